@@ -4,7 +4,6 @@ Bit b of word w is the pixel in column 64*w + b. The work depends on a mask's ex
 detail, so pure noise costs no more than a mask that fills the frame.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from math import ceil, isqrt, sqrt
 
@@ -28,10 +27,6 @@ class Geometry:
         """How far apart two boundary pixels may be and still match."""
         return ceil(0.008 * sqrt(self.width**2 + self.height**2))
 
-    def canvas(self, frames: int) -> Ids:
-        """Blank frames whose rows are padded to whole words."""
-        return np.zeros((frames, self.height, ceil(self.width / WORD) * WORD), np.uint8)
-
 
 @dataclass(frozen=True)
 class Patch:
@@ -48,104 +43,99 @@ class Patch:
         return Patch(self.top, self.left, words.reshape(self.words.shape))
 
 
-def pack(canvas: Ids | NDArray[np.bool_]) -> Words:
-    """One bit for each non-zero pixel."""
-    frames, height, _ = canvas.shape
-    return np.packbits(canvas.reshape(-1), bitorder="little").view("<u8").reshape(frames, height, -1)
+def pack(pixels: Ids | NDArray[np.bool_]) -> Words:
+    """One bit for each non-zero pixel, of frames whose rows are whole words."""
+    frames, rows, columns = pixels.shape
+    packed = np.packbits(pixels.reshape(-1), bitorder="little")
+    return packed.view("<u8").reshape(frames, rows, columns // WORD)
 
 
-def highest_below(ids: Ids, peak: int) -> int:
-    """The largest value other than `peak`, which is the largest of all."""
-    wrapped = int((ids + np.uint8(256 - peak)).max())  # the peak overflows to 0
-    return max(wrapped - (256 - peak), 0)
+def span(values: Ids | Words) -> tuple[int, int]:
+    """The start and stop of the non-zero values."""
+    data = values.tobytes()
+    stop = len(data.rstrip(b"\0"))
+    start = stop - len(data[:stop].lstrip(b"\0"))
+    return start // values.itemsize, ceil(stop / values.itemsize)
 
 
-def split(canvas: Ids, count: int, peak: int) -> Iterator[Words]:
-    """The masks of ids 1 to `count`, where no pixel is above `peak`."""
-    depth = max(peak, count).bit_length()
-    if count == peak == 1:
-        yield pack(canvas)
-    elif count <= depth + 1:
-        for label in range(1, count + 1):
-            yield pack(canvas == label)
-    else:
-        # Passes over bytes are the costly part: make one for each binary digit, not for each id.
-        digits = [pack(canvas & np.uint8(1 << place)) for place in range(depth)]
-        choices = [(~digit, digit) for digit in digits]
-        for label in range(1, count + 1):
-            mask = choices[0][label & 1] & choices[1][label >> 1 & 1]
-            for place in range(2, depth):
-                mask &= choices[place][label >> place & 1]
-            yield mask
-
-
-def crop(mask: Words, geometry: Geometry) -> Patch | None:
-    """None where the mask is empty in every frame."""
-    anywhere = np.bitwise_or.reduce(mask, axis=0)
-    rows, columns = anywhere.nonzero()
-    if not len(rows):
+def crop(mask: Patch, radius: int) -> Patch | None:
+    """The mask with just the room that its boundary needs. None where it is empty in every frame."""
+    anywhere = np.bitwise_or.reduce(mask.words, axis=0)
+    used = int.from_bytes(np.bitwise_or.reduce(anywhere, axis=0).tobytes(), "little")
+    if not used:
         return None
-    y0, y1, w0, w1 = int(rows[0]), int(rows[-1]) + 1, int(columns.min()), int(columns.max()) + 1
-    used = int.from_bytes(np.bitwise_or.reduce(anywhere[y0:y1], axis=0).tobytes(), "little")
+    first, stop = span(anywhere)
+    y0, y1 = first // anywhere.shape[1], ceil(stop / anywhere.shape[1])
     x0, x1 = (used & -used).bit_length() - 1, used.bit_length() - 1
+    w0, w1 = x0 // WORD, x1 // WORD + 1
 
-    radius = geometry.radius  # a boundary starts one pixel above and to the left of its mask
-    top, left = y0 - 1 - radius, (x0 - 1 - radius) // WORD
-    words = np.zeros((len(mask), y1 + radius - top, (x1 + radius) // WORD + 1 - left), np.uint64)
-    words[:, y0 - top : y1 - top, w0 - left : w1 - left] = mask[:, y0:y1, w0:w1]
-    return Patch(top, left, words)
+    top, left = y0 - 1 - radius, (x0 - 1 - radius) // WORD  # a boundary starts one pixel before its mask
+    words = np.zeros((len(mask.words), y1 + radius - top, (x1 + radius) // WORD + 1 - left), np.uint64)
+    words[:, y0 - top : y1 - top, w0 - left : w1 - left] = mask.words[:, y0:y1, w0:w1]
+    return Patch(mask.top + top, mask.left + left, words)
 
 
 def boundary(mask: Patch, geometry: Geometry) -> Patch:
     """Pixels that differ from their right, lower or lower-right neighbour inside the image."""
     _, rows, stride = mask.words.shape
     flat = mask.words.reshape(-1)  # the empty margins keep rows and frames apart
-    right = flat >> np.uint64(1)
-    right[:-1] |= flat[1:] << (WORD - 1)
-
-    edge = mask.like(flat ^ right)
-    edge_flat = edge.words.reshape(-1)
-    last_row = geometry.height - 1 - mask.top
-    along_last_row = edge.words[:, last_row].copy() if last_row < rows else None
-    edge_flat[:-stride] |= flat[:-stride] ^ right[stride:]
+    across, edge = flat >> 1, np.empty_like(flat)
+    across[:-1] |= np.left_shift(flat, WORD - 1, out=edge)[1:]
+    across ^= flat
+    across_words, edge_words = across.reshape(mask.words.shape), edge.reshape(mask.words.shape)
     last_word, last_bit = divmod(geometry.width - 1 - WORD * mask.left, WORD)
     if last_word < stride:
-        edge.words[:, :, last_word] &= np.uint64((1 << last_bit) - 1)
-        if along_last_row is not None:
-            along_last_row[:, last_word] &= np.uint64((1 << last_bit) - 1)
-    edge_flat[:-stride] |= flat[:-stride] ^ flat[stride:]
+        across_words[:, :, last_word] &= np.uint64((1 << last_bit) - 1)
 
-    if along_last_row is not None:
-        edge.words[:, last_row] = along_last_row
-    edge.words[:, : max(-mask.top, 0)] = 0
-    edge.words[:, :, : max(-mask.left, 0)] = 0
-    return edge
+    # Where a pixel equals the one below, it differs from the lower right exactly when that one does.
+    np.bitwise_xor(flat[:-stride], flat[stride:], out=edge[:-stride])
+    edge[:-stride] |= across[stride:]
+    edge[-stride:] = 0
+    edge |= across
+
+    if (last_row := geometry.height - 1 - mask.top) < rows:
+        edge_words[:, last_row] = across_words[:, last_row]
+    edge_words[:, : max(-mask.top, 0)] = 0
+    edge_words[:, :, : max(-mask.left, 0)] = 0
+    return mask.like(edge)
 
 
 def dilate(patch: Patch, radius: int) -> Patch:
-    """Every pixel within `radius` of the patch. The disk is laid down row by row, narrowest first."""
-    stride = patch.words.shape[2]
-    line, half_width = patch.words.reshape(-1), 0
-    disk, scratch = np.zeros_like(line), np.empty_like(line)
-    for dy in range(radius, -1, -1):
-        while step := min(isqrt(radius**2 - dy**2) - half_width, 2 * half_width + 1, WORD - 1):
-            line = _widen(line, step, scratch)
-            half_width += step
-        if offset := dy * stride:
-            disk[offset:] |= line[:-offset]
-            disk[:-offset] |= line[offset:]
-    disk |= line
+    """Every pixel within `radius` of the patch.
+
+    Moving by rows or whole bytes is only a matter of where one reads. So the disk's columns are sorted by
+    the bits that then remain to move, and the running result is shifted just seven times.
+    """
+    disk = np.zeros(patch.words.size, "<u8")
+    disk_bytes, carry = disk.view(np.uint8), np.empty_like(disk)
+    for shift, columns in enumerate(reversed(_disk_columns(patch, radius))):
+        if shift:
+            np.right_shift(disk, WORD - 1, out=carry)
+            disk <<= 1
+            disk[1:] |= carry[:-1]
+        for column in columns:
+            disk_bytes |= column
     return patch.like(disk)
 
 
-def _widen(line: Words, step: int, scratch: Words) -> Words:
-    near, far = np.uint64(step), np.uint64(WORD - step)
-    wider = line << near
-    wider |= line
-    wider |= np.right_shift(line, near, out=scratch)
-    wider[1:] |= np.right_shift(line, far, out=scratch)[:-1]
-    wider[:-1] |= np.left_shift(line, far, out=scratch)[1:]
-    return wider
+def _disk_columns(patch: Patch, radius: int) -> list[list[Ids]]:
+    """The patch grown by each column of a disk, as bytes. Those in list k have k bits still to move right."""
+    row, size = patch.words.shape[2] * WORD // 8, patch.words.nbytes
+    margin = np.zeros(radius * row + radius // 8 + 1, np.uint8)
+    grown, height = np.concatenate([margin, patch.words.reshape(-1).view(np.uint8), margin]), 1
+    columns: list[list[Ids]] = [[] for _ in range(8)]
+    for distance in range(radius, -1, -1):
+        half_height = isqrt(radius**2 - distance**2)
+        while step := min(2 * half_height + 1 - height, height):
+            grown = grown[: -step * row] | grown[step * row :]
+            height += step
+        for dx in {distance, -distance}:
+            start = len(margin) - half_height * row - dx // 8
+            group = columns[dx % 8]
+            if len(group) == 2:  # or a large radius would keep dozens of copies alive
+                group[:] = [group[0] | group[1]]
+            group.append(grown[start : start + size])
+    return columns
 
 
 def count(words: Words) -> Counts:

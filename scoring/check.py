@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Generic, TypeVar
 
 from scoring.batches import Batch, Progress, batches_of, in_threads
-from scoring.bits import Ids
 from scoring.findings import Finding, InvalidSubmission
+from scoring.frames import Foreground
 from scoring.ids import Encoding
 from scoring.limits import DEFAULT_LIMITS, Limits
 from scoring.manifest import Manifest
@@ -83,12 +83,12 @@ def check(
 ) -> tuple[Finding, ...]:
     """Return the notes on a valid submission, or raise InvalidSubmission with every problem."""
     with open_submission(results, manifest, limits) as submission:
-        return survey(submission, lambda batch, canvas, peak: None, threads, progress).notes
+        return survey(submission, lambda batch, foreground, peak: None, threads, progress).notes
 
 
 def survey(
     submission: Submission,
-    work: Callable[[Batch, Ids, int], T],
+    work: Callable[[Batch, Foreground, int], T],
     threads: int | None,
     progress: Progress | None,
 ) -> Survey[T]:
@@ -98,10 +98,10 @@ def survey(
         invalid.set()
 
     def visit(batch: Batch) -> tuple[Reading, list[T]]:
-        canvas, reading = submission.read_batch(batch)
+        foreground, reading = submission.read_batch(batch)
         if reading.flaws:
             invalid.set()
-        return reading, [] if invalid.is_set() else [work(batch, canvas, reading.peak)]
+        return reading, [] if invalid.is_set() else [work(batch, foreground, reading.peak)]
 
     sequences = submission.manifest.sequences
     readings = {name: Reading() for name in sequences}

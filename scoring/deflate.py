@@ -1,15 +1,42 @@
 """Bounded inflation by zlib-ng, which is over ten times as fast as zlib on masks."""
 
+import struct
+from collections.abc import Iterable
+from gzip import BadGzipFile
+from io import BytesIO
 from typing import cast
 
+from zlib_ng import gzip_ng
 from zlib_ng import zlib_ng as zlib
 
-__all__ = ["DeflateError", "inflate", "zlib"]
+__all__ = ["DeflateError", "inflate", "inflate_together", "zlib"]
 
 DeflateError = cast(type[Exception], zlib.error)  # its stub declares an instance
+
+_GZIP_HEADER = b"\x1f\x8b\x08" + bytes(7)
 
 
 def inflate(data: bytes | memoryview, max_bytes: int, *, raw: bool = False) -> bytes:
     """At most `max_bytes` of a zlib stream, or with `raw` a bare deflate one. Raises DeflateError."""
     # This one sizes its output once. `decompressobj` takes the interpreter lock at each doubling.
     return zlib._ZlibDecompressor(-zlib.MAX_WBITS if raw else zlib.MAX_WBITS).decompress(data, max_bytes)
+
+
+def inflate_together(streams: Iterable[tuple[memoryview, int, int]]) -> bytes:
+    """Bare deflate streams, each with its CRC and size, in one call. Raises DeflateError.
+
+    That is what the members of a gzip file are, and zlib-ng reads those without the interpreter lock.
+    """
+    members: list[bytes | memoryview] = []
+    total = 0
+    for stream, crc, size in streams:
+        members += _GZIP_HEADER, stream, struct.pack("<II", crc, size)
+        total += size
+    try:
+        with gzip_ng.GzipFile(fileobj=BytesIO(b"".join(members))) as file:
+            data = file.read(total + 1)
+    except (BadGzipFile, EOFError) as error:
+        raise DeflateError(error) from error
+    if len(data) != total:  # reading stopped before the last checks
+        raise DeflateError("the streams do not have their stated size")
+    return data

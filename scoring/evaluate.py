@@ -9,12 +9,13 @@ import numpy as np
 
 from scoring import bits
 from scoring.batches import Batch, Progress, batches_of, in_threads
-from scoring.bits import Ids, Words
+from scoring.bits import Words
 from scoring.check import survey
 from scoring.findings import Finding, InvalidSubmission
 from scoring.first_frame import FirstFrames
+from scoring.frames import Foreground
 from scoring.limits import DEFAULT_LIMITS, Limits
-from scoring.measures import Scores, Shape, compare, masks_of
+from scoring.measures import Scores, Shape, compare
 from scoring.messages import MAX_NAMES, listed
 from scoring.prepared import Prepared, TruthBatch, compute_batch
 from scoring.protocols import MAX_PROPOSALS, Protocol
@@ -49,13 +50,13 @@ def evaluate(
 
     with_late_objects: set[str] = set()
 
-    def score(first_frames: FirstFrames, batch: Batch, canvas: Ids, peak: int) -> _BatchScores:
+    def score(first_frames: FirstFrames, batch: Batch, sent: Foreground, peak: int) -> _BatchScores:
         if batch.frames[0] == batch.sequence.scored_frames[0]:
             first_frames.compare(batch.sequence.name)
         annotated = truth_batch(batch)
         if annotated.highest_id > len(annotated.objects):
             with_late_objects.add(batch.sequence.name)
-        return _score_batch(batch, canvas, peak, annotated, all_pairs=matched)
+        return _score_batch(batch, sent, peak, annotated, all_pairs=matched)
 
     with open_submission(results, truth.manifest, limits) as submission:
         first_frames = FirstFrames(submission, truth)
@@ -90,12 +91,14 @@ def evaluate(
 def _require_sound(truth: Truth, threads: int | None) -> None:
     """Results may look wrong only because they follow a faulty truth."""
     with in_threads(
-        lambda b: len(truth.read_batch(b)), batches_of(truth.sequences.values()), threads
+        lambda b: len(truth.read_batch(b).ids), batches_of(truth.sequences.values()), threads
     ) as read:
         list(read)
 
 
-def _score_batch(batch: Batch, canvas: Ids, peak: int, truth: TruthBatch, *, all_pairs: bool) -> _BatchScores:
+def _score_batch(
+    batch: Batch, sent: Foreground, peak: int, truth: TruthBatch, *, all_pairs: bool
+) -> _BatchScores:
     geometry, frames = batch.sequence.geometry, len(batch.frames)
     objects = len(truth.objects)
     predicted_ids = max(MAX_PROPOSALS, objects) if all_pairs else objects
@@ -103,7 +106,7 @@ def _score_batch(batch: Batch, canvas: Ids, peak: int, truth: TruthBatch, *, all
     checksums = np.zeros((predicted_ids, frames), np.uint64)
 
     every_object = [Shape(mask, geometry, frames) for mask in truth.objects] if all_pairs else []
-    for row, mask in enumerate(masks_of(canvas, geometry, predicted_ids, peak)):
+    for row, mask in enumerate(sent.masks(predicted_ids, peak)):
         if mask:
             checksums[row] = bits.checksums(mask)
             if truth.void:

@@ -3,8 +3,9 @@
 import numpy as np
 
 from scoring.batches import Batch
-from scoring.bits import Ids, highest_below
+from scoring.bits import Ids
 from scoring.findings import Finding
+from scoring.frames import highest_below
 from scoring.messages import Report
 from scoring.protocols import VOID, Protocol
 from scoring.submission import Submission
@@ -26,11 +27,12 @@ class FirstFrames:
             return
         sequence = self._truth.sequences[name]
         frame = sequence.frames[0]
-        canvas, reading = self._submission.read_as_stored(Batch(sequence, (frame,)))
+        frames, reading = self._submission.read_as_stored(Batch(sequence, (frame,)))
         # It is not scored, so its absence or its flaws cannot make the submission invalid.
         if frame in self._submission.layout.masks[name] and not reading.flaws:
-            sent = canvas[0, :, : sequence.width]
-            self._found[name] = _disagreement(self._truth.read_mask(name, frame), sent, sequence.objects)
+            self._found[name] = _disagreement(
+                self._truth.read_mask(name, frame), frames.ids[0], sequence.objects
+            )
 
     def notes(self) -> list[Finding]:
         report = Report(_ADVICE)

@@ -1,15 +1,18 @@
 """Reads the object ids out of a mask, whichever way the PNG holds them."""
 
 import threading
+from collections.abc import Sequence
 from contextlib import nullcontext
 from enum import Enum
 from functools import cache, lru_cache
+from math import prod
 
 import numpy as np
 from numpy.typing import NDArray
 
 from scoring import png
 from scoring.bits import Geometry, Ids
+from scoring.frames import Frames
 from scoring.limits import Limits
 from scoring.messages import Flaw
 from scoring.palette import DAVIS_PALETTE
@@ -31,24 +34,45 @@ class Encoding(Enum):
     COLOUR = "colour"
 
 
-def read_ids(
-    source: Source, entry: Entry, canvas: Ids, geometry: Geometry, limits: Limits, *, binary: bool
-) -> Encoding:
-    """Fill one frame of a canvas, or raise Flaw. With `binary`, values matter only as zero or not."""
-    with _one_at_a_time if max(entry.size, entry.stored_size) > _LARGE_FILE else nullcontext():
-        image = png.parse(source.read(entry, limits.max_frame_bytes))
-        require_size(image, geometry, limits)
-        if image.is_indexed:
-            canvas[:, : image.width] = image.indices()
-            if image.colour_type == png.GREY:
-                return Encoding.ONE_BIT if image.depth == 1 else Encoding.GREY
-            moved = _moved_indices(image.palette, binary)
-            return Encoding.ODD_PALETTE if moved and np.isin(canvas, moved).any() else Encoding.PALETTE
-        with _one_at_a_time if image.width * image.height > _LARGE_FRAME else nullcontext():
-            canvas[:, : image.width] = _ids_from_samples(image.samples(), binary)
+def read_frames(
+    source: Source, entries: Sequence[Entry | None], geometry: Geometry, limits: Limits, *, binary: bool
+) -> tuple[Frames, list[Encoding | Flaw | None]]:
+    """The frames, and how each was stored or what is wrong with it. A flawed or absent one is blank.
+
+    With `binary`, values matter only as zero or not.
+    """
+    at_hand = source.read_together([entry for entry in entries if entry], limits.max_frame_bytes)
+
+    def read(entry: Entry) -> tuple[bytes, Encoding | Flaw]:
+        try:
+            with _one_at_a_time if max(entry.size, entry.stored_size) > _LARGE_FILE else nullcontext():
+                data = at_hand.get(entry.key) or source.read(entry, limits.max_frame_bytes)
+                return _decode(data, geometry, limits, binary)
+        except Flaw as flaw:
+            return b"", Flaw(flaw.code, flaw.found)  # its traceback would keep the file in memory
+
+    decoded = [read(entry) if entry else (b"", None) for entry in entries]
+    shape = (geometry.height, 1 + geometry.width)
+    # A join copies every frame without taking the interpreter lock in between.
+    joined = b"".join(lines or bytes(prod(shape)) for lines, _ in decoded)
+    return Frames(np.frombuffer(joined, np.uint8).reshape(-1, *shape)), [outcome for _, outcome in decoded]
+
+
+def _decode(data: bytes, geometry: Geometry, limits: Limits, binary: bool) -> tuple[bytes, Encoding]:
+    image = png.parse(data)
+    require_size(image, geometry, limits)
+    if image.is_indexed:
+        lines = image.lines()
+        if image.colour_type == png.GREY:
+            return lines, Encoding.ONE_BIT if image.depth == 1 else Encoding.GREY
+        moved = _moved_indices(image.palette, binary)
+        odd = moved and np.isin(np.frombuffer(lines, np.uint8), moved).any()
+        return lines, Encoding.ODD_PALETTE if odd else Encoding.PALETTE
+    with _one_at_a_time if image.width * image.height > _LARGE_FRAME else nullcontext():
+        lines = png.as_lines(_ids_from_samples(image.samples(), binary))
     if image.colour_type in (png.GREY, png.GREY_ALPHA):
-        return Encoding.SIXTEEN_BIT if image.depth == 16 else Encoding.GREY
-    return Encoding.COLOUR
+        return lines, Encoding.SIXTEEN_BIT if image.depth == 16 else Encoding.GREY
+    return lines, Encoding.COLOUR
 
 
 def require_size(image: png.Png, geometry: Geometry, limits: Limits) -> None:

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from scoring import bits
 from scoring.batches import frames_per_batch
 from scoring.bits import Geometry, Ids, Patch
+from scoring.frames import Frames
 
 Scores = NDArray[np.float64]
 
@@ -30,14 +31,6 @@ class Shape:
         if self._reach is None:
             self._reach = bits.dilate(self.edge, self._radius)
         return self._reach
-
-
-def masks_of(canvas: Ids, geometry: Geometry, count: int, peak: int) -> Iterator[Patch | None]:
-    """Ids 1 to `count`, one at a time, where no pixel is above `peak`."""
-    present = min(count, peak)
-    for mask in bits.split(canvas, present, peak):
-        yield bits.crop(mask, geometry)
-    yield from [None] * (count - present)
 
 
 def compare(true: Shape, predicted: Shape) -> tuple[Scores, Scores]:
@@ -64,9 +57,8 @@ def frame_scores(truth_ids: Ids, predicted_ids: Ids, objects: int) -> tuple[Scor
     geometry = Geometry(width, height)
 
     def shapes(stack: Ids) -> Iterator[Shape]:
-        canvas = geometry.canvas(len(stack))
-        canvas[:, :, :width] = stack
-        for mask in masks_of(canvas, geometry, objects, int(canvas.max())):
+        foreground = Frames.from_ids(stack).foreground()
+        for mask in foreground.masks(objects, int(foreground.ids.max(initial=0))):
             yield Shape(mask, geometry, len(stack))
 
     j, f = np.empty((objects, frames)), np.empty((objects, frames))

@@ -13,6 +13,7 @@ from PIL import Image
 
 from scoring.bits import Ids
 from scoring.deflate import DeflateError, inflate, zlib
+from scoring.frames import Frames
 from scoring.messages import Flaw
 from scoring.signatures import kind_of
 
@@ -51,18 +52,18 @@ class Png(NamedTuple):
         """Whether a pixel is one number that fits a byte."""
         return _CHANNELS[self.colour_type] == 1 and self.depth <= 8
 
-    def indices(self) -> Ids:
-        """An indexed image, shaped (h, w). The array may be read-only."""
+    def lines(self) -> bytes:
+        """An indexed image, laid out as in `Frames`."""
         rows = self._inflate()
         if not self.interlaced and self.depth in (1, 8):
-            lines = np.frombuffer(rows, np.uint8).reshape(self.height, -1)
-            if rows[:: lines.shape[1]] == bytes(
-                self.height
-            ):  # no row is filtered, as is usual with a palette
-                packed = lines[:, 1:]
-                return packed if self.depth == 8 else np.unpackbits(packed, axis=1, count=self.width)
+            filters = rows[:: len(rows) // self.height]
+            if filters == bytes(self.height):  # as is usual with a palette
+                if self.depth == 8:
+                    return rows
+                packed = np.frombuffer(rows, np.uint8).reshape(self.height, -1)[:, 1:]
+                return as_lines(np.unpackbits(packed, axis=1, count=self.width))
         # As palette indices, 2- and 4-bit grey values are not rescaled.
-        return self._unfilter(_stored(rows), "P", "" if self.depth == 8 else f";{self.depth}")
+        return as_lines(self._unfilter(_stored(rows), "P", "" if self.depth == 8 else f";{self.depth}"))
 
     def samples(self) -> NDArray[np.uint8] | NDArray[np.uint16]:
         """An image that is not indexed, shaped (h, w, channels)."""
@@ -97,6 +98,11 @@ class Png(NamedTuple):
             return np.asarray(Image.frombytes(mode, size, stream, "zip", mode + packing, self.interlaced))
         except ValueError:
             raise _damaged("its pixels cannot be decoded") from None
+
+
+def as_lines(ids: Ids) -> bytes:
+    """One image, laid out as in `Frames`."""
+    return Frames.from_ids(ids[None]).lines.tobytes()
 
 
 def _stored(rows: bytes) -> bytes:

@@ -12,11 +12,10 @@ from typing import Any
 
 import numpy as np
 
-from scoring import bits
 from scoring.batches import Batch, batches_of, in_threads
 from scoring.bits import Patch
 from scoring.deflate import DeflateError, zlib
-from scoring.measures import masks_of
+from scoring.frames import highest_below
 from scoring.packing import replacing
 from scoring.protocols import VOID, Protocol
 from scoring.truth import Truth
@@ -40,15 +39,16 @@ class TruthBatch:
 
 def compute_batch(truth: Truth, batch: Batch) -> TruthBatch:
     sequence = truth.sequences[batch.sequence.name]
-    canvas, geometry = truth.read_batch(batch), sequence.geometry
+    foreground = truth.read_batch(batch).foreground()
+    ids = foreground.ids
     if truth.protocol is Protocol.SINGLE_OBJECT:
-        return TruthBatch([bits.crop(bits.pack(canvas), geometry)], None)
-    peak = int(canvas.max())
+        return TruthBatch([foreground.mask_where(ids)], None)
+    peak = int(ids.max(initial=0))
     has_void = peak == VOID and truth.protocol is Protocol.UNSUPERVISED
     return TruthBatch(
-        list(masks_of(canvas, geometry, sequence.objects, peak)),
-        bits.crop(bits.pack(canvas == VOID), geometry) if has_void else None,
-        bits.highest_below(canvas, VOID) if peak == VOID else peak,
+        list(foreground.masks(sequence.objects, peak)),
+        foreground.mask_where(ids == VOID) if has_void else None,
+        highest_below(ids, VOID) if peak == VOID else peak,
     )
 
 

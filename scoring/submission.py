@@ -8,9 +8,10 @@ from pathlib import Path
 import numpy as np
 
 from scoring.batches import Batch
-from scoring.bits import Ids, highest_below
+from scoring.bits import Ids
 from scoring.findings import InvalidSubmission
-from scoring.ids import Encoding, read_ids
+from scoring.frames import Foreground, Frames, highest_below
+from scoring.ids import Encoding, read_frames
 from scoring.layout import Layout
 from scoring.limits import DEFAULT_LIMITS, Limits
 from scoring.manifest import Manifest, ManifestSequence
@@ -54,7 +55,10 @@ class Submission:
     def read_mask(self, sequence: str, frame: int) -> Ids:
         """One frame, shaped (h, w). Raises InvalidSubmission if it is absent or cannot be scored."""
         facts = self.manifest.sequences[sequence]
-        canvas, reading = self.read_batch(Batch(facts, (frame,)))
+        batch = Batch(facts, (frame,))
+        frames, reading = self.read_as_stored(batch)
+        ids = frames.ids.copy()
+        self._apply_rules(batch, ids, reading)
         report = Report()
         if frame not in self.layout.masks[sequence]:
             report.add("missing_frames", sequence, "no single file holds it", [frame])
@@ -62,37 +66,40 @@ class Submission:
             report.add(code, sequence, found, [frame])
         if report:
             raise InvalidSubmission(report.findings())
-        return np.ascontiguousarray(canvas[0, :, : facts.width])
+        mask: Ids = ids[0]
+        return mask
 
-    def read_batch(self, batch: Batch) -> tuple[Ids, Reading]:
-        """Frames on a canvas. One without a file stays blank: the layout has reported it."""
-        canvas, reading = self.read_as_stored(batch)
-        corners = canvas[:, [0, 0, -1, -1], [0, batch.sequence.width - 1] * 2]
+    def read_batch(self, batch: Batch) -> tuple[Foreground, Reading]:
+        """A frame without a file stays blank: the layout has reported it."""
+        frames, reading = self.read_as_stored(batch)
+        corners = frames.ids[:, [0, 0, -1, -1], [0, -1, 0, -1]]
         # Proposals may well cover a whole frame.
         reading.with_background = not corners.all() or self.manifest.protocol is Protocol.UNSUPERVISED
-        peaks = canvas.reshape(len(canvas), -1).max(axis=1).tolist()
-        for frame, ids, peak in zip(batch.frames, canvas, peaks, strict=True):
+        foreground = frames.foreground()
+        self._apply_rules(batch, foreground.ids, reading)
+        return foreground, reading
+
+    def read_as_stored(self, batch: Batch) -> tuple[Frames, Reading]:
+        """Whole frames, before the protocol's rules on ids are applied."""
+        entries = list(map(self.layout.masks[batch.sequence.name].get, batch.frames))
+        frames, outcomes = read_frames(
+            self._source, entries, batch.sequence.geometry, self._limits, binary=self.binary
+        )
+        reading = Reading()
+        for frame, outcome in zip(batch.frames, outcomes, strict=True):
+            if isinstance(outcome, Flaw):
+                reading.flaws.append((frame, outcome.code, outcome.found))
+            elif outcome:
+                reading.encodings.add(outcome)
+        return frames, reading
+
+    def _apply_rules(self, batch: Batch, frames: Ids, reading: Reading) -> None:
+        peaks = frames.max(axis=(1, 2), initial=0).tolist()
+        for frame, ids, peak in zip(batch.frames, frames, peaks, strict=True):
             if peak and self.binary:
                 _make_binary(ids, peak, frame, reading)
             elif peak:
                 _admit_ids(ids, peak, frame, batch.sequence, reading)
-        return canvas, reading
-
-    def read_as_stored(self, batch: Batch) -> tuple[Ids, Reading]:
-        """The same, before the protocol's rules on ids are applied."""
-        files, geometry = self.layout.masks[batch.sequence.name], batch.sequence.geometry
-        reading = Reading()
-        canvas = geometry.canvas(len(batch.frames))
-        for frame, ids in zip(batch.frames, canvas, strict=True):
-            if frame in files:
-                try:
-                    encoding = read_ids(
-                        self._source, files[frame], ids, geometry, self._limits, binary=self.binary
-                    )
-                    reading.encodings.add(encoding)
-                except Flaw as flaw:
-                    reading.flaws.append((frame, flaw.code, flaw.found))
-        return canvas, reading
 
 
 def _make_binary(ids: Ids, peak: int, frame: int, reading: Reading) -> None:

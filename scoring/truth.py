@@ -1,8 +1,6 @@
 """The organizer's annotations. Whatever is wrong with them raises UnusableTruth."""
 
 import hashlib
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
@@ -11,9 +9,10 @@ import numpy as np
 
 from scoring import png
 from scoring.batches import Batch
-from scoring.bits import Geometry, Ids, highest_below
+from scoring.bits import Geometry, Ids
 from scoring.findings import UnusableTruth
-from scoring.ids import Encoding, read_ids, require_size
+from scoring.frames import Frames, highest_below
+from scoring.ids import Encoding, read_frames, require_size
 from scoring.limits import Limits
 from scoring.manifest import Manifest, ManifestSequence
 from scoring.messages import ADVICE, Flaw, Report, plural, shown
@@ -84,9 +83,9 @@ class Truth:
     def read_mask(self, sequence: str, frame: int) -> Ids:
         """One frame, shaped (h, w), with only the ids that are scored, and void where it counts."""
         facts = self.sequences[sequence]
-        canvas = self.read_batch(Batch(facts, (frame,)))
-        self.keep_scored_ids(canvas, facts.objects)
-        return np.ascontiguousarray(canvas[0, :, : facts.width])
+        mask: Ids = self.read_batch(Batch(facts, (frame,))).ids[0].copy()
+        self.keep_scored_ids(mask, facts.objects)
+        return mask
 
     def read_image(self, sequence: str, frame: int) -> bytes | None:
         """The video frame as a JPEG, if the truth came with it."""
@@ -102,24 +101,31 @@ class Truth:
         except Flaw as flaw:
             raise UnusableTruth([flaw.about(f"In the truth, {shown(entry.path)}:")]) from None
 
-    def read_batch(self, batch: Batch) -> Ids:
-        """Frames on a canvas, with their values as stored."""
-        canvas = batch.sequence.geometry.canvas(len(batch.frames))
-        for frame, ids in zip(batch.frames, canvas, strict=True):
-            try:
-                self.read_into(ids, batch.sequence, frame)
-            except Flaw as flaw:
-                place = f"In the truth, {shown(batch.sequence.name)}, frame {frame:05d}:"
-                raise UnusableTruth([flaw.about(place, TRUTH_ADVICE)]) from None
-        return canvas
+    def read_batch(self, batch: Batch) -> Frames:
+        """With their values as stored."""
+        frames, flaws = self.read_with_flaws(batch)
+        if flaws:
+            frame = min(flaws)
+            place = f"In the truth, {shown(batch.sequence.name)}, frame {frame:05d}:"
+            raise UnusableTruth([flaws[frame].about(place, TRUTH_ADVICE)])
+        return frames
 
-    def read_into(self, ids: Ids, sequence: ManifestSequence, frame: int) -> None:
-        """Raises Flaw."""
-        entry, binary = self.files[sequence.name].masks[frame], self.protocol is Protocol.SINGLE_OBJECT
-        with _sizes_compared_within():
-            encoding = read_ids(self._source, entry, ids, sequence.geometry, TRUTH_LIMITS, binary=binary)
-        if encoding is Encoding.ODD_PALETTE:
-            raise Flaw("odd_palette", "its colours stand for other ids than its palette indices do")
+    def read_with_flaws(self, batch: Batch) -> tuple[Frames, dict[int, Flaw]]:
+        """The same, and what is wrong with any frame."""
+        entries = [self.files[batch.sequence.name].masks[frame] for frame in batch.frames]
+        binary = self.protocol is Protocol.SINGLE_OBJECT
+        frames, outcomes = read_frames(
+            self._source, entries, batch.sequence.geometry, TRUTH_LIMITS, binary=binary
+        )
+        flaws = {}
+        for frame, outcome in zip(batch.frames, outcomes, strict=True):
+            if outcome is Encoding.ODD_PALETTE:
+                flaws[frame] = Flaw(
+                    "odd_palette", "its colours stand for other ids than its palette indices do"
+                )
+            elif isinstance(outcome, Flaw):
+                flaws[frame] = _within_sequence(outcome)
+        return frames, flaws
 
     def keep_scored_ids(self, ids: Ids, objects: int) -> None:
         if self.protocol is Protocol.SINGLE_OBJECT:
@@ -145,14 +151,18 @@ class Truth:
         if not self.protocol.scored(frames):
             raise Flaw("no_scored_frames", f"it has {plural(len(frames), 'frame')}, and none to score")
         first, last = (self._parse(name, frame) for frame in (frames[0], frames[-1]))
-        with _sizes_compared_within():  # or a first frame of the wrong size would be blamed on teams
+        try:  # or a first frame of the wrong size would be blamed on teams
             require_size(last, Geometry(first.width, first.height), TRUTH_LIMITS)
+        except Flaw as flaw:
+            raise _within_sequence(flaw) from None
         sequence = TruthSequence(name, frames, self.protocol.scored(frames), first.width, first.height, 1)
         if self.protocol is Protocol.SINGLE_OBJECT:
             return sequence
 
-        ids = sequence.geometry.canvas(1)[0]
-        self.read_into(ids, sequence, frames[0])
+        given, flaws = self.read_with_flaws(Batch(sequence, frames[:1]))
+        if flaws:
+            raise flaws[frames[0]]
+        ids = given.ids
         objects = highest_below(ids, VOID)
         if objects < 1 and ids.any():
             raise Flaw("binary_truth", "its first frame holds only 0 and 255")
@@ -171,14 +181,9 @@ class Truth:
             raise Flaw(flaw.code, f"in frame {frame:05d}, {flaw.found}") from None
 
 
-@contextmanager
-def _sizes_compared_within() -> Iterator[None]:
-    try:
-        yield
-    except Flaw as flaw:
-        if flaw.code == "wrong_size":
-            raise Flaw("mixed_sizes", f"{flaw.found} as in its first frame") from None
-        raise
+def _within_sequence(flaw: Flaw) -> Flaw:
+    """A truth's sizes are compared with its own."""
+    return Flaw("mixed_sizes", f"{flaw.found} as in its first frame") if flaw.code == "wrong_size" else flaw
 
 
 def open_truth(

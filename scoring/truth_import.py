@@ -4,6 +4,7 @@ import hashlib
 import json
 import zipfile
 from dataclasses import dataclass, field
+from math import ceil
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,7 @@ from scoring.batches import Batch, batches_of, in_threads
 from scoring.findings import Finding, UnusableTruth
 from scoring.limits import Limits
 from scoring.manifest import Manifest
-from scoring.messages import Flaw, Report, listed
+from scoring.messages import Report, listed
 from scoring.packing import member, replacing
 from scoring.protocols import VOID, Protocol
 from scoring.truth import TRUTH_ADVICE, Truth, TruthSequence, open_usable_part
@@ -100,14 +101,15 @@ def import_truth(
 
 def _inspect(truth: Truth, batch: Batch) -> list[_Frame]:
     sequence, frames = truth.sequences[batch.sequence.name], []
-    canvas = sequence.geometry.canvas(1)
+    masks, flaws = truth.read_with_flaws(batch)
+    # Stored digests cover this padding to whole words.
+    canvas = np.zeros((1, sequence.height, ceil(sequence.width / bits.WORD) * bits.WORD), np.uint8)
     flat = canvas.reshape(-1)
-    for number in batch.frames:
-        try:
-            truth.read_into(canvas[0], sequence, number)
-        except Flaw as flaw:
+    for number, mask in zip(batch.frames, masks.ids, strict=True):
+        if flaw := flaws.get(number):
             frames.append(_Frame(number, flaw=(flaw.code, flaw.found)))
             continue
+        canvas[0, :, : sequence.width] = mask
         run_values = flat[1:][flat[1:] != flat[:-1]]
         values = frozenset({int(flat[0]), *np.flatnonzero(np.bincount(run_values)).tolist()} - {0})
         foreground = hashlib.sha256(bits.pack(canvas).data).digest()

@@ -9,7 +9,7 @@ from contextlib import suppress
 from itertools import pairwise
 from pathlib import Path
 
-from scoring.deflate import DeflateError, inflate, zlib
+from scoring.deflate import DeflateError, inflate, inflate_together, zlib
 from scoring.limits import Limits
 from scoring.messages import Flaw, shown
 from scoring.signatures import HEAD_BYTES, kind_of
@@ -19,6 +19,7 @@ _LOCAL_HEADER = struct.Struct("<4s22xHH")
 _DIRECTORY_BYTES_AN_ENTRY = 300
 _USUAL_HEADER_BYTES = 512
 _READ_AHEAD_BYTES = 2**17
+_SMALL_FILE = 2**16  # a whole batch of these is held in memory at once
 _ENCRYPTED, _UTF8_NAME = 0x1, 0x800
 _METHODS = {9: "Deflate64", 12: "bzip2", 14: "LZMA", 93: "Zstandard", 95: "xz", 98: "PPMd"}
 
@@ -47,16 +48,27 @@ class ZipSource(Source):
     def checksum(self, entry: Entry) -> int:
         return self._infos[entry.key].CRC
 
+    def read_together(self, entries: list[Entry], max_bytes: int) -> dict[int, bytes]:
+        infos = {
+            entry.key: info
+            for entry in entries
+            if (info := self._infos[entry.key]).compress_type == zipfile.ZIP_DEFLATED
+            and entry.size <= min(max_bytes, _SMALL_FILE)
+        }
+        try:
+            data = inflate_together((self._packed(info), info.CRC, info.file_size) for info in infos.values())
+        except (Flaw, DeflateError):
+            return {}
+        files, start = {}, 0
+        for key, info in infos.items():  # checked again, as one entry can pose as several gzip members
+            if _is_whole(file := data[start : start + info.file_size], info):
+                files[key] = file
+            start += info.file_size
+        return files
+
     def _read(self, entry: Entry) -> bytes:
         info = self._infos[entry.key]
-        _require_readable(info)
-        # One read usually covers the header, whose length is not known yet, and the data.
-        block = self._bytes_at(info.header_offset, _USUAL_HEADER_BYTES + info.compress_size)
-        signature, name_length, extra_length = _LOCAL_HEADER.unpack_from(block)
-        start = _LOCAL_HEADER.size + name_length + extra_length
-        if start > _USUAL_HEADER_BYTES:
-            block, start = self._bytes_at(info.header_offset + start, info.compress_size), 0
-        packed = memoryview(block)[start : start + info.compress_size]
+        packed = self._packed(info)
         try:
             if info.compress_type == zipfile.ZIP_STORED:
                 data = bytes(packed)
@@ -64,9 +76,21 @@ class ZipSource(Source):
                 data = inflate(packed, info.file_size + 1, raw=True)
         except DeflateError:
             raise _damaged_entry() from None
-        if signature != b"PK\3\4" or len(data) != info.file_size or zlib.crc32(data) != info.CRC:
+        if not _is_whole(data, info):
             raise _damaged_entry()
         return data
+
+    def _packed(self, info: zipfile.ZipInfo) -> memoryview:
+        _require_readable(info)
+        # One read usually covers the header, whose length is not known yet, and the data.
+        block = self._bytes_at(info.header_offset, _USUAL_HEADER_BYTES + info.compress_size)
+        signature, name_length, extra_length = _LOCAL_HEADER.unpack_from(block)
+        if signature != b"PK\3\4":
+            raise _damaged_entry()
+        start = _LOCAL_HEADER.size + name_length + extra_length
+        if start > _USUAL_HEADER_BYTES:
+            block, start = self._bytes_at(info.header_offset + start, info.compress_size), 0
+        return memoryview(block)[start : start + info.compress_size]
 
     def _bytes_at(self, offset: int, length: int) -> bytes:
         """Each thread reads ahead, since every system call hands the interpreter lock to another."""
@@ -146,6 +170,10 @@ def _require_readable(info: zipfile.ZipInfo) -> None:
         raise Flaw("symlink", f"{shown(info.filename)} is a symbolic link")
     if info.compress_size > info.file_size + info.file_size // 4 + 1024:  # more than deflate ever adds
         raise _damaged_entry()
+
+
+def _is_whole(data: bytes, info: zipfile.ZipInfo) -> bool:
+    return len(data) == info.file_size and zlib.crc32(data) == info.CRC
 
 
 def _damaged_entry() -> Flaw:

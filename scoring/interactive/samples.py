@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from scoring.batches import Batch
+from scoring.batches import batches_of
 from scoring.interactive.robot import starting_scribbles
 from scoring.interactive.scribbles import Scribble, parse_scribble
 from scoring.messages import shown
@@ -13,7 +13,11 @@ from scoring.truth import Truth
 def read_masks(truth: Truth, sequence: str) -> NDArray[np.uint8]:
     """Every frame, with void kept, shaped (frames, height, width). Read-only, so that it can be cached."""
     facts = truth.sequences[sequence]
-    masks = truth.read_batch(Batch(facts, facts.frames))[:, :, : facts.width]
+    masks = np.empty((len(facts.frames), facts.height, facts.width), np.uint8)
+    start = 0
+    for batch in batches_of([facts], scored_only=False):
+        masks[start : start + len(batch.frames)] = truth.read_batch(batch).ids
+        start += len(batch.frames)
     masks.flags.writeable = False
     return masks
 

@@ -15,6 +15,7 @@ from tests.support.clips import (
     WIDTH,
     chunk,
     files_of,
+    forged,
     moving_boxes,
     png_of,
     predicted_clips,
@@ -63,14 +64,8 @@ def deflated_zeros(mebibytes):
     return (packer.compress(bytes(2**20)) + packer.flush(zlib.Z_FULL_FLUSH)) * mebibytes + b"\3\0"
 
 
-def forged(packed, size, names=(TARGET,), method=zipfile.ZIP_DEFLATED):
-    """A zip whose directory says that `packed` unpacks to `size` bytes."""
-    data = bytearray(zipped(CLEAN | dict.fromkeys(names, packed), zipfile.ZIP_STORED))
-    for name in names:
-        record = data.rindex(name.encode()) - 46
-        struct.pack_into("<H", data, record + 10, method)
-        struct.pack_into("<I", data, record + 24, size)
-    return bytes(data)
+def claiming(packed, size, names=(TARGET,), method=zipfile.ZIP_DEFLATED):
+    return forged(CLEAN, names, packed, size, method=method)
 
 
 def repeating_one_entry(count, claimed):
@@ -90,13 +85,14 @@ def with_chunks(chunks):
 
 
 HOSTILE = {
-    "a bomb in one frame": (lambda: forged(deflated_zeros(2048), 2**31), ["frame_too_large"]),
-    "a bomb in every frame": (lambda: forged(deflated_zeros(1024), 2**30, CLEAN), ["unpacked_too_large"]),
-    "a bomb that states a small size": (lambda: forged(deflated_zeros(4096), 5 * 2**20), ["damaged_zip"]),
-    "bombs just inside the limit": (lambda: forged(deflated_zeros(1024), 2**26, CLEAN), ["damaged_zip"]),
-    "a size that is too large": (lambda: forged(GOOD, 2**25, method=zipfile.ZIP_STORED), ["damaged_zip"]),
-    "a bomb among the extra files": (lambda: forged(deflated_zeros(2048), 2**31, ["model.bin"]), []),
-    "bzip2": (lambda: forged(b"BZh9", 1000, method=zipfile.ZIP_BZIP2), ["unsupported_compression"]),
+    "a bomb in one frame": (lambda: claiming(deflated_zeros(2048), 2**31), ["frame_too_large"]),
+    "a bomb in every frame": (lambda: claiming(deflated_zeros(1024), 2**30, CLEAN), ["unpacked_too_large"]),
+    "a bomb that states a small size": (lambda: claiming(deflated_zeros(4096), 5 * 2**20), ["damaged_zip"]),
+    "a bomb that states a mask's size": (lambda: claiming(deflated_zeros(48), 2**16, CLEAN), ["damaged_zip"]),
+    "bombs just inside the limit": (lambda: claiming(deflated_zeros(1024), 2**26, CLEAN), ["damaged_zip"]),
+    "a size that is too large": (lambda: claiming(GOOD, 2**25, method=zipfile.ZIP_STORED), ["damaged_zip"]),
+    "a bomb among the extra files": (lambda: claiming(deflated_zeros(2048), 2**31, ["model.bin"]), []),
+    "bzip2": (lambda: claiming(b"BZh9", 1000, method=zipfile.ZIP_BZIP2), ["unsupported_compression"]),
     "overlapping entries": (lambda: repeating_one_entry(1000, 1000), ["damaged_zip"]),
     "a million entries": (lambda: repeating_one_entry(1_000_000, 65535), ["too_many_entries"]),
     "a million entries that claim to be one": (

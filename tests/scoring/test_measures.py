@@ -2,8 +2,9 @@
 
 import numpy as np
 import pytest
+from scipy.ndimage import distance_transform_edt
 
-from scoring import batches
+from scoring import batches, bits
 from scoring.bits import Geometry
 from scoring.measures import frame_scores
 from tests.support import plain_scorer
@@ -33,6 +34,19 @@ def test_boundaries_about_a_radius_apart(width, height, radius):
     rng = np.random.default_rng(width)
     truth = random_clip(rng, 4, height, width, 2)
     assert_kernels_agree(truth, np.roll(truth, (radius // 2, radius), (1, 2)), 2)
+
+
+@pytest.mark.parametrize("radius", [*range(1, 20), 36, 47, 63, 64, 65, 93])
+def test_growing_by_a_disk_of_any_radius(radius):
+    def pixels_of(patch):
+        return np.unpackbits(patch.words.view(np.uint8), axis=2, bitorder="little")
+
+    dots = np.zeros((8, 3, 128), bool)
+    for frame in range(8):  # at every place in a byte, and hard against the first and last rows and words
+        dots[frame, frame % 3, [frame, 127 - frame]] = True
+    patch = bits.crop(bits.Patch(0, 0, bits.pack(dots)), radius)
+    expected = [distance_transform_edt(frame == 0) <= radius for frame in pixels_of(patch)]
+    np.testing.assert_array_equal(pixels_of(bits.dilate(patch, radius)), expected)
 
 
 def test_a_radius_wider_than_a_word():

@@ -107,6 +107,17 @@ def zipped(files, method=zipfile.ZIP_DEFLATED):
     return file.getvalue()
 
 
+def forged(files, names, packed, size, *, method=zipfile.ZIP_DEFLATED, crc=None):
+    """A deflated zip whose directory says that `packed`, under each of `names`, unpacks to `size` bytes."""
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, data in (files | dict.fromkeys(names, packed)).items():
+            archive.writestr(name, data, zipfile.ZIP_STORED if name in names else None)
+        for info in map(archive.getinfo, names):
+            info.compress_type, info.file_size, info.CRC = method, size, crc or info.CRC
+    return file.getvalue()
+
+
 def write_zip(path, files):
     path.write_bytes(files if isinstance(files, bytes) else zipped(files))
     return path

@@ -1,0 +1,67 @@
+"""Reading a batch of entries in one go gives what reading each one gives."""
+
+import zipfile
+import zlib
+from contextlib import closing
+
+import pytest
+
+from scoring.limits import DEFAULT_LIMITS
+from scoring.zips import open_source
+from tests.support.clips import (
+    files_of,
+    forged,
+    predicted_clips,
+    problems_of,
+    score_files,
+    write_zip,
+    zipped,
+)
+
+CLEAN = files_of(predicted_clips())
+TARGET = "swan/00002.png"
+GOOD = CLEAN[TARGET]
+PACKED = zlib.compress(GOOD, wbits=-15)
+
+
+def read_together(folder, archive, max_bytes=2**30):
+    with closing(open_source(write_zip(folder / "a.zip", archive), DEFAULT_LIMITS)) as source:
+        files = source.read_together(source.entries, max_bytes)
+        return {entry.path: files[entry.key] for entry in source.entries if entry.key in files}
+
+
+def with_stream(packed):
+    """A deflated zip whose directory describes the good file, while its entry holds `packed`."""
+    return forged(CLEAN, [TARGET], packed, len(GOOD), crc=zlib.crc32(GOOD))
+
+
+def test_small_files_come_together_and_large_ones_are_left(tmp_path):
+    assert read_together(tmp_path, CLEAN | {"large": bytes(2**20)}) == CLEAN
+    assert read_together(tmp_path, {"under": b"x" * 9, "over": b"x" * 10}, 9) == {"under": b"x" * 9}
+
+
+def test_a_batch_that_mixes_stored_and_deflated_entries(tmp_path):
+    archive = forged(CLEAN, [TARGET], GOOD, len(GOOD), method=zipfile.ZIP_STORED)
+    assert score_files(tmp_path, archive) == score_files(tmp_path, zipped(CLEAN))
+
+
+@pytest.mark.parametrize("slack", [b"", b"\0", b"left over"])
+def test_bytes_after_the_end_of_a_stream_do_no_harm(tmp_path, slack):
+    assert score_files(tmp_path, with_stream(PACKED + slack)) == score_files(tmp_path, zipped(CLEAN))
+
+
+@pytest.mark.parametrize(
+    "packed",
+    [
+        b"",
+        b"\xff" * 20,
+        PACKED[: len(PACKED) // 2],
+        zlib.compress(GOOD[::-1], wbits=-15),
+        zlib.compress(GOOD + bytes(100_000), wbits=-15),
+    ],
+    ids=["empty", "no stream", "cut short", "other content", "longer than stated"],
+)
+def test_only_the_damaged_entry_of_a_batch_is_blamed(tmp_path, packed):
+    problems = problems_of(tmp_path, with_stream(packed))
+    assert list(problems) == ["damaged_zip"]
+    assert "swan, frame 00002:" in problems["damaged_zip"] and "three-dogs" not in problems["damaged_zip"]
