@@ -1,5 +1,6 @@
 """The database, broker and storage of one process."""
 
+from sqlalchemy import Engine
 from sqlalchemy.orm import Session
 
 import app.models  # noqa: F401  (relationships need every model loaded)
@@ -16,11 +17,16 @@ class Backend:
         settings.cache_dir.mkdir(exist_ok=True)
         self.settings = settings
         self.engine = connect(settings.database)
+        self._without_transactions = self.engine.execution_options(isolation_level="AUTOCOMMIT")
         self.store = open_store(settings)
         self.broker = Broker(settings)
 
     def session(self) -> "Db":
-        return Db(self)
+        return Db(self, self.engine)
+
+    def polling_session(self) -> "Db":
+        """Only for reading. It needs no rollback, at which psycopg would drop its prepared statements."""
+        return Db(self, self._without_transactions)
 
     def close(self) -> None:
         self.broker.close()
@@ -30,7 +36,7 @@ class Backend:
 class Db(Session):
     """What services take first. A service that changes something commits it."""
 
-    def __init__(self, backend: Backend) -> None:
-        super().__init__(backend.engine, expire_on_commit=False)
+    def __init__(self, backend: Backend, engine: Engine) -> None:
+        super().__init__(engine, expire_on_commit=False)
         self.backend = backend
         self.settings = backend.settings

@@ -10,6 +10,7 @@ from app.submissions import editing, service, views
 from app.submissions.downloads import download
 from app.submissions.receiving import receive
 from app.submissions.schemas import Description, Edit, QuotaOut, SubmissionOut
+from app.submissions.watching import seconds_between_polls
 from app.web.auth import (
     API,
     PHASE,
@@ -90,7 +91,7 @@ async def get_submission(
     deadline = time.monotonic() + min(wait, MAX_WAIT_SECONDS)
     known = {tag.strip().removeprefix("W/") for tag in (if_none_match or "").split(",")} - {""}
     while True:
-        submission = await sessions(request).run(look)
+        submission = await sessions(request).poll(look)
         body = submission.model_dump_json()
         etag = f'"{hashlib.sha256(body.encode()).hexdigest()[:24]}"'
         left = deadline - time.monotonic()
@@ -98,7 +99,9 @@ async def get_submission(
             break
         progress = submission.progress if known else None
         await request.app.state.watcher.changed(public_id, submission.status, progress, left)
-    headers = {"ETag": etag} if submission.status.is_final else {"ETag": etag, "Retry-After": "1"}
+    headers = {"ETag": etag}
+    if not submission.status.is_final:
+        headers["Retry-After"] = str(seconds_between_polls(submission.queue_position))
     if etag in known:
         return Response(status_code=304, headers=headers)
     return Response(body, headers=headers, media_type="application/json")

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Collection
 from contextlib import suppress
 from functools import partial
+from math import ceil
 
 from sqlalchemy import select
 
@@ -13,6 +14,11 @@ from app.submissions.models import Status, Submission
 from app.web.sessions import Sessions
 
 TICK_SECONDS = 0.05
+
+
+def seconds_between_polls(queue_position: int | None) -> int:
+    """For clients that do not wait. The back of a long queue asks rarely, and leaves the cores to scoring."""
+    return min(ceil((queue_position or 1) / 10), 30)
 
 
 class Watcher:
@@ -40,7 +46,7 @@ class Watcher:
             states: dict[str, tuple[Status, float]] = {}
             # If the database is away, everyone wakes, looks for themselves and gets the proper error.
             with suppress(Exception):
-                states = await self._sessions.run(partial(_states, {id_ for id_, _, _ in waiting.values()}))
+                states = await self._sessions.poll(partial(_states, {id_ for id_, _, _ in waiting.values()}))
             for event, (public_id, status, progress) in waiting.items():
                 state = states.get(public_id)
                 if state is None or state[0] != status or progress not in (None, state[1]):

@@ -25,13 +25,18 @@ class Sessions:
 
     async def run(self, work: Callable[[Db], T], *, slow: bool = False) -> T:
         """For async routes, which hold no connection while they wait. Slow work cannot crowd out pages."""
-
-        def in_session() -> T:
-            with self.backend.session() as db:
-                return work(db)
-
         async with self.slow if slow else self.quick:
-            return await anyio.to_thread.run_sync(in_session)
+            return await anyio.to_thread.run_sync(_in_session, self.backend.session, work)
+
+    async def poll(self, look: Callable[[Db], T]) -> T:
+        """Like `run`, for a read that is repeated again and again. It has no transaction."""
+        async with self.quick:
+            return await anyio.to_thread.run_sync(_in_session, self.backend.polling_session, look)
+
+
+def _in_session(open_session: Callable[[], Db], work: Callable[[Db], T]) -> T:
+    with open_session() as db:
+        return work(db)
 
 
 def sessions(request: Request) -> Sessions:
