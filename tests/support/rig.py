@@ -219,6 +219,9 @@ class Rig(Deployment):
             with redis.Redis.from_url(self.redis.url) as client:
                 return client.llen("maskboard")
         with closing(sqlite3.connect(self.data_dir / "broker.db", timeout=PATIENCE)) as broker:
+            # The first process to use the queue makes its table, which can be after a worker has started.
+            made = "SELECT name FROM sqlite_master WHERE name = 'kombu_message'"
+            until(lambda: broker.execute(made).fetchall(), "the queue's table")
             return broker.execute("SELECT count(*) FROM kombu_message WHERE visible").fetchone()[0]
 
     def stored_uploads(self):
