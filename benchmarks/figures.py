@@ -2,7 +2,7 @@
 
 import statistics
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 
 
@@ -22,7 +22,7 @@ def seconds(work: Callable[[], object]) -> float:
     return time.perf_counter() - start
 
 
-def median_seconds(works: dict[str, Callable[[], object]], runs: int) -> dict[str, float]:
+def median_seconds(works: Mapping[str, Callable[[], object]], runs: int) -> dict[str, float]:
     """Time each piece of work in turn, round after round, so that a slow spell hits them all alike."""
     rounds = [{name: seconds(work) for name, work in works.items()} for _ in range(runs)]
     return {name: statistics.median(times[name] for times in rounds) for name in works}

@@ -22,6 +22,7 @@ from scoring.protocols import Protocol
 from scoring.truth import open_truth
 
 SEQUENCE, SEQUENCE_FRAMES = "bike-packing", 69  # what the longer and larger sets are made from
+GROWTH_ROUNDS_A_RUN = 3
 
 # The process reads its own peak: what the system tells a parent includes the parent's memory at the fork.
 _COMMAND_WITH_PEAK = """
@@ -106,8 +107,15 @@ def _memory(folder: Path, runs: int) -> list[Figure]:
 def _growth(folder: Path, runs: int) -> list[Figure]:
     sets = {"base": (3, 138), "sequences": (30, 138), "frames": (3, 1380)}
     jobs = {name: _repeated(folder, Protocol.SEMI_SUPERVISED, *counts) for name, counts in sets.items()}
-    took = median_seconds({name: job.call for name, job in jobs.items()}, runs)
-    base = ("3 sequences of 138 frames", took["base"])
+
+    def ten_small_runs() -> None:
+        """One alone is short enough to fall within a fast or a slow spell of the machine."""
+        for _ in range(10):
+            jobs["base"].call()
+
+    works = {"base": ten_small_runs, "sequences": jobs["sequences"].call, "frames": jobs["frames"].call}
+    took = median_seconds(works, runs * GROWTH_ROUNDS_A_RUN)
+    base = ("3 sequences of 138 frames", took["base"] / 10)
     return [_share(f"Ten times the {name}", took[name], base, 11) for name in ("sequences", "frames")]
 
 

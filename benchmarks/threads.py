@@ -1,5 +1,6 @@
 """Two threads against one, and the profile that explains the ratio."""
 
+import resource
 import time
 from concurrent.futures import ProcessPoolExecutor
 from statistics import median
@@ -17,6 +18,7 @@ class Timing(NamedTuple):
     wall: float
     cpu: float
     serial: float  # the calling thread's own work: listing the zips, first frames, notes and totals
+    sleeps: float  # how often a thread had to wait, nearly always for the interpreter lock
 
 
 def measure(runs: int) -> list[Figure]:
@@ -39,11 +41,16 @@ def measure(runs: int) -> list[Figure]:
         ),
         Figure("Serial work", f"{two.serial:.2f} s", alone, f"{two.serial / one.wall:.0%}"),
         Figure("CPU time on two threads", f"{two.cpu:.2f} s", f"two separate runs: {apart.cpu:.2f} s each"),
+        Figure("Waits on two threads", f"{two.sleeps:,.0f}", f"one thread: {one.sleeps:,.0f}"),
     ]
 
 
 def _score(threads: int) -> Timing:
-    clocks = (time.perf_counter, time.process_time, time.thread_time)
+    clocks = (time.perf_counter, time.process_time, time.thread_time, _sleeps)
     starts = [clock() for clock in clocks]
     maskboard.score(stand_in().semi_supervised, stand_in().truth, protocol="semi-supervised", threads=threads)
     return Timing(*(clock() - start for clock, start in zip(clocks, starts, strict=True)))
+
+
+def _sleeps() -> float:
+    return resource.getrusage(resource.RUSAGE_SELF).ru_nvcsw
