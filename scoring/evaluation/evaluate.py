@@ -10,7 +10,7 @@ from maskboard.scoring.evaluation.measuring import BatchScores, mask_digest, mea
 from maskboard.scoring.evaluation.provenance import PARTIAL, Provenance, true_checksums, truth_digest
 from maskboard.scoring.evaluation.results import SCORER_VERSION, ObjectResult, Result, mean_of_runs
 from maskboard.scoring.masks.arrays import MasksBySequence
-from maskboard.scoring.masks.frames import Foreground
+from maskboard.scoring.masks.foreground import Foreground
 from maskboard.scoring.problems.findings import Finding, InvalidSubmission
 from maskboard.scoring.problems.limits import DEFAULT_LIMITS, Limits
 from maskboard.scoring.problems.messages import listed

@@ -13,7 +13,7 @@ from maskboard.scoring.benchmark.targets import SequenceFacts, Target
 from maskboard.scoring.evaluation.results import ObjectResult
 from maskboard.scoring.masks import bits
 from maskboard.scoring.masks.bits import Words
-from maskboard.scoring.masks.frames import Foreground, values_in
+from maskboard.scoring.masks.foreground import Foreground
 from maskboard.scoring.masks.shapes import Scores, Shape
 from maskboard.scoring.truth.prepared import ObjectsShown, TruthBatch
 
@@ -47,13 +47,17 @@ def measure_batch(
 
     every_target = []
     if benchmark.matches_proposals:
-        labels: Sequence[int] = range(1, peak + 1) if peak <= _FEW_IDS else sorted(values_in(sent.ids))
+        labels: Sequence[int] = range(1, peak + 1) if peak <= _FEW_IDS else sorted(sent.values())
         every_target = [Shape(mask, geometry, frames) for mask in true.objects]
         measured.scores[EMPTY] = against(every_target, Shape(None, geometry, frames))
     else:
         labels = [1] if benchmark.sent_pixels.binary else sequence.ids
 
-    for place, (label, mask) in enumerate(zip(labels, sent.masks(labels, peak), strict=True)):
+    # Where the highest id counts as 1, so does every non-zero value, such as 255.
+    masks = (
+        (sent.everything() if label == 1 else None for label in labels) if peak == 1 else sent.masks(labels)
+    )
+    for place, (label, mask) in enumerate(zip(labels, masks, strict=True)):
         if mask:
             measured.checksums[label] = bits.checksums(mask)
             if true.void:

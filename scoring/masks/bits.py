@@ -55,7 +55,7 @@ def pack(pixels: Ids | NDArray[np.bool_]) -> Words:
     return packed.view("<u8").reshape(frames, rows, columns // WORD)
 
 
-def span(values: Ids | Words) -> tuple[int, int]:
+def span(values: Ids | Words | NDArray[np.bool_]) -> tuple[int, int]:
     """The start and stop of the non-zero values."""
     used = (values != 0).tobytes()
     return max(used.find(1), 0), used.rfind(1) + 1

@@ -10,7 +10,7 @@ from typing import Generic, TypeVar
 from maskboard.scoring.benchmark.base import Benchmark
 from maskboard.scoring.benchmark.batches import Batch, Progress, batches_of, in_threads
 from maskboard.scoring.benchmark.processes import in_processes
-from maskboard.scoring.masks.frames import Foreground
+from maskboard.scoring.masks.foreground import Foreground
 from maskboard.scoring.masks.ids import Encoding
 from maskboard.scoring.problems.findings import Finding, InvalidSubmission
 from maskboard.scoring.problems.limits import DEFAULT_LIMITS, Limits

@@ -4,6 +4,8 @@ from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+import numpy as np
+
 from maskboard.scoring.archives.sources import Source
 from maskboard.scoring.archives.zips import open_source
 from maskboard.scoring.benchmark.base import Benchmark
@@ -11,7 +13,8 @@ from maskboard.scoring.benchmark.batches import Batch
 from maskboard.scoring.benchmark.targets import SequenceFacts
 from maskboard.scoring.masks.arrays import ArrayMasks, MasksBySequence
 from maskboard.scoring.masks.bits import Ids
-from maskboard.scoring.masks.frames import Foreground, Frames
+from maskboard.scoring.masks.foreground import Foreground
+from maskboard.scoring.masks.frames import Frames
 from maskboard.scoring.masks.stores import MaskStore, PngMasks
 from maskboard.scoring.problems.findings import InvalidSubmission
 from maskboard.scoring.problems.limits import DEFAULT_LIMITS, Limits
@@ -35,8 +38,7 @@ class SentMasks:
         """One frame, shaped (h, w). Raises InvalidSubmission if it is absent or cannot be scored."""
         batch = Batch(self.manifest.sequences[sequence], (frame,), target)
         frames, reading = self.read_as_stored(batch)
-        ids = frames.ids.copy()
-        apply_rules(self.manifest.benchmark, batch, ids, reading)
+        apply_rules(self.manifest.benchmark, batch, Foreground(frames), reading)
         report = Report()
         if not (reading.encodings or reading.flaws):
             report.add("missing_frames", batch.folder, "no single file holds it", [frame])
@@ -44,7 +46,7 @@ class SentMasks:
             report.add_flaw(batch.folder, flaw, [frame])
         if report:
             raise InvalidSubmission(report.findings())
-        mask: Ids = ids[0]
+        mask: Ids = np.minimum(frames.ids[0], reading.peak)  # A 255 may stand for id 1.
         return mask
 
     def read_batch(self, batch: Batch) -> tuple[Foreground, Reading]:
@@ -52,8 +54,8 @@ class SentMasks:
         frames, reading = self.read_as_stored(batch)
         # Proposals may well cover a whole frame.
         reading.with_background = not frames.corners.all() or self.manifest.benchmark.matches_proposals
-        foreground = frames.foreground()
-        apply_rules(self.manifest.benchmark, batch, foreground.ids, reading)
+        foreground = Foreground(frames)
+        apply_rules(self.manifest.benchmark, batch, foreground, reading)
         return foreground, reading
 
     def read_as_stored(self, batch: Batch) -> tuple[Frames, Reading]:

@@ -7,6 +7,7 @@ import numpy as np
 from maskboard.scoring.benchmark.base import Benchmark
 from maskboard.scoring.benchmark.batches import Batch
 from maskboard.scoring.masks.bits import Ids
+from maskboard.scoring.masks.foreground import Foreground
 from maskboard.scoring.masks.frames import highest_below, values_in
 from maskboard.scoring.masks.ids import Encoding
 from maskboard.scoring.problems.messages import Flaw, plural
@@ -32,7 +33,7 @@ class Reading:
 
     flaws: list[tuple[int, Flaw]] = field(default_factory=list)  # by frame
     encodings: set[Encoding] = field(default_factory=set)
-    peak: int = 0  # the highest id, as scored
+    peak: int = 0  # the highest id, as scored. Where it is 1, every non-zero value counts as id 1.
     with_255: list[int] = field(default_factory=list)  # frames whose 255 was read as id 1
     with_ids: bool = False
     soft: list[int] = field(default_factory=list)
@@ -50,17 +51,16 @@ class Reading:
         self.with_background |= other.with_background
 
 
-def apply_rules(benchmark: Benchmark, batch: Batch, frames: Ids, reading: Reading) -> None:
-    """Changes `frames` to the ids that are scored, and notes in `reading` what they held."""
+def apply_rules(benchmark: Benchmark, batch: Batch, foreground: Foreground, reading: Reading) -> None:
+    """Notes in `reading` what the frames hold."""
     binary = benchmark.sent_pixels.binary
     allowed = None if binary else benchmark.highest_id(batch.sequence)
     known = frozenset(() if binary or benchmark.matches_proposals else batch.sequence.ids)
-    peaks = frames.max(axis=(1, 2), initial=0).tolist()
-    for frame, ids, peak in zip(batch.frames, frames, peaks, strict=True):
+    for frame, (ids, peak) in zip(batch.frames, foreground.by_frame(), strict=True):
         if not peak:
             continue
         if binary:
-            _make_binary(ids, peak, frame, reading, benchmark, batch)
+            _admit_binary(ids, peak, frame, reading, benchmark, batch)
         elif allowed is None:
             reading.peak = max(reading.peak, peak)
             if known and not known.issuperset(range(1, peak + 1)):
@@ -69,7 +69,7 @@ def apply_rules(benchmark: Benchmark, batch: Batch, frames: Ids, reading: Readin
             _admit_ids(ids, peak, frame, reading, allowed, benchmark.matches_proposals)
 
 
-def _make_binary(
+def _admit_binary(
     ids: Ids, peak: int, frame: int, reading: Reading, benchmark: Benchmark, batch: Batch
 ) -> None:
     reading.peak = 1
@@ -77,7 +77,7 @@ def _make_binary(
     if soft:
         reading.soft.append(frame)
     if soft and benchmark.two_values_only:
-        # `ids` may be only the box around the foreground, so its zeros do not tell of the whole frame.
+        # `ids` is only the box around the foreground, so its zeros do not tell of the whole frame.
         has_background = np.count_nonzero(ids) < batch.sequence.width * batch.sequence.height
         if (values := len(values_in(ids)) + has_background) > 2:
             reading.flaws.append((frame, Flaw("not_binary", f"found {values} different values")))
@@ -85,8 +85,6 @@ def _make_binary(
         reading.with_255.append(frame)
     else:
         reading.with_ids = True
-    if peak > 1:
-        np.not_equal(ids, 0, out=ids.view(np.bool_))
 
 
 def _admit_ids(ids: Ids, peak: int, frame: int, reading: Reading, allowed: int, proposals: bool) -> None:
@@ -104,7 +102,6 @@ def _admit_ids(ids: Ids, peak: int, frame: int, reading: Reading, allowed: int, 
     elif highest:
         reading.flaws.append((frame, Flaw("ambiguous_255", "found 255 beside other ids", _VOID_FIX)))
     elif proposals or allowed == 1:
-        np.not_equal(ids, 0, out=ids.view(np.bool_))
         reading.peak = max(reading.peak, 1)
         reading.with_255.append(frame)
     else:

@@ -16,7 +16,7 @@ from maskboard.scoring.archives.deflate import DeflateError, zlib
 from maskboard.scoring.archives.packing import replacing
 from maskboard.scoring.benchmark.batches import Batch, in_threads
 from maskboard.scoring.masks.bits import Patch
-from maskboard.scoring.masks.frames import highest_below
+from maskboard.scoring.masks.foreground import Foreground
 from maskboard.scoring.masks.ids import VOID
 from maskboard.scoring.truth.reading import Truth
 
@@ -52,15 +52,13 @@ class TruthBatch:
 
 
 def compute_batch(truth: Truth, batch: Batch) -> TruthBatch:
-    foreground = truth.read_batch(batch).foreground()
-    ids = foreground.ids
+    foreground = Foreground(truth.read_batch(batch))
     if truth.benchmark.true_pixels.binary:
-        return TruthBatch([foreground.mask_where(ids)], None)
-    peak = int(ids.max(initial=0))
+        return TruthBatch([foreground.everything()], None)
     return TruthBatch(
-        list(foreground.masks(truth.sequences[batch.sequence.name].ids, peak)),
-        foreground.mask_where(ids == VOID) if peak == VOID and truth.benchmark.has_void else None,
-        highest_below(ids, VOID) if peak == VOID else peak,
+        list(foreground.masks(truth.sequences[batch.sequence.name].ids)),
+        foreground.mask(VOID) if truth.benchmark.has_void else None,
+        foreground.highest_other_than(VOID),
     )
 
 
