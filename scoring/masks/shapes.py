@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 
 from maskboard.scoring.masks import bits
 from maskboard.scoring.masks.bits import Counts, Footprint, Geometry, Patch
+from maskboard.scoring.masks.nearness import count_near
 
 Scores = NDArray[np.float64]
 
@@ -68,11 +69,20 @@ def boundary_match(true: Shape, predicted: Shape, footprint: Footprint) -> Score
     """
     match = (~(true.has_edge | predicted.has_edge)).astype(np.float64)
     if true.mask and predicted.mask and bits.shared_part(true.mask, predicted.mask):
-        on_target = bits.count_shared(predicted.edge, true.reach(footprint))
-        if on_target.any():  # without precision the mean is 0, whatever the recall
+        on_target, recalled = _matched_pixels(predicted, true, footprint)
+        if on_target.any():
             precision = on_target / np.maximum(predicted.edge_length, 1)
-            recall = bits.count_shared(true.edge, predicted.reach(footprint)) / np.maximum(
-                true.edge_length, 1
-            )
+            recall = recalled / np.maximum(true.edge_length, 1)
             np.divide(2 * precision * recall, precision + recall, out=match, where=on_target > 0)
     return match
+
+
+def _matched_pixels(predicted: Shape, true: Shape, footprint: Footprint) -> tuple[Counts, Counts]:
+    """How many pixels of each boundary lie near the other."""
+    parts = bits.shared_part(predicted.edge, true.edge)
+    if parts and (counts := count_near(*parts, footprint)):
+        return counts
+    on_target = bits.count_shared(predicted.edge, true.reach(footprint))
+    if not on_target.any():  # Without precision the mean is 0, whatever the recall.
+        return on_target, on_target
+    return on_target, bits.count_shared(true.edge, predicted.reach(footprint))
