@@ -54,8 +54,8 @@ class LazyGroup(CarefulGroup):
 
             if stand_in := stand_in_for(cmd_name):
                 return stand_in
-            # Loading the server makes a million lasting objects, which need not be walked so often.
-            gc.set_threshold(max(gc.get_threshold()[0], 10_000))
+        # Loading a command makes many lasting objects, which need not be walked so often.
+        gc.set_threshold(max(gc.get_threshold()[0], 10_000))
         if not (home := (COMMANDS | SERVER_COMMANDS).get(cmd_name)):
             return None
         command: click.Command = resolve_name(f"{__name__}.{home}")

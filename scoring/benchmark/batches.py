@@ -16,9 +16,11 @@ from maskboard.scoring.masks.bits import Geometry
 T = TypeVar("T")
 Progress = Callable[[int, int], None]  # frames done, frames in all
 
-# Large enough that NumPy spends its time outside the interpreter lock; small enough for the CPU's cache.
+# A batch is measured as bits. A larger one calls NumPy less often, but its objects move across a larger box.
 BATCH_PIXELS = 10_000_000
 BATCH_FRAMES = 256
+_FEW_FRAMES = 12  # A batch may be twice as large, to hold this many.
+PART_PIXELS = 2_200_000  # So many are read at a time, at a byte each, and they fit the processor's cache.
 MAX_DEFAULT_THREADS = 8  # each one holds a batch in memory
 
 
@@ -32,9 +34,15 @@ class Batch:
     def folder(self) -> str:
         return f"{self.sequence.name}/{self.target}" if self.target else self.sequence.name
 
+    def parts(self) -> list["Batch"]:
+        step = max(PART_PIXELS // (self.sequence.width * self.sequence.height), 1)
+        starts = range(0, len(self.frames), step)
+        return [Batch(self.sequence, self.frames[start : start + step], self.target) for start in starts]
+
 
 def frames_per_batch(geometry: Geometry) -> int:
-    return min(max(BATCH_PIXELS // (geometry.width * geometry.height), 1), BATCH_FRAMES)
+    fitting = BATCH_PIXELS / (geometry.width * geometry.height)
+    return min(int(max(fitting, min(2 * fitting, _FEW_FRAMES), 1)), BATCH_FRAMES)
 
 
 def batches_of(

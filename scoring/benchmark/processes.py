@@ -12,6 +12,8 @@ import subprocess
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from contextvars import ContextVar
+from importlib import import_module
 from queue import SimpleQueue
 from typing import Generic, TypeVar
 
@@ -21,10 +23,21 @@ from maskboard.scoring.benchmark.batches import Batch, Progress, default_threads
 
 Outcome = TypeVar("Outcome")
 
-MIN_PIXELS = 1_200_000_000  # That is about a second of work, and a process takes a third of one to start.
+MIN_PIXELS = 600_000_000  # That is about a second of work, and a process takes a fifth of one to start.
 
-_START = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serve; serve()"
+_START = f"import sys; sys.path[:] = sys.argv[2:]; from {__name__} import serve; serve(sys.argv[1])"
+_started_early = ContextVar[subprocess.Popen[bytes] | None]("started_early", default=None)
 log = logging.getLogger(__name__)
+
+
+@contextmanager
+def head_start(module: str) -> Iterator[None]:
+    """Starts a process that imports `module` at once, for the first `in_processes` within the block."""
+    with ExitStack() as stack:
+        with suppress(OSError):  # It is tried again when it is needed.
+            stack.callback(_stop, process := _start(module))
+            stack.callback(_started_early.reset, _started_early.set(process))
+        yield
 
 
 @contextmanager
@@ -52,7 +65,8 @@ def in_processes(
         for _ in range(cores - others):
             idle.put(work)
         for _ in range(others):
-            idle.put(helper := _OtherProcess(work, batches, job))
+            idle.put(helper := _OtherProcess(work, batches, job, _started_early.get()))
+            _started_early.set(None)
             stack.callback(helper.close)
         yield stack.enter_context(in_threads(on_an_idle_core, batches, cores, progress))
 
@@ -60,10 +74,16 @@ def in_processes(
 class _OtherProcess(Generic[Outcome]):
     """If it cannot start, dies or meets an error, the caller does its batches, and so sees the real error."""
 
-    def __init__(self, work: Callable[[Batch], Outcome], batches: Sequence[Batch], job: bytes) -> None:
+    def __init__(
+        self,
+        work: Callable[[Batch], Outcome],
+        batches: Sequence[Batch],
+        job: bytes,
+        process: subprocess.Popen[bytes] | None,
+    ) -> None:
         self._work, self._job, self._failed = work, job, False
         self._places = {id(batch): place for place, batch in enumerate(batches)}
-        self._process: subprocess.Popen[bytes] | None = None
+        self._process = process
 
     def __call__(self, batch: Batch) -> Outcome:
         if not self._failed:
@@ -75,16 +95,8 @@ class _OtherProcess(Generic[Outcome]):
         return self._work(batch)
 
     def _ask(self, batch: Batch) -> Outcome:
-        request = pickle.dumps(self._places[id(batch)])
-        if self._process is None:
-            request = self._job + request
-            self._process = subprocess.Popen(
-                [sys.executable, "-c", _START, *map(str, sys.path)],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.DEVNULL,
-                env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
-            )
+        request, self._job = self._job + pickle.dumps(self._places[id(batch)]), b""
+        self._process = self._process or _start(__name__)
         assert self._process.stdin and self._process.stdout
         self._process.stdin.write(request)
         self._process.stdin.flush()
@@ -93,13 +105,28 @@ class _OtherProcess(Generic[Outcome]):
 
     def close(self) -> None:
         if self._process:
-            # Leaving the block closes the pipes, and one may still hold a request that was never read.
-            with suppress(OSError), self._process:
-                self._process.kill()
+            _stop(self._process)
 
 
-def serve() -> None:
+def _start(module: str) -> subprocess.Popen[bytes]:
+    return subprocess.Popen(
+        [sys.executable, "-c", _START, module, *map(str, sys.path)],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+        env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
+    )
+
+
+def _stop(process: subprocess.Popen[bytes]) -> None:
+    # Leaving the block closes the pipes, and one may still hold a request that was never read.
+    with suppress(OSError), process:
+        process.kill()
+
+
+def serve(module: str) -> None:
     """It ends when its input does, so it never outlives the process that started it."""
+    import_module(module)
     requests, answers = sys.stdin.buffer, sys.stdout.buffer
     work, batches = pickle.load(requests)
     warm_allocator()

@@ -75,11 +75,11 @@ def measure_runs(
     elif isinstance(truth, HeldTruth):
         true_batch = truth.prepared_batch
 
-    def measure(run: SentMasks, batch: Batch, sent: Foreground, peak: int) -> BatchScores:
+    def measure(run: SentMasks, batch: Batch, sent: Foreground) -> BatchScores:
         sequence, true = truth.sequences[batch.sequence.name], true_batch(batch)
         is_first = batch.frames[0] == sequence.scored_frames[0]
         return replace(
-            measure_batch(truth.benchmark, batch, sequence, true, sent, peak),
+            measure_batch(truth.benchmark, batch, sequence, true, sent),
             first_frame_mismatch=first_frame_mismatch(truth, run, sequence.name) if is_first else None,
             true_checksums=true_checksums(true, len(batch.frames)) if warn_about_truth else None,
         )

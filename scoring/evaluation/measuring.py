@@ -18,7 +18,6 @@ from maskboard.scoring.masks.shapes import Scores, Shape
 from maskboard.scoring.truth.prepared import ObjectsShown, TruthBatch
 
 EMPTY = 0  # stands for an empty mask among the proposals
-_FEW_IDS = 20  # Up to here, trying every id is quicker than finding those that occur.
 
 
 @dataclass(frozen=True)
@@ -37,7 +36,7 @@ ScoresByFolder = Mapping[str, Sequence[BatchScores]]
 
 
 def measure_batch(
-    benchmark: Benchmark, batch: Batch, sequence: SequenceFacts, true: TruthBatch, sent: Foreground, peak: int
+    benchmark: Benchmark, batch: Batch, sequence: SequenceFacts, true: TruthBatch, sent: Foreground
 ) -> BatchScores:
     geometry, frames = sequence.geometry, len(batch.frames)
     measured = BatchScores({}, {}, frames, true.shown)
@@ -47,17 +46,13 @@ def measure_batch(
 
     every_target = []
     if benchmark.matches_proposals:
-        labels: Sequence[int] = range(1, peak + 1) if peak <= _FEW_IDS else sorted(sent.values())
+        labels: Sequence[int] = sorted(sent.possible_ids)
         every_target = [Shape(mask, geometry, frames) for mask in true.objects]
         measured.scores[EMPTY] = against(every_target, Shape(None, geometry, frames))
     else:
         labels = [1] if benchmark.sent_pixels.binary else sequence.ids
 
-    # Where the highest id counts as 1, so does every non-zero value, such as 255.
-    masks = (
-        (sent.everything() if label == 1 else None for label in labels) if peak == 1 else sent.masks(labels)
-    )
-    for place, (label, mask) in enumerate(zip(labels, masks, strict=True)):
+    for place, (label, mask) in enumerate(zip(labels, sent.masks(labels), strict=True)):
         if mask:
             measured.checksums[label] = bits.checksums(mask)
             if true.void:

@@ -7,7 +7,7 @@ import numpy as np
 from maskboard.scoring.benchmark.batches import frames_per_batch
 from maskboard.scoring.interactive.stacks import MaskStack
 from maskboard.scoring.masks.bits import Geometry, Ids
-from maskboard.scoring.masks.foreground import Foreground
+from maskboard.scoring.masks.foreground import Foreground, Pixels
 from maskboard.scoring.masks.frames import Frames
 from maskboard.scoring.masks.shapes import Scores, Shape
 from maskboard.scoring.protocols import Protocol
@@ -21,7 +21,9 @@ def frame_scores(truth_ids: MaskStack, predicted_ids: MaskStack, objects: int) -
     geometry = Geometry(width, height)
 
     def shapes(stack: Ids) -> Iterator[Shape]:
-        for mask in Foreground(Frames.from_ids(stack)).masks(range(1, objects + 1)):
+        foreground = Foreground(geometry)
+        foreground.add(Pixels(Frames.from_ids(stack)))
+        for mask in foreground.masks(range(1, objects + 1)):
             yield Shape(mask, geometry, len(stack))
 
     j, f = np.empty((objects, frames)), np.empty((objects, frames))

@@ -38,7 +38,7 @@ class ArrayMasks(MaskStore):
     def read(
         self, target: str, frames: Sequence[int], geometry: Geometry, rule: PixelRule
     ) -> tuple[Frames, Outcomes]:
-        batch = Frames([np.zeros((len(frames), geometry.height, 1 + geometry.width), np.uint8)])
+        batch = Frames.blank(len(frames), geometry)
         given, outcomes = self._masks.get(target, {}), Outcomes()
         for frame, ids in zip(frames, batch.ids, strict=True):
             if frame not in given:

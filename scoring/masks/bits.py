@@ -57,7 +57,7 @@ def pack(pixels: Ids | NDArray[np.bool_]) -> Words:
 
 def span(values: Ids | Words | NDArray[np.bool_]) -> tuple[int, int]:
     """The start and stop of the non-zero values."""
-    used = (values != 0).tobytes()
+    used = values.astype(np.bool_, copy=False).tobytes()
     return max(used.find(1), 0), used.rfind(1) + 1
 
 
@@ -194,10 +194,14 @@ def erase(patch: Patch, unwanted: Patch) -> None:
 def checksums(patch: Patch) -> Words:
     """A number for each frame that follows from its pixels alone, however it was cropped or batched."""
     frames, rows, stride = patch.words.shape
-    row, word = np.arange(patch.top, patch.top + rows)[:, None], np.arange(patch.left, patch.left + stride)
-    weights = ((row << 20) + word + 1).astype(np.uint64).reshape(-1) * np.uint64(0x9E3779B97F4A7C15)
-    weights = (weights ^ weights >> 29) * np.uint64(0xBF58476D1CE4E5B9) | 1
+    row = (np.arange(patch.top, patch.top + rows) << 20).astype(np.uint64)
+    word = np.arange(patch.left + 1, patch.left + 1 + stride).astype(np.uint64)
+    weights = np.add.outer(row, word).reshape(-1)
+    weights *= np.uint64(0x9E3779B97F4A7C15)
+    weights ^= weights >> 29
+    weights *= np.uint64(0xBF58476D1CE4E5B9)
+    weights |= 1
     folded = patch.words >> 32  # Without folding, a word's high bits would barely affect the product.
     folded ^= patch.words
-    sums: Words = folded.reshape(frames, -1) @ weights
+    sums: Words = np.einsum("fw,w->f", folded.reshape(frames, -1), weights)
     return sums

@@ -1,131 +1,165 @@
 """From ids at a byte a pixel to binary masks.
 
-Passes over bytes are the costly part of scoring, and most of a frame is background. So one pass finds where
-the ids lie, and every later pass reads only the box that can hold what it looks for.
+Passes over bytes are the costly part of scoring. So they are made on a few frames at a time, while those are
+still in the processor's cache, and only over the box that can hold what they look for. What is kept is one
+bit a pixel for each binary digit of the ids.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from math import ceil
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from maskboard.scoring.masks.bits import WORD, Geometry, Ids, Patch, Words, crop, erase, span
+from maskboard.scoring.masks.bits import WORD, Geometry, Ids, Patch, Words, crop, span
 from maskboard.scoring.masks.frames import Frames, highest_below, values_in
-
-_PixelTest = Callable[[Ids], Ids | NDArray[np.bool_]]
+from maskboard.scoring.masks.ids import VOID
 
 _BAND = 16  # rows. NumPy pays for each stretch that it reduces, so rows are searched a band at a time.
+_FEW_IDS = 20  # Up to here, trying every id is quicker than finding those that occur.
 
 
-class _Part:
-    """Frames that lie together in memory, with the highest id in each band of rows and in each column."""
+class Pixels:
+    """A few frames, with the highest value in each band of rows and in each column. Nothing is copied."""
 
-    def __init__(self, lines: Ids) -> None:
-        frames, height, stride = lines.shape
-        self.ids = lines[:, :, 1:]
-        by_band = np.maximum.reduceat(lines.reshape(frames, -1), np.arange(0, height, _BAND) * stride, axis=1)
-        self.frame_peaks: list[int] = by_band.max(axis=1).tolist()
-        self.peak = max(self.frame_peaks)
+    def __init__(self, frames: Frames) -> None:
+        count, height, stride = frames.lines.shape
+        self.ids = frames.ids
+        bands = np.arange(0, height * stride, _BAND * stride)
+        by_band = np.maximum.reduceat(frames.lines.reshape(count, -1), bands, axis=1)
+        self._frame_peaks: list[int] = by_band.max(axis=1).tolist()
+        self.peak = max(self._frame_peaks)
         self._band_peaks = by_band.max(axis=0)
         first, stop = span(self._band_peaks)
-        used = lines[:, first * _BAND : stop * _BAND]
-        self._column_peaks = (used[0] if frames == 1 else used.max(axis=0)).max(axis=0, initial=0)[1:]
-        self._boxes: dict[int, tuple[slice, slice]] = {}
+        used = frames.lines[:, first * _BAND : stop * _BAND]
+        self._column_peaks = _column_peaks(used[0] if count == 1 else used.max(axis=0))[1:]
+        self._foreground = self._box_from(1)
 
     def box(self, lowest: int = 1) -> tuple[slice, slice]:
-        """The rows and columns that hold every id from `lowest` up. The columns start at a multiple of 8."""
-        if lowest not in self._boxes:
-            (first, stop), (left, right) = (
-                span(self._band_peaks >= lowest),
-                span(self._column_peaks >= lowest),
-            )
-            rows = slice(first * _BAND, min(stop * _BAND, self.ids.shape[1]))
-            self._boxes[lowest] = rows, slice(left - left % 8, right)
-        return self._boxes[lowest]
+        """The rows and columns that hold every value from `lowest` up. The columns start on a whole byte."""
+        return self._foreground if lowest == 1 else self._box_from(lowest)
+
+    def by_frame(self) -> Iterator[tuple[Ids, int]]:
+        """For each frame, a box around its non-zero pixels, and its highest value."""
+        rows, columns = self.box()
+        return zip(self.ids[:, rows, columns], self._frame_peaks, strict=True)
+
+    def _box_from(self, lowest: int) -> tuple[slice, slice]:
+        (first, stop), (left, right) = span(self._band_peaks >= lowest), span(self._column_peaks >= lowest)
+        # NumPy packs whole words of a row quickly, and what is left over slowly.
+        width = ceil((right - left + left % 8) / WORD) * WORD
+        left = max(min(left // 8, ceil((self.ids.shape[2] - width) / 8)), 0) * 8
+        return slice(first * _BAND, stop * _BAND), slice(left, left + width)
+
+
+def _column_peaks(rows: Ids) -> Ids:
+    height, width = rows.shape
+    in_bands = height - height % _BAND
+    band = rows[:in_bands].reshape(-1, _BAND * width).max(axis=0, initial=0)
+    peaks: Ids = np.concatenate([band.reshape(_BAND, width), rows[in_bands:]]).max(axis=0)
+    return peaks
+
+
+class _Piece(NamedTuple):
+    """Bits of a few frames, eight to a byte, and where they belong."""
+
+    frame: int
+    top: int
+    left: int  # in bytes
+    packed: Ids
+
+    def within(self, whole: "_Piece") -> Ids:
+        """The bytes of a larger piece that this one covers."""
+        frames, rows, columns = self.packed.shape
+        frame, top, left = self.frame - whole.frame, self.top - whole.top, self.left - whole.left
+        return whole.packed[frame : frame + frames, top : top + rows, left : left + columns]
 
 
 class Foreground:
-    """The non-zero pixels of some frames. The frames are neither copied nor changed."""
+    """The ids of a batch, which is added a few frames at a time."""
 
-    def __init__(self, frames: Frames) -> None:
-        self._parts = [_Part(lines) for lines in frames.parts]
-        _, height, width = self._parts[0].ids.shape
-        self._radius = Geometry(width, height).radius
-        self.peak = max(part.peak for part in self._parts)
+    def __init__(self, geometry: Geometry) -> None:
+        self._radius, self._frames = geometry.radius, 0
+        self._pieces = defaultdict[int, list[_Piece]](list)  # by a binary digit's value, and for VOID
+        self.highest_id = 0  # VOID is no id
+        self.possible_ids = set[int]()  # Every value that occurs is among them.
 
-    def by_frame(self) -> Iterator[tuple[Ids, int]]:
-        """For each frame, a box around its non-zero pixels, and its highest id."""
-        for part in self._parts:
-            rows, columns = part.box()
-            yield from zip(part.ids[:, rows, columns], part.frame_peaks, strict=True)
+    def add(self, pixels: Pixels, *, as_one: bool = False) -> None:
+        """With `as_one`, every non-zero value counts as id 1."""
+        highest = min(pixels.peak, 1) if as_one else pixels.peak
+        pieces = {}
+        if highest == VOID:
+            highest = max(highest_below(ids, VOID) if top == VOID else top for ids, top in pixels.by_frame())
+            pieces[VOID] = self._piece(pixels, VOID)
+        if highest > 2:
+            pieces |= {1 << place: self._piece(pixels, 1 << place) for place in range(highest.bit_length())}
+        elif highest:
+            # Packing takes any non-zero byte for a 1, so the first id needs no pass of its own.
+            pieces[1] = self._piece(pixels, None)
+            if highest == 2:
+                pieces[2] = self._piece(pixels, 2)
+                _erase(pieces[1], pieces[2])
+        for digit, piece in pieces.items():
+            if VOID in pieces and digit != VOID:
+                _erase(piece, pieces[VOID])
+            self._pieces[digit].append(piece)
 
-    def values(self) -> frozenset[int]:
-        return frozenset().union(*(values_in(ids) for ids, peak in self.by_frame() if peak))
-
-    def highest_other_than(self, value: int) -> int:
-        return max(highest_below(ids, peak) if peak == value else peak for ids, peak in self.by_frame())
-
-    def everything(self) -> Patch | None:
-        """The mask of all ids together."""
-        return crop(self._packed(lambda ids: ids, 1), self._radius) if self.peak else None
-
-    def mask(self, label: int) -> Patch | None:
-        if label > self.peak:
-            return None
-        return crop(self._packed(lambda ids: ids == label, label), self._radius)
+        self.possible_ids.update(range(1, highest + 1) if highest <= _FEW_IDS else values_in(pixels.ids))
+        self.possible_ids.update({VOID} & pieces.keys())
+        self.highest_id = max(self.highest_id, highest)
+        self._frames += len(pixels.ids)
 
     def masks(self, labels: Sequence[int]) -> Iterator[Patch | None]:
         """The mask of each of these ids, one at a time."""
-        present, depth = [label for label in labels if label <= self.peak], self.peak.bit_length()
-        if self.peak == 1:
-            return (self.everything() if label == 1 else None for label in labels)
-        if self.peak == 2 and len(present) == 2:
-            return self._of_two_ids(labels)
-        if len(present) <= depth + 1:
-            return map(self.mask, labels)
-        return self._by_binary_digits(labels, depth)
-
-    def _of_two_ids(self, labels: Sequence[int]) -> Iterator[Patch | None]:
-        """Packing takes any non-zero byte for a 1, so the first id needs no comparison."""
-        first, second = self._packed(lambda ids: ids, 1), self.mask(2)
-        if second:
-            erase(first, second)
-        masks = {1: crop(first, self._radius), 2: second}
-        return map(masks.get, labels)
-
-    def _by_binary_digits(self, labels: Sequence[int], depth: int) -> Iterator[Patch | None]:
-        """One pass for each binary digit, not for each id."""
-        digits = [
-            self._packed(np.uint8(1 << place).__and__, 1 << place, room_for=1) for place in range(depth)
-        ]
+        depth = self.highest_id.bit_length() if self.highest_id > 2 else 0  # Ids 1 and 2 are digits already.
+        digits = self._joined([1 << place for place in range(depth)])
         choices = [(~digit.words, digit.words) for digit in digits]
         for label in labels:
-            if label > self.peak:
+            if label not in self.possible_ids:
                 yield None
-                continue
-            words: Words = choices[0][label & 1] & choices[1][label >> 1 & 1]
-            for place in range(2, depth):
-                words &= choices[place][label >> place & 1]
-            yield crop(digits[0].like(words), self._radius)
+            elif label == VOID or not depth:
+                yield crop(self._joined([label])[0], self._radius)
+            else:
+                words: Words = choices[0][label & 1] & choices[1][label >> 1 & 1]
+                for place in range(2, depth):
+                    words &= choices[place][label >> place & 1]
+                yield crop(digits[0].like(words), self._radius)
 
-    def _packed(self, test: _PixelTest, lowest: int, room_for: int | None = None) -> Patch:
-        """The pixels that pass a test, which no id below `lowest` does.
+    def _piece(self, pixels: Pixels, digit: int | None) -> _Piece:
+        """The pixels that have a binary digit, that are VOID, or with None that are not zero."""
+        rows, columns = pixels.box(digit or 1)
+        chosen: Ids | NDArray[np.bool_] = pixels.ids[:, rows, columns]
+        if digit:
+            chosen = chosen == VOID if digit == VOID else chosen & np.uint8(digit)
+        if digit and chosen.shape[2] % 8 == 0:  # It is contiguous now, and one long row is quicker.
+            packed = np.packbits(chosen, bitorder="little").reshape(*chosen.shape[:2], -1)
+        else:
+            packed = np.packbits(chosen, axis=2, bitorder="little")
+        return _Piece(self._frames, rows.start, columns.start // 8, packed)
 
-        The patch is the box of the ids from `room_for` up, or else of those that were tested.
-        """
-        room_for = room_for or lowest
-        boxes = [part.box(room_for) for part in self._parts if part.peak >= room_for]
-        top, bottom = min(rows.start for rows, _ in boxes), max(rows.stop for rows, _ in boxes)
-        left = min(columns.start for _, columns in boxes) // WORD
-        right = ceil(max(columns.stop for _, columns in boxes) / WORD)
-        words = np.zeros((sum(len(part.ids) for part in self._parts), bottom - top, right - left), "<u8")
-        remaining = words.view(np.uint8)
-        for part in self._parts:
-            own, remaining = remaining[: len(part.ids)], remaining[len(part.ids) :]
-            if part.peak >= lowest:
-                rows, columns = part.box(lowest)
-                packed = np.packbits(test(part.ids[:, rows, columns]), axis=2, bitorder="little")
-                start = (columns.start - left * WORD) // 8
-                own[:, rows.start - top : rows.stop - top, start : start + packed.shape[2]] = packed
-        return Patch(top, left, words)
+    def _joined(self, digits: Sequence[int]) -> list[Patch]:
+        """A patch of the whole batch for each digit. They share one box."""
+        if not (pieces := [piece for digit in digits for piece in self._pieces[digit]]):
+            return []
+        top, bottom = min(p.top for p in pieces), max(p.top + p.packed.shape[1] for p in pieces)
+        left = min(p.left for p in pieces) * 8 // WORD
+        right = ceil(max(p.left + p.packed.shape[2] for p in pieces) * 8 / WORD)
+        patches = []
+        for digit in digits:
+            words = np.zeros((self._frames, bottom - top, right - left), "<u8")
+            whole = _Piece(0, top, left * WORD // 8, words.view(np.uint8))
+            for piece in self._pieces[digit]:
+                piece.within(whole)[:] = piece.packed
+            patches.append(Patch(top, left, words))
+        return patches
+
+
+def _erase(piece: _Piece, unwanted: _Piece) -> None:
+    """The rows of a higher value lie within those of a lower one. Its spare columns may not."""
+    left = max(piece.left, unwanted.left)
+    right = min(piece.left + piece.packed.shape[2], unwanted.left + unwanted.packed.shape[2])
+    shared = unwanted.packed[:, :, left - unwanted.left : right - unwanted.left]
+    covered = unwanted._replace(left=left, packed=shared).within(piece)
+    covered &= ~shared

@@ -8,58 +8,52 @@ import numpy as np
 from maskboard.scoring.compat import Self
 from maskboard.scoring.masks.bits import Geometry, Ids
 
-# Smaller frames are joined, so that NumPy is called less often. Joining larger ones costs more than it saves.
-_LARGE_FRAME_BYTES = 800_000
-
 
 @dataclass(frozen=True)
 class Frames:
     """Whole frames with a zero before each row. Most PNG masks inflate to just that."""
 
-    parts: Sequence[Ids]  # each is (frames, height, 1 + width), contiguous, and perhaps read-only
+    lines: Ids  # (frames, height, 1 + width), contiguous, and perhaps read-only
+
+    @classmethod
+    def blank(cls, count: int, geometry: Geometry) -> Self:
+        return cls(np.zeros((count, geometry.height, 1 + geometry.width), np.uint8))
 
     @classmethod
     def from_ids(cls, ids: Ids) -> Self:
         count, height, width = ids.shape
-        lines = np.zeros((count, height, 1 + width), np.uint8)
-        lines[:, :, 1:] = ids
-        return cls([lines])
+        frames = cls.blank(count, Geometry(width, height))
+        frames.ids[:] = ids
+        return frames
 
     @classmethod
     def from_lines(cls, frames: Sequence[bytes], geometry: Geometry) -> Self:
-        """An empty string stands for a blank frame."""
-        size = geometry.height * (1 + geometry.width)
-        parts = [frame or bytes(size) for frame in frames]
-        if size < _LARGE_FRAME_BYTES:
-            parts = [b"".join(parts)]
-        return cls(
-            [
-                np.frombuffer(part, np.uint8).reshape(-1, geometry.height, size // geometry.height)
-                for part in parts
-            ]
-        )
-
-    @property
-    def lines(self) -> Ids:
-        return self.parts[0] if len(self.parts) == 1 else np.concatenate(self.parts)
+        """An empty string stands for a blank frame. A single frame is not copied."""
+        shape = geometry.height, 1 + geometry.width
+        joined = b"".join([frame or bytes(shape[0] * shape[1]) for frame in frames])
+        return cls(np.frombuffer(joined, np.uint8).reshape(-1, *shape))
 
     @property
     def ids(self) -> Ids:
         return self.lines[:, :, 1:]
 
     @property
-    def corners(self) -> Ids:
-        return np.concatenate([part[:, [0, 0, -1, -1], [1, -1, 1, -1]] for part in self.parts])
+    def has_background_in_a_corner(self) -> bool:
+        return not (self.lines[0, 0, 1] and self.lines[:, [0, 0, -1, -1], [1, -1, 1, -1]].all())
 
 
 def highest_below(ids: Ids, peak: int) -> int:
-    """The largest value other than `peak`, which is the largest of all."""
+    """The largest value other than `peak`, which no value exceeds."""
+    if (highest := int(ids.max())) < peak:
+        return highest
     wrapped = int((ids + np.uint8(256 - peak)).max())  # the peak overflows to 0
     return max(wrapped - (256 - peak), 0)
 
 
 def values_in(ids: Ids) -> frozenset[int]:
     """The non-zero values. Masks are made of long runs, so only the start of each is looked at."""
+    if (peak := int(ids.max())) <= 1:
+        return frozenset({peak} - {0})
     flat = ids.reshape(-1)
-    run_values = flat[1:][flat[1:] != flat[:-1]]
+    run_values = flat.take(np.flatnonzero(flat[1:] != flat[:-1]) + 1)
     return frozenset({int(flat[0]), *np.flatnonzero(np.bincount(run_values)).tolist()} - {0})

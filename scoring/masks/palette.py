@@ -4,7 +4,6 @@ import io
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
 
 
 def _channel(label: int, channel: int) -> int:
@@ -18,6 +17,8 @@ DAVIS_PALETTE = bytes(_channel(label, channel) for label in range(256) for chann
 
 def encode_png(ids: NDArray[np.uint8]) -> bytes:
     """A mask of shape (h, w) as a palette PNG, the way DAVIS stores it."""
+    from PIL import Image  # Scoring starts sooner without it.
+
     image = Image.fromarray(np.asarray(ids, np.uint8))
     image.putpalette(DAVIS_PALETTE)
     file = io.BytesIO()

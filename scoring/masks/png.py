@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
 
 from maskboard.scoring.archives.deflate import DeflateError, inflate, zlib
 from maskboard.scoring.archives.signatures import kind_of
@@ -108,6 +107,8 @@ class Png(NamedTuple):
         return rows[:expected]
 
     def _unfilter(self, stream: bytes, mode: str, packing: str = "") -> Ids:
+        from PIL import Image  # Most masks are not filtered, and scoring starts sooner without it.
+
         size = (self.width, self.height)
         try:
             return np.asarray(Image.frombytes(mode, size, stream, "zip", mode + packing, self.interlaced))

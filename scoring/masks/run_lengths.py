@@ -29,6 +29,8 @@ MAX_DIGITS = 7  # 35 bits: more than any frame has pixels, and too few to overfl
 class RunLengthMasks(MaskStore):
     """For a target's name, `load` gives its strings, and `origin` says where they came from."""
 
+    read_in_parts = False
+
     def __init__(
         self,
         geometry: Geometry,
@@ -41,7 +43,7 @@ class RunLengthMasks(MaskStore):
     def read(
         self, target: str, frames: Sequence[int], geometry: Geometry, rule: PixelRule
     ) -> tuple[Frames, Outcomes]:
-        masks = Frames([np.zeros((len(frames), geometry.height, 1 + geometry.width), np.uint8)])
+        masks = Frames.blank(len(frames), geometry)
         strings = self._load(target)
         outcomes: Outcomes = [None] * len(frames)
         for place, frame in enumerate(frames):

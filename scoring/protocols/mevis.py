@@ -6,7 +6,6 @@ from typing import ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
 
 from maskboard.scoring.archives.sources import Entry
 from maskboard.scoring.benchmark.columns import Column
@@ -121,6 +120,8 @@ def _size(place: Node) -> Geometry:
 def _size_of_images(download: Download, images: Mapping[int, Entry]) -> Geometry | None:
     if not (entry := next(iter(images.values()), None)):
         return None
+    from PIL import Image  # Scoring starts sooner without it.
+
     try:
         content = download.source.read(entry, TRUTH_LIMITS.max_frame_bytes)
         with Image.open(BytesIO(content), formats=("JPEG", "PNG")) as image:

@@ -80,7 +80,7 @@ _UNKNOWN_IDS_ADVICE = {
     "unknown_ids": "A pixel's value must be its object's id. In a 0/255 mask, replace 255 with that id."
 }
 
-Work = Callable[[SentMasks, Batch, Foreground, int], T]
+Work = Callable[[SentMasks, Batch, Foreground], T]
 
 
 @dataclass(frozen=True)
@@ -113,7 +113,7 @@ def survey(
     *,
     processes: bool = False,
 ) -> dict[str, Survey[T]]:
-    """Read every scored frame once, and hand each batch and its highest id to `work` while all is well.
+    """Read every scored frame once, and hand each batch to `work` while all is well.
 
     Returns what was found, by run. Raises InvalidSubmission.
     With `processes`, `work` may run in another process, where whatever else it changes is lost.
@@ -126,7 +126,7 @@ def survey(
         foreground, reading = run.read_batch(batch)
         if reading.flaws:
             invalid = True
-        return reading, [] if invalid else [work(run, batch, foreground, reading.peak)]
+        return reading, [] if invalid else [work(run, batch, foreground)]
 
     batches = batches_of(manifest.sequences.values(), per_target=manifest.benchmark.per_target)
     surveys: dict[str, Survey[T]] = {}

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from maskboard.scoring.benchmark.batches import Batch
-from maskboard.scoring.masks.bits import Ids
+from maskboard.scoring.masks.bits import Ids, span
 from maskboard.scoring.masks.frames import highest_below
 from maskboard.scoring.masks.ids import VOID
 from maskboard.scoring.problems.findings import Finding
@@ -47,6 +47,8 @@ def _disagreement(given: Ids, sent: Ids, objects: int) -> str | None:
         return f"it holds id {highest}, which the given first frame does not"
     if objects == 1 and not highest:
         sent = np.minimum(sent, 1)  # 255 stands for the one object
+    rows = slice(*span(given.max(axis=1)))
+    given, sent = given[rows], sent[rows]
     for label in range(1, objects + 1):
         region = given == label
         area = np.count_nonzero(region)

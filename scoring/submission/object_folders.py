@@ -23,7 +23,7 @@ class ObjectFolderMasks(PngMasks):
     def read(
         self, target: str, frames: Sequence[int], geometry: Geometry, rule: PixelRule
     ) -> tuple[Frames, Outcomes]:
-        joined = np.zeros((len(frames), geometry.height, 1 + geometry.width), np.uint8)
+        joined = Frames.blank(len(frames), geometry).lines
         outcomes: Outcomes = [None] * len(frames)
         for name in self._objects:
             masks, of_object = super().read(name, frames, geometry, PixelRule(binary=True))
@@ -38,7 +38,7 @@ class ObjectFolderMasks(PngMasks):
                 elif outcomes[place] is not Encoding.ODD_PALETTE:
                     outcomes[place] = outcome if outcome is Encoding.ODD_PALETTE else Encoding.PALETTE
         joined[[isinstance(outcome, Flaw) for outcome in outcomes]] = 0
-        return Frames([joined]), outcomes
+        return Frames(joined), outcomes
 
 
 def _paint(ids: Ids, mask: Ids, object_id: int, *, merge: bool) -> Flaw | None:

@@ -13,7 +13,7 @@ from maskboard.scoring.benchmark.batches import Batch
 from maskboard.scoring.benchmark.targets import SequenceFacts
 from maskboard.scoring.masks.arrays import ArrayMasks, MasksBySequence
 from maskboard.scoring.masks.bits import Ids
-from maskboard.scoring.masks.foreground import Foreground
+from maskboard.scoring.masks.foreground import Foreground, Pixels
 from maskboard.scoring.masks.frames import Frames
 from maskboard.scoring.masks.stores import MaskStore, PngMasks
 from maskboard.scoring.problems.findings import InvalidSubmission
@@ -38,7 +38,7 @@ class SentMasks:
         """One frame, shaped (h, w). Raises InvalidSubmission if it is absent or cannot be scored."""
         batch = Batch(self.manifest.sequences[sequence], (frame,), target)
         frames, reading = self.read_as_stored(batch)
-        apply_rules(self.manifest.benchmark, batch, Foreground(frames), reading)
+        apply_rules(self.manifest.benchmark, batch, Pixels(frames), reading)
         report = Report()
         if not (reading.encodings or reading.flaws):
             report.add("missing_frames", batch.folder, "no single file holds it", [frame])
@@ -51,12 +51,21 @@ class SentMasks:
 
     def read_batch(self, batch: Batch) -> tuple[Foreground, Reading]:
         """A frame without a file stays blank: the layout has reported it."""
-        frames, reading = self.read_as_stored(batch)
-        # Proposals may well cover a whole frame.
-        reading.with_background = not frames.corners.all() or self.manifest.benchmark.matches_proposals
-        foreground = Foreground(frames)
-        apply_rules(self.manifest.benchmark, batch, foreground, reading)
+        foreground, reading = Foreground(batch.sequence.geometry), Reading()
+        for part in batch.parts():
+            reading.merge(self._add_part(part, foreground))
         return foreground, reading
+
+    def _add_part(self, part: Batch, foreground: Foreground) -> Reading:
+        frames, reading = self.read_as_stored(part)
+        # Proposals may well cover a whole frame.
+        reading.with_background = (
+            frames.has_background_in_a_corner or self.manifest.benchmark.matches_proposals
+        )
+        pixels = Pixels(frames)
+        apply_rules(self.manifest.benchmark, part, pixels, reading)
+        foreground.add(pixels, as_one=reading.peak <= 1)
+        return reading
 
     def read_as_stored(self, batch: Batch) -> tuple[Frames, Reading]:
         """Whole frames, before the protocol's rules on ids are applied."""

@@ -7,7 +7,7 @@ import numpy as np
 from maskboard.scoring.benchmark.base import Benchmark
 from maskboard.scoring.benchmark.batches import Batch
 from maskboard.scoring.masks.bits import Ids
-from maskboard.scoring.masks.foreground import Foreground
+from maskboard.scoring.masks.foreground import Pixels
 from maskboard.scoring.masks.frames import highest_below, values_in
 from maskboard.scoring.masks.ids import Encoding
 from maskboard.scoring.problems.messages import Flaw, plural
@@ -51,12 +51,12 @@ class Reading:
         self.with_background |= other.with_background
 
 
-def apply_rules(benchmark: Benchmark, batch: Batch, foreground: Foreground, reading: Reading) -> None:
+def apply_rules(benchmark: Benchmark, batch: Batch, pixels: Pixels, reading: Reading) -> None:
     """Notes in `reading` what the frames hold."""
     binary = benchmark.sent_pixels.binary
     allowed = None if binary else benchmark.highest_id(batch.sequence)
     known = frozenset(() if binary or benchmark.matches_proposals else batch.sequence.ids)
-    for frame, (ids, peak) in zip(batch.frames, foreground.by_frame(), strict=True):
+    for frame, (ids, peak) in zip(batch.frames, pixels.by_frame(), strict=True):
         if not peak:
             continue
         if binary:

@@ -16,11 +16,11 @@ from maskboard.scoring.archives.deflate import DeflateError, zlib
 from maskboard.scoring.archives.packing import replacing
 from maskboard.scoring.benchmark.batches import Batch, in_threads
 from maskboard.scoring.masks.bits import Patch
-from maskboard.scoring.masks.foreground import Foreground
+from maskboard.scoring.masks.foreground import Foreground, Pixels
 from maskboard.scoring.masks.ids import VOID
 from maskboard.scoring.truth.reading import Truth
 
-PREPARED_VERSION = 2  # raise it with any change to the file, to patches or to how frames are batched
+PREPARED_VERSION = 3  # raise it with any change to the file, to patches or to how frames are batched
 
 Boxes = list[tuple[int, ...] | None]  # for each object and then the void: top, left and the words' shape
 
@@ -52,14 +52,13 @@ class TruthBatch:
 
 
 def compute_batch(truth: Truth, batch: Batch) -> TruthBatch:
-    foreground = Foreground(truth.read_batch(batch))
-    if truth.benchmark.true_pixels.binary:
-        return TruthBatch([foreground.everything()], None)
-    return TruthBatch(
-        list(foreground.masks(truth.sequences[batch.sequence.name].ids)),
-        foreground.mask(VOID) if truth.benchmark.has_void else None,
-        foreground.highest_other_than(VOID),
-    )
+    foreground, binary = Foreground(batch.sequence.geometry), truth.benchmark.true_pixels.binary
+    for part in batch.parts() if truth.files[batch.sequence.name].masks.read_in_parts else [batch]:
+        foreground.add(Pixels(truth.read_batch(part)), as_one=binary)
+    if binary:
+        return TruthBatch(list(foreground.masks([1])), None)
+    *objects, void = foreground.masks([*truth.sequences[batch.sequence.name].ids, VOID])
+    return TruthBatch(objects, void if truth.benchmark.has_void else None, foreground.highest_id)
 
 
 def to_words(true: TruthBatch) -> tuple[Boxes, bytes]:

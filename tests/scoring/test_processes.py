@@ -12,7 +12,6 @@ from maskboard.scoring.benchmark import batches, processes
 from maskboard.scoring.benchmark.batches import Batch
 from maskboard.scoring.benchmark.processes import in_processes
 from maskboard.scoring.benchmark.targets import SequenceFacts
-from maskboard.scoring.masks import frames
 from tests.support.clips import by_code, files_of, predicted_clips, true_clips, write_folder, write_zip
 from tests.support.downloads import results_files, truth_files
 
@@ -60,7 +59,7 @@ def test_scores_and_notes_are_the_same(tmp_path, protocol, always, monkeypatch):
         write_folder(tmp_path / "truth", truth_files(protocol, truth)),
     )
     alone = maskboard.score(*paths, protocol=protocol, threads=1)
-    monkeypatch.setattr(frames, "_LARGE_FRAME_BYTES", 1)
+    monkeypatch.setattr(batches, "PART_PIXELS", 1)
     monkeypatch.setattr(batches, "BATCH_FRAMES", 2)
 
     assert maskboard.score(*paths, protocol=protocol, threads=2) == alone
