@@ -1,5 +1,6 @@
 """The `maskboard` command. A command's module loads only when it runs: `score` imports no server."""
 
+import atexit
 import gc
 import os
 from pkgutil import resolve_name
@@ -10,6 +11,8 @@ from maskboard.cli.exits import CarefulGroup
 
 # Scoring has threads of its own. OpenBLAS would reserve memory for one more on every core.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+# As it ends, Python would walk every object in search of memory to free.
+atexit.register(gc.freeze)
 
 COMMANDS = {
     "score": "score:score",

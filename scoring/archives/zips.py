@@ -86,8 +86,6 @@ class ZipSource(Source):
             if (info := self._infos[entry.key]).compress_type == zipfile.ZIP_DEFLATED
             and entry.size <= min(max_bytes, _SMALL_FILE)
         }
-        if len(infos) < 2:  # One is read more quickly alone.
-            return {}
         try:
             data = inflate_together((self._packed(info), info.CRC, info.file_size) for info in infos.values())
         except (Flaw, DeflateError):

@@ -38,7 +38,7 @@ class Pixels:
         self._foreground = self._box_from(1)
 
     def box(self, lowest: int = 1) -> tuple[slice, slice]:
-        """The rows and columns that hold every value from `lowest` up. The columns start on a whole byte."""
+        """The rows and columns that hold every value from `lowest` up. The columns are whole words."""
         return self._foreground if lowest == 1 else self._box_from(lowest)
 
     def by_frame(self) -> Iterator[tuple[Ids, int]]:
@@ -48,10 +48,8 @@ class Pixels:
 
     def _box_from(self, lowest: int) -> tuple[slice, slice]:
         (first, stop), (left, right) = span(self._band_peaks >= lowest), span(self._column_peaks >= lowest)
-        # NumPy packs whole words of a row quickly, and what is left over slowly.
-        width = ceil((right - left + left % 8) / WORD) * WORD
-        left = max(min(left // 8, ceil((self.ids.shape[2] - width) / 8)), 0) * 8
-        return slice(first * _BAND, stop * _BAND), slice(left, left + width)
+        # NumPy packs a row's whole words quickly, and what is left over slowly.
+        return slice(first * _BAND, stop * _BAND), slice(left - left % WORD, right + -right % WORD)
 
 
 def _column_peaks(rows: Ids) -> Ids:
@@ -157,9 +155,6 @@ class Foreground:
 
 
 def _erase(piece: _Piece, unwanted: _Piece) -> None:
-    """The rows of a higher value lie within those of a lower one. Its spare columns may not."""
-    left = max(piece.left, unwanted.left)
-    right = min(piece.left + piece.packed.shape[2], unwanted.left + unwanted.packed.shape[2])
-    shared = unwanted.packed[:, :, left - unwanted.left : right - unwanted.left]
-    covered = unwanted._replace(left=left, packed=shared).within(piece)
-    covered &= ~shared
+    """The box of a higher value lies within that of a lower one."""
+    covered = unwanted.within(piece)
+    covered &= ~unwanted.packed

@@ -55,7 +55,8 @@ def read_frames(
     source: Source, entries: Sequence[Entry | None], geometry: Geometry, limits: Limits, rule: PixelRule
 ) -> tuple[Frames, list[Encoding | Flaw | None]]:
     """The frames, and how each was stored or what is wrong with it. A flawed or absent one is blank."""
-    at_hand = source.read_together([entry for entry in entries if entry], limits.max_frame_bytes)
+    wanted = [entry for entry in entries if entry]
+    at_hand = source.read_together(wanted, limits.max_frame_bytes) if len(wanted) > 1 else {}
 
     def read(entry: Entry) -> tuple[bytes, Encoding | Flaw]:
         try:

@@ -75,7 +75,7 @@ class _Sheet:
         self.touched: Flags = merged.reshape(-1).view(np.uint8) != 0
 
     def on_other_side(self, blocks: Places) -> Places:
-        facing = blocks + self._side_blocks
+        facing: Places = blocks + self._side_blocks
         facing[np.searchsorted(blocks, self._side_blocks) :] -= 2 * self._side_blocks
         return facing
 

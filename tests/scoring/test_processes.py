@@ -5,12 +5,13 @@ import subprocess
 import sys
 import time
 
+import psutil
 import pytest
 
 import maskboard
 from maskboard.scoring.benchmark import batches, processes
 from maskboard.scoring.benchmark.batches import Batch
-from maskboard.scoring.benchmark.processes import in_processes
+from maskboard.scoring.benchmark.processes import head_start, in_processes
 from maskboard.scoring.benchmark.targets import SequenceFacts
 from tests.support.clips import by_code, files_of, predicted_clips, true_clips, write_folder, write_zip
 from tests.support.downloads import results_files, truth_files
@@ -41,6 +42,21 @@ def test_another_process_takes_a_share_and_is_gone_afterwards(always):
     (other,) = {pid for _, pid, _ in done} - {os.getpid()}
     with pytest.raises(ProcessLookupError):
         os.kill(other, 0)
+
+
+def test_a_process_that_started_early_is_the_one_that_works(always):
+    with head_start("colorsys"):
+        done = outcomes(lambda batch: (os.getpid(), "colorsys" in sys.modules, time.sleep(0.05)))
+        assert outcomes(lambda batch: batch.frames[0]) == list(FRAMES)
+    assert {imported for pid, imported, _ in done if pid != os.getpid()} == {True}
+    assert not always.text
+
+
+def test_a_process_that_started_early_is_gone_if_it_was_not_needed():
+    before = set(psutil.Process().children())
+    with head_start("colorsys"):
+        (started,) = set(psutil.Process().children()) - before
+    assert not started.is_running()
 
 
 def test_the_work_of_a_process_that_dies_is_done_all_the_same(always):
