@@ -64,6 +64,11 @@ def name_key(name: str) -> str:
     return " ".join("".join(c for c in folded if unicodedata.category(c) != "Cf").split())
 
 
+def letters(name: str) -> str:
+    """Headings such as "J&F-Mean" and "jf_mean" are one heading."""
+    return "".join(filter(str.isalnum, name_key(name)))
+
+
 def _sized(shortest: int, longest: int) -> StringConstraints:
     return StringConstraints(strip_whitespace=True, min_length=shortest, max_length=longest)
 

@@ -15,6 +15,7 @@ from maskboard.app.submissions.service import (
     check_lengths,
     commit_upload,
     repeated,
+    require_truth,
     require_zip_phase,
 )
 from maskboard.app.submissions.settling import lock_submission
@@ -49,8 +50,7 @@ def precheck(phase: Phase, viewer: Viewer) -> None:
     """Refuse what can be refused before the body is read."""
     viewer.require_organizer()
     require_zip_phase(phase)
-    if phase.truth_id is None:
-        raise Conflict("This phase has no truth to score against. Upload its truth first.", code="no_truth")
+    require_truth(phase)
 
 
 def add(db: Db, phase: Phase, viewer: Viewer, name: str, upload: Upload) -> Submission:

@@ -1,7 +1,5 @@
 """Take a baseline's zip, from the API or the form."""
 
-from functools import partial
-
 from fastapi import Request
 
 from maskboard.app.accounts.dependencies import identify
@@ -15,7 +13,6 @@ from maskboard.app.submissions.schemas import SubmissionOut
 from maskboard.app.submissions.uploads import as_upload
 from maskboard.app.teams.dependencies import PhaseAddress
 from maskboard.app.uploads.receiving import receive_zip
-from maskboard.app.uploads.service import UploadGone
 from maskboard.app.web.pages import parse_form
 from maskboard.app.web.sessions import sessions
 
@@ -29,16 +26,12 @@ async def receive(request: Request, address: PhaseAddress, key: str | None = Non
         phase, viewer = address.look_up(db, user)
         return views.present(db, service.add(db, phase, viewer, name, upload), viewer)
 
-    def recall(db: Db, gone: UploadGone) -> SubmissionOut:
-        """A used upload is gone, but its sender may have lost the answer."""
+    def recall(db: Db, upload_id: str) -> SubmissionOut | None:
         phase, viewer = address.look_up(db, identify(db, request))
         viewer.require_organizer()
-        if earlier := service.sent_with_key(db, phase, key or gone.public_id):
+        if earlier := service.sent_with_key(db, phase, key or upload_id):
             return views.present(db, earlier, viewer)
-        raise gone
+        return None
 
-    pool = sessions(request)
-    try:
-        return await receive_zip(request, address, pool.backend.settings.max_upload_bytes, precheck, store)
-    except UploadGone as gone:
-        return await pool.run(partial(recall, gone=gone))
+    max_bytes = sessions(request).backend.settings.max_upload_bytes
+    return await receive_zip(request, address, max_bytes, precheck, store, recall)

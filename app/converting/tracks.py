@@ -13,6 +13,7 @@ from maskboard.app.converting.competition import Competition, OldColumn, OldPhas
 from maskboard.app.converting.face import one_line
 from maskboard.app.converting.report import ConversionReport, quoted
 from maskboard.app.database import JsonObject
+from maskboard.app.text import letters
 from maskboard.scoring.benchmark.base import Benchmark
 
 _UUID = re.compile(r"[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}", re.IGNORECASE)
@@ -148,8 +149,8 @@ def _board(
         report.assume(f"The bundle names no column. {benchmark.ranked_by.name} ranks, with 3 decimals.")
         return {}, 3
     first, *others = columns
-    spellings = {_letters(first.key), _letters(first.title)}
-    ranked_by = next((c for c in benchmark.columns if _letters(c.name) in spellings), benchmark.ranked_by)
+    spellings = {letters(first.key), letters(first.title)}
+    ranked_by = next((c for c in benchmark.columns if letters(c.name) in spellings), benchmark.ranked_by)
     decimals = min(max(first.decimals, 1), 6)
     report.assume(
         f"The board was ranked by {quoted(first.title)}, with {first.decimals} decimals. Here "
@@ -160,10 +161,6 @@ def _board(
         titles = ", ".join(dict.fromkeys(quoted(column.title) for column in others[:20]))
         report.leave(f"The other columns ({len(others)}): {titles}. The board shows the protocol's.")
     return {"rank_by": ranked_by.name} if ranked_by != benchmark.ranked_by else {}, decimals
-
-
-def _letters(name: str) -> str:
-    return "".join(filter(str.isalnum, name.casefold()))
 
 
 def _shown(moment: datetime) -> str:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 
 from maskboard.app.past_results.sheets import BadPastResults
-from maskboard.app.text import name_key
+from maskboard.app.text import letters
 from maskboard.scoring.benchmark.columns import Column
 
 FACT_SHEET, OLD_ID = "fact sheet", "old id"
@@ -23,10 +23,6 @@ _REPEAT = re.compile(r" \(column \d+\)$")  # as `read_sheet` marks a heading tha
 _CODABENCH_TASK = re.compile(r".*[(（]\d+[)）][- ](?=.)")
 
 FIELDS = tuple(_SPELLINGS)
-
-
-def letters(name: str) -> str:
-    return "".join(filter(str.isalnum, name_key(name)))
 
 
 def names_the_team(heading: str, chosen: Mapping[str, str]) -> bool:

@@ -11,14 +11,14 @@ from maskboard.app.audit.service import audit
 from maskboard.app.backend import Db
 from maskboard.app.challenges.models import Phase
 from maskboard.app.database import lock
-from maskboard.app.errors import Conflict, NotFound
+from maskboard.app.errors import NotFound
 from maskboard.app.files import service as files
 from maskboard.app.past_results.service import past_submissions
 from maskboard.app.past_results.sheets import MAX_FILE_BYTES
 from maskboard.app.submissions import views
 from maskboard.app.submissions.models import Submission
 from maskboard.app.submissions.schemas import Description, SubmissionOut
-from maskboard.app.submissions.service import commit_upload, repeated
+from maskboard.app.submissions.service import commit_upload, repeated, require_truth
 from maskboard.app.submissions.uploads import as_upload
 from maskboard.app.teams.dependencies import PhaseAddress
 from maskboard.app.teams.viewers import Viewer
@@ -49,10 +49,7 @@ async def receive_entry_zip(
         viewer.require_organizer()
         if not (entry := db.scalar(past_submissions(phase).where(Submission.public_id == public_id))):
             raise NotFound("This phase has no past result with that id.")
-        if phase.truth_id is None:
-            raise Conflict(
-                "This phase has no truth to score against. Upload its truth first.", code="no_truth"
-            )
+        require_truth(phase)
         return entry, viewer
 
     def store(db: Db, user: User, file: ReceivedFile) -> SubmissionOut:

@@ -58,6 +58,12 @@ def require_zip_phase(phase: Phase) -> None:
         raise Forbidden(message, code="interactive_phase")
 
 
+def require_truth(phase: Phase) -> None:
+    """This is said to organizers. For a team, a phase without a truth is just not open."""
+    if phase.truth_id is None:
+        raise Conflict("This phase has no truth to score against. Upload its truth first.", code="no_truth")
+
+
 def accept(db: Db, phase: Phase, viewer: Viewer, upload: Upload) -> tuple[Submission, bool]:
     """The submission, and whether it is new. Once this returns, it cannot be lost."""
     user = viewer.require_user()

@@ -1,7 +1,6 @@
 """Take a team's zip, from the API or the form."""
 
 from dataclasses import replace
-from functools import partial
 from typing import Annotated
 
 from fastapi import Query, Request
@@ -15,7 +14,6 @@ from maskboard.app.submissions import answers, service, views
 from maskboard.app.submissions.schemas import Description, FindingOut, SubmissionOut
 from maskboard.app.teams.dependencies import PhaseAddress
 from maskboard.app.uploads.receiving import receive_zip
-from maskboard.app.uploads.service import UploadGone
 from maskboard.app.web.pages import parse_form
 from maskboard.app.web.sessions import sessions
 from maskboard.app.web.uploads import least_file_size
@@ -38,18 +36,14 @@ async def receive(request: Request, address: PhaseAddress, key: str | None) -> t
         shown.notes += _answers_left_out(phase, upload)
         return shown, is_new
 
-    def recall(db: Db, gone: UploadGone) -> tuple[SubmissionOut, bool]:
-        """A used upload is gone, but its sender may have lost the answer."""
+    def recall(db: Db, upload_id: str) -> tuple[SubmissionOut, bool] | None:
         phase, viewer = address.look_up(db, identify(db, request))
-        if earlier := service.sent_with_key(db, phase, viewer.team, key or gone.public_id):
+        if earlier := service.sent_with_key(db, phase, viewer.team, key or upload_id):
             return views.present(db, earlier, viewer), False
-        raise gone
+        return None
 
-    pool = sessions(request)
-    try:
-        return await receive_zip(request, address, pool.backend.settings.max_upload_bytes, precheck, store)
-    except UploadGone as gone:
-        return await pool.run(partial(recall, gone=gone))
+    max_bytes = sessions(request).backend.settings.max_upload_bytes
+    return await receive_zip(request, address, max_bytes, precheck, store, recall)
 
 
 def as_upload(file: ReceivedFile, key: str | None = None) -> service.Upload:

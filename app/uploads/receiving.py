@@ -11,6 +11,7 @@ from maskboard.app.backend import Db
 from maskboard.app.teams.dependencies import PhaseAddress
 from maskboard.app.uploads import service
 from maskboard.app.uploads.metadata import parse_metadata
+from maskboard.app.web.sessions import sessions
 from maskboard.app.web.uploads import require_size
 
 Answer = TypeVar("Answer")
@@ -22,8 +23,12 @@ async def receive_zip(
     max_bytes: int,
     precheck: Callable[[Db, User], object],
     store: Callable[[Db, User, ReceivedFile], Answer],
+    recall: Callable[[Db, str], Answer | None] | None = None,
 ) -> Answer:
-    """Like `receive_file`. An upload that `store` refuses stays, so a mistyped field can be corrected."""
+    """Like `receive_file`. An upload that `store` refuses stays, so a mistyped field can be corrected.
+
+    A used upload is gone, but its sender may have lost the answer. `recall` finds that by the upload's id.
+    """
 
     def store_named(db: Db, user: User, named: NamedUpload) -> Answer:
         phase, _ = address.look_up(db, user)
@@ -37,4 +42,10 @@ async def receive_zip(
         service.end(db, upload)
         return answer
 
-    return await receive_file(request, max_bytes, precheck, store, store_named)
+    try:
+        return await receive_file(request, max_bytes, precheck, store, store_named)
+    except service.UploadGone as gone:
+        upload_id = gone.public_id
+        if recall and (earlier := await sessions(request).run(lambda db: recall(db, upload_id))):
+            return earlier
+        raise

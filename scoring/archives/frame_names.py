@@ -8,6 +8,9 @@ from typing import NamedTuple
 from maskboard.scoring.archives.sources import Entry
 from maskboard.scoring.problems.messages import listed
 
+# A frame as a list or a dictionary names it, such as "00012" or "frame12.jpg". The group is its number.
+FRAME_NAME = re.compile(r"\D*(\d{1,18})(\.[A-Za-z]{3,4})?", re.ASCII)
+
 _DIGITS = re.compile(r"([0-9]+)")
 _MAX_DIGITS = 9  # of a frame's number, less its zero padding
 _MAX_NAME_LENGTH = 255

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any, TypeVar
 
+from maskboard.scoring.archives.frame_names import FRAME_NAME
 from maskboard.scoring.archives.sources import Entry
 from maskboard.scoring.benchmark.download import Download, unusable
 from maskboard.scoring.problems.findings import UnusableTruth
@@ -17,7 +18,6 @@ Kind = TypeVar("Kind")
 MAX_BYTES = 2**30
 _CODE = "bad_metadata"
 _KINDS: dict[type, str] = {dict: "an object", list: "a list", str: "text"}
-_FRAME_NAME = re.compile(r"\D*(\d{1,18})(\.[A-Za-z]{3,4})?", re.ASCII)
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ class Node:
         """From a list of names such as 00005 or 00005.jpg, which must ascend."""
         frames = []
         for element in self.elements():
-            if not (match := _FRAME_NAME.fullmatch(str(element.value))) or str(element.value).startswith("-"):
+            if not (match := FRAME_NAME.fullmatch(str(element.value))) or str(element.value).startswith("-"):
                 raise element.fault(f"must be a frame's name, such as 00005, not {element._shown_value}")
             frames.append(int(match[1]))
         if not frames:

@@ -1,7 +1,6 @@
 """Masks that a program holds in memory: arrays, tensors, or anything else that NumPy can read."""
 
 import operator
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
@@ -9,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from maskboard.scoring.archives.frame_names import FRAME_NAME
 from maskboard.scoring.masks.bits import Geometry, Ids, span
 from maskboard.scoring.masks.frames import Frames
 from maskboard.scoring.masks.ids import Encoding, PixelRule, require_size
@@ -18,7 +18,6 @@ from maskboard.scoring.problems.messages import Flaw, shown
 
 MasksBySequence = Mapping[str, Any]  # docs/researchers.md lists the forms that a sequence's masks may take
 
-_FRAME_NAME = re.compile(r"\D*(\d{1,18})(\.[A-Za-z]{3,4})?", re.ASCII)
 _FORMS = "Give an array of (frames, height, width), a list of 2-D arrays, or {frame: array}."
 _AXES_FIX = (
     "A frame is one 2-D array of ids. Drop an axis of length 1, and take the argmax over an axis of objects."
@@ -102,7 +101,7 @@ def _wrong_count(count: int, found: str, frames: Sequence[int]) -> Flaw:
 
 
 def _frame_number(key: Any) -> int:
-    if isinstance(key, str) and (match := _FRAME_NAME.fullmatch(key)):
+    if isinstance(key, str) and (match := FRAME_NAME.fullmatch(key)):
         return int(match[1])
     with suppress(TypeError):
         return operator.index(key)
