@@ -35,28 +35,28 @@ def count_near(first: Words, second: Words, footprint: Footprint) -> tuple[Count
     if not _LEAST_RADIUS <= footprint[-1][0] // 2 < _MARGIN * _BLOCK:
         return None
     frames, (pixel_columns, near_columns, possible_columns) = len(first), _plan(footprint)
-    sheet = _Sheet(first, second)
-    blocks = np.flatnonzero(sheet.touched)
-    facing = sheet.on_other_side(blocks)
-    near = sheet.spread(near_columns)[facing]
-    unsure = np.flatnonzero(sheet.spread(possible_columns)[facing] & ~near)
-    if len(unsure) > _MOST_UNSURE * len(sheet.touched):
+    stack = _Stack(first, second)
+    blocks = np.flatnonzero(stack.touched)
+    facing = stack.on_other_side(blocks)
+    near = stack.spread(near_columns)[facing]
+    unsure = np.flatnonzero(stack.spread(possible_columns)[facing] & ~near)
+    if len(unsure) > _MOST_UNSURE * len(stack.touched):
         return None
 
-    pixels = sheet.rows_around(blocks, np.uint8, 0).view("<u8")[:, 0]
+    pixels = stack.rows_around(blocks, np.uint8, 0).view("<u8")[:, 0]
     matched = pixels * near
-    around, middle = sheet.rows_around(facing[unsure], "<u8", _MARGIN).T.copy(), _MARGIN * _BLOCK
+    around, middle = stack.rows_around(facing[unsure], "<u8", _MARGIN).T.copy(), _MARGIN * _BLOCK
     covered = _grow(
         pixel_columns,
         lambda y: around[middle + y : middle + y + _BLOCK],
         lambda rows, x: rows >> (middle + x),
     )
     matched[unsure] = pixels[unsure] & covered.T.astype(np.uint8, order="C").view("<u8")[:, 0]
-    totals = np.bincount(blocks // sheet.frame_blocks, bitwise_count(matched), 2 * frames).astype(np.uint32)
+    totals = np.bincount(blocks // stack.frame_blocks, bitwise_count(matched), 2 * frames).astype(np.uint32)
     return totals[:frames], totals[frames:]
 
 
-class _Sheet:
+class _Stack:
     """Every frame of both sides, one below another, with enough empty space to keep each out of reach."""
 
     def __init__(self, first: Words, second: Words) -> None:
