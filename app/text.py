@@ -65,7 +65,7 @@ def name_key(name: str) -> str:
 
 
 def letters(name: str) -> str:
-    """Headings such as "J&F-Mean" and "jf_mean" are one heading."""
+    """Headings such as "Team name" and "team_name" are one heading."""
     return "".join(filter(str.isalnum, name_key(name)))
 
 
