@@ -28,7 +28,8 @@ OWN_NAMES = {
 
 def as_word(name):
     """Not as in `array.T`, a date's format or an SVG path."""
-    return rf"(?<![\w&.\[%]){re.escape(name)}(?![\w{{])"
+    name = re.escape(name)
+    return rf"{name}(?<![\w&.\[%]{name})(?![\w{{])"  # A pattern that starts with letters is found sooner.
 
 
 def as_value(name):
@@ -37,8 +38,8 @@ def as_value(name):
 
 def patterns_of(benchmark):
     """A name that is also a plain word, such as Final, counts only as a whole quoted value."""
-    yield rf"\bProtocol\.{Protocol(benchmark.name).name}\b"
-    yield rf"\bprotocols(\.| import ){type(benchmark).__module__.rpartition('.')[2]}\b"
+    yield rf"Protocol\.{Protocol(benchmark.name).name}\b"
+    yield rf"protocols(\.| import ){type(benchmark).__module__.rpartition('.')[2]}\b"
     # Routers and pages must be able to speak of a track that has folders of its own.
     has_folders = (ROOT / "app" / benchmark.name).is_dir()
     yield as_value(benchmark.name) if has_folders else f"(?i:{as_word(benchmark.name)})"
@@ -57,6 +58,8 @@ def names_in(path, text):
     own = [protocol for places, theirs in OWN_NAMES.items() if path.startswith(places) for protocol in theirs]
     patterns = {pattern for benchmark in BENCHMARKS.values() for pattern in patterns_of(benchmark)}
     patterns -= {pattern for protocol in own for pattern in patterns_of(protocol.benchmark)}
+    if not (patterns := {pattern for pattern in patterns if re.search(pattern, text.replace("&amp;", "&"))}):
+        return []
     any_name = re.compile("|".join(sorted(patterns, key=lambda pattern: (-len(pattern), pattern))))
     for variable in re.findall(r'(\w+) = TypeVar\("\1"', text):
         text = without_in_code(variable, text)

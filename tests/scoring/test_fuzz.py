@@ -25,6 +25,8 @@ from tests.support.clips import (
     zipped,
 )
 
+pytestmark = pytest.mark.slow
+
 CLEAN = files_of(predicted_clips())
 TELLING = [
     b"\0\0\0\0",

@@ -43,6 +43,10 @@ def pytest_collection_finish() -> None:
     gc.freeze()  # What is imported by now stays to the end, so the collector need not visit it again.
 
 
+def pytest_sessionfinish() -> None:
+    gc.freeze()  # pytest ends with several full collections.
+
+
 @pytest.fixture(scope="session", autouse=True)
 def _hash_passwords_cheaply() -> None:
     """It is still Argon2, with less memory and one pass."""

@@ -4,6 +4,7 @@ import functools
 import re
 from contextlib import ExitStack
 
+from anyio.from_thread import start_blocking_portal
 from fastapi.testclient import TestClient
 
 from maskboard.app.accounts import credentials
@@ -74,7 +75,8 @@ class Site(ExitStack):
         self.app = idle.pop() if idle else create_app(self.backend)
         attach(self.app, self.backend)
         self.callback(idle.append, self.app)
-        self._portal = self.enter_context(TestClient(self.app)).portal
+        # The application has no start-up of its own, and FastAPI's would walk every route for each test.
+        self._portal = self.enter_context(start_blocking_portal())
         self.anonymous = Person(self)
 
     def client(self, base_url, **options):

@@ -16,6 +16,8 @@ from tests.support.samples import PHASE
 from tests.support.site import Person
 from tests.support.world import World, readable, routes
 
+pytestmark = pytest.mark.slow
+
 FIRST_RELEASE = Path(__file__).parents[1] / "operations" / "format-1.zip"
 # Each of these answers with every row of one truth or of one result.
 WHOLE_BY_DESIGN = {

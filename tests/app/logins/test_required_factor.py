@@ -14,6 +14,7 @@ from tests.support.world import World
 pytestmark = pytest.mark.parametrize("database", ["sqlite"])
 
 
+@pytest.mark.slow
 def test_no_route_honours_rights_until_there_is_a_second_factor(site):
     world = World(site)
     site.backend.settings = site.settings.model_copy(update={"require_second_factor": True})

@@ -24,6 +24,8 @@ from tests.support.pictures import picture
 from tests.support.samples import PHASE
 from tests.support.site import Person
 
+pytestmark = pytest.mark.slow
+
 on_one_database = pytest.mark.parametrize("database", ["sqlite"])
 
 

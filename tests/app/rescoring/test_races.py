@@ -13,6 +13,8 @@ from maskboard.scoring.truth.opening import open_truth
 from tests.support.samples import PHASE
 from tests.support.truths import corrected, send_truth
 
+pytestmark = pytest.mark.slow
+
 
 def at_once(*actions):
     barrier = threading.Barrier(len(actions))

@@ -132,6 +132,7 @@ def test_the_board_and_its_exports_show_and_filter_by_answers(site):
     assert "Did you use extra training data?" in readable(organizer.api.get("/challenges/davis/site.zip"))
 
 
+@pytest.mark.slow
 @on_one_database
 def test_an_answer_reaches_others_only_on_a_board_that_they_see(site):
     questions = [{"key": "open", "text": "Open?", "on_board": True}, {"key": "closed", "text": "Closed?"}]

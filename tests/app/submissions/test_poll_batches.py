@@ -2,6 +2,7 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
 from sqlalchemy import update
 
 from maskboard.app.accounts.models import User
@@ -11,6 +12,7 @@ from maskboard.app.submissions.poll_batches import Poll, answer_members
 from tests.support import crowd
 
 
+@pytest.mark.slow
 def test_a_poll_in_a_crowd_is_answered_as_it_is_alone(site):
     site.apply(scores="hidden")
     people = [site.user("team-a"), site.user("team-b"), site.user("disabled"), site.organizer()]

@@ -28,6 +28,8 @@ from tests.app.teams.helpers import (
 )
 from tests.support.site import Person
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def elsewhere(site, make_site):

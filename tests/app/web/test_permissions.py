@@ -110,6 +110,7 @@ def test_a_draft_does_not_exist_for_anyone_but_its_organizers(site):
         assert all(pattern.endswith("/healthcheck") for pattern in served)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("database", ["sqlite"])
 def test_no_route_serves_the_truth_or_names_a_path_on_the_server(site):
     world = World(site)

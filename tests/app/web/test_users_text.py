@@ -16,6 +16,7 @@ from tests.support.world import World, each_once, readable
 HOSTILE = """<i x='1' y="2">{{7*7}} 队שלום🙂"""
 
 
+@pytest.mark.slow
 @each_once("interactive", [(False,), (True,)])
 def test_no_page_takes_users_text_for_markup(site, interactive):
     question = {"key": "a", "text": HOSTILE, "heading": HOSTILE, "on_board": True}

@@ -29,6 +29,7 @@ def test_the_value_is_the_protocols_own():
     assert value == pytest.approx(OVERALL.of_rows(rows.values())) and plain_mean - value > 0.03
 
 
+@pytest.mark.slow
 def test_about_95_intervals_in_100_cover_the_true_score():
     rng = np.random.default_rng(1)
     intervals = [interval(weighted_means(drawn_rows(rng, 40), OVERALL)) for _ in range(300)]
