@@ -6,9 +6,10 @@ from concurrent.futures import ProcessPoolExecutor
 from statistics import median
 from typing import NamedTuple
 
-import maskboard
 from benchmarks.figures import Figure
 from benchmarks.peers import stand_in
+from maskboard.scoring.evaluation.evaluate import evaluate
+from maskboard.scoring.truth.opening import open_truth
 
 ROUNDS_A_RUN = 3
 
@@ -45,7 +46,9 @@ def measure(runs: int) -> list[Figure]:
 def _score(threads: int) -> Timing:
     clocks = (time.perf_counter, time.process_time, time.thread_time, _sleeps)
     starts = [clock() for clock in clocks]
-    maskboard.score(stand_in().semi_supervised, stand_in().truth, protocol="semi-supervised", threads=threads)
+    # A worker scores this way. `maskboard.score` would use a second process.
+    with open_truth(stand_in().truth, "semi-supervised") as truth:
+        evaluate(stand_in().semi_supervised, truth, threads=threads)
     return Timing(*(clock() - start for clock, start in zip(clocks, starts, strict=True)))
 
 

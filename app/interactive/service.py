@@ -104,7 +104,10 @@ def require_playable(db: Db, session: Session, viewer: Viewer, moment: datetime)
         why = "was finished" if session.state == SessionState.FINISHED else "was closed as abandoned"
         raise Conflict(f"This session {why}. A new Session-Key begins another.", code="session_closed")
     if submission is None:
-        quota.require_entry(db, phase, viewer.require_user(), viewer.team, moment).require_attempt()
+        left = quota.require_entry(db, phase, viewer.require_user(), viewer.team, moment)
+        # Another request of this session may have used the last attempt since the session was read.
+        if db.scalar(select(Session.submission_id).filter_by(id=session.id)) is None:
+            left.require_attempt()
         if phase.truth is None or phase.truth.digest != session.truth.digest:
             message = "The phase's videos have changed. This session used no attempt: begin a new one."
             raise Conflict(message, code="session_closed")

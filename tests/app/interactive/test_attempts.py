@@ -11,6 +11,7 @@ from maskboard.app.database import utcnow
 from maskboard.app.errors import Conflict
 from maskboard.app.evaluations.outcomes import sweep
 from maskboard.app.interactive.expiry import close_abandoned
+from maskboard.app.submissions import quota
 from maskboard.app.teams.models import Team
 from tests.support.interactive import INTERACTIVE, Player, ok, refusal
 from tests.support.samples import PHASE
@@ -84,6 +85,23 @@ def test_racing_first_interactions_of_one_session_use_one_attempt(site, make_sit
     assert answers[0] == answers[1] == answers[4] == answers[5]
     assert first.report()["interaction"] == [1, 1]
     assert only_submission(person)["counts"]
+
+
+def test_a_session_is_not_refused_for_the_attempt_that_it_has_just_used(site, make_site, monkeypatch):
+    site.apply(track=INTERACTIVE, max_submissions=1)
+    person = site.user("team-a")
+    site.team("Ours", person)
+    slow = Player(site, person).ready()
+    quick, answers = Player(make_site(), person, key=slow.key), []
+
+    def overtaken(*args):
+        monkeypatch.undo()
+        answers.append(quick.play())
+        return quota.require_entry(*args)
+
+    monkeypatch.setattr(quota, "require_entry", overtaken)
+    assert [slow.play()] == answers
+    assert person.get(f"{PHASE}/quota")["used"] == 1
 
 
 @pytest.mark.parametrize("database", ["sqlite"])
