@@ -6,6 +6,7 @@ character, lowest bits first, in two's complement.
 """
 
 import json
+import threading
 import zlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
@@ -25,11 +26,12 @@ OFFSET = 48  # "0" is the first of the 64 characters
 MORE, SIGN, BITS = 0x20, 0x10, 0x1F
 MAX_DIGITS = 7  # 35 bits: more than any frame has pixels, and too few to overflow a sum
 
+# A target is loaded whole, but read a few frames at a time. What a thread keeps here ends with the thread.
+_last_loaded = threading.local()
+
 
 class RunLengthMasks(MaskStore):
     """For a target's name, `load` gives its strings, and `origin` says where they came from."""
-
-    read_in_parts = False
 
     def __init__(
         self,
@@ -44,7 +46,7 @@ class RunLengthMasks(MaskStore):
         self, target: str, frames: Sequence[int], geometry: Geometry, rule: PixelRule
     ) -> tuple[Frames, Outcomes]:
         masks = Frames.blank(len(frames), geometry)
-        strings = self._load(target)
+        strings = self._strings_of(target)
         outcomes: Outcomes = [None] * len(frames)
         for place, frame in enumerate(frames):
             for counts in strings.get(str(frame), ()):
@@ -53,6 +55,12 @@ class RunLengthMasks(MaskStore):
                 except ValueError as fault:
                     outcomes[place] = Flaw("bad_run_lengths", f"in {self._origin(target)}, {fault}")
         return masks, outcomes
+
+    def _strings_of(self, target: str) -> StringsByFrame:
+        if getattr(_last_loaded, "key", None) != (self, target):
+            _last_loaded.strings, _last_loaded.key = self._load(target), (self, target)
+        strings: StringsByFrame = _last_loaded.strings
+        return strings
 
     def end_sizes(self) -> list[Geometry]:
         return [self._geometry]

@@ -17,8 +17,6 @@ Outcomes = list[Encoding | Flaw | None]  # for each frame: how it was stored, it
 class MaskStore(ABC):
     """`target` names a target that has masks of its own, and is "" where one mask holds them all."""
 
-    read_in_parts = True  # False where a read costs as much for one frame as for a whole batch
-
     @abstractmethod
     def read(
         self, target: str, frames: Sequence[int], geometry: Geometry, rule: PixelRule

@@ -53,7 +53,7 @@ class TruthBatch:
 
 def compute_batch(truth: Truth, batch: Batch) -> TruthBatch:
     foreground, binary = Foreground(batch.sequence.geometry), truth.benchmark.true_pixels.binary
-    for part in batch.parts() if truth.files[batch.sequence.name].masks.read_in_parts else [batch]:
+    for part in batch.parts():
         foreground.add(Pixels(truth.read_batch(part)), as_one=binary)
     if binary:
         return TruthBatch(list(foreground.masks([1])), None)
