@@ -15,14 +15,20 @@ from maskboard.app.database import CONNECTIONS
 
 T = TypeVar("T")
 _SLOW_AT_ONCE = 4
+_QUICK_AT_ONCE = CONNECTIONS - _SLOW_AT_ONCE
 
 
 class Sessions:
     def __init__(self, backend: Backend) -> None:
         self.backend = backend
-        self.quick = anyio.Semaphore(CONNECTIONS - _SLOW_AT_ONCE)
+        self.quick = anyio.Semaphore(_QUICK_AT_ONCE)
         self.slow = anyio.Semaphore(_SLOW_AT_ONCE)
         self.costly_pages = anyio.Semaphore(1)
+
+    @property
+    def are_in_use(self) -> bool:
+        """Whether some quick request holds a connection."""
+        return self.quick.value < _QUICK_AT_ONCE
 
     async def run(self, work: Callable[[Db], T], *, slow: bool = False) -> T:
         """For async routes, which hold no connection while they wait. Slow work cannot crowd out pages."""
