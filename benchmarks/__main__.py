@@ -18,6 +18,7 @@ BENCHMARKS = [
     "interaction",
     "turnaround",
     "web_memory",
+    "heavy_requests",
     "pages",
     "full_size",
     "rush",
