@@ -17,7 +17,6 @@ from maskboard.app.past_results.headings import (
     FACT_SHEET,
     OLD_ID,
     is_from_codabench,
-    letters,
     match_headings,
     names_the_team,
     require_one_each,
@@ -25,6 +24,7 @@ from maskboard.app.past_results.headings import (
 from maskboard.app.past_results.schemas import DateOrder, PastEntry, PastResultsOut, ReadingChoices, Values
 from maskboard.app.past_results.sheets import BadPastResults, Sheet, read_sheet
 from maskboard.app.submissions.service import check_lengths
+from maskboard.app.text import letters
 from maskboard.scoring.benchmark.columns import Column
 
 Row = Mapping[str, str]  # by field, or by a column's name
