@@ -19,7 +19,6 @@ from maskboard.scoring.problems.messages import Flaw
 GREY, RGB, PALETTE, GREY_ALPHA, RGB_ALPHA = 0, 2, 3, 4, 6
 
 _START = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR"
-_ZLIB_HEADER_BYTES = 2
 _CHUNK = struct.Struct(">I4s")
 _CHANNELS = {GREY: 1, RGB: 3, PALETTE: 1, GREY_ALPHA: 2, RGB_ALPHA: 4}
 _DEPTHS = {
@@ -97,9 +96,7 @@ class Png(NamedTuple):
             if columns := len(range(x, self.width, step_x)):
                 expected += len(range(y, self.height, step_y)) * (1 + (columns * bits + 7) // 8)
         try:
-            # Read as a bare stream, its own checksum is not computed. That would take as long as inflating
-            # does, and the chunks' checksums have covered these bytes already.
-            rows = inflate(memoryview(self.pixels)[_ZLIB_HEADER_BYTES:], expected + 1, raw=True)
+            rows = inflate(self.pixels, expected + 1)
         except DeflateError:
             raise _damaged("its pixels cannot be decoded") from None
         if len(rows) < expected:
