@@ -58,14 +58,15 @@ def names_in(path, text):
     own = [protocol for places, theirs in OWN_NAMES.items() if path.startswith(places) for protocol in theirs]
     patterns = {pattern for benchmark in BENCHMARKS.values() for pattern in patterns_of(benchmark)}
     patterns -= {pattern for protocol in own for pattern in patterns_of(protocol.benchmark)}
-    if not (patterns := {pattern for pattern in patterns if re.search(pattern, text.replace("&amp;", "&"))}):
+    text = text.replace("&amp;", "&")
+    if not (patterns := {pattern for pattern in patterns if re.search(pattern, text)}):
         return []
     any_name = re.compile("|".join(sorted(patterns, key=lambda pattern: (-len(pattern), pattern))))
     for variable in re.findall(r'(\w+) = TypeVar\("\1"', text):
         text = without_in_code(variable, text)
     return [
         f"{path}:{number}: {match[0]}"
-        for number, line in enumerate(text.replace("&amp;", "&").splitlines(), 1)
+        for number, line in enumerate(text.splitlines(), 1)
         if (match := any_name.search(line))
     ]
 

@@ -17,7 +17,7 @@ from maskboard.scoring.masks.bits import WORD, Geometry, Ids, Patch, Words, crop
 from maskboard.scoring.masks.frames import Frames, highest_below, values_in
 from maskboard.scoring.masks.ids import VOID
 
-_BAND = 16  # rows. NumPy pays for each stretch that it reduces, so rows are searched a band at a time.
+_BAND = 32  # rows. NumPy pays for each stretch that it reduces, so rows are searched a band at a time.
 _FEW_IDS = 20  # Up to here, trying every id is quicker than finding those that occur.
 
 
@@ -25,16 +25,12 @@ class Pixels:
     """A few frames, with the highest value in each band of rows and in each column. Nothing is copied."""
 
     def __init__(self, frames: Frames) -> None:
-        count, height, stride = frames.lines.shape
         self.ids = frames.ids
-        bands = np.arange(0, height * stride, _BAND * stride)
-        by_band = np.maximum.reduceat(frames.lines.reshape(count, -1), bands, axis=1)
+        peaks = _peaks_by_band(frames.lines)
+        by_band = peaks.max(axis=2)
         self._frame_peaks: list[int] = by_band.max(axis=1).tolist()
         self.peak = max(self._frame_peaks)
-        self._band_peaks = by_band.max(axis=0)
-        first, stop = span(self._band_peaks)
-        used = frames.lines[:, first * _BAND : stop * _BAND]
-        self._column_peaks = _column_peaks(used[0] if count == 1 else used.max(axis=0))[1:]
+        self._band_peaks, self._column_peaks = by_band.max(axis=0), peaks.max(axis=(0, 1))[1:]
         self._foreground = self._box_from(1)
 
     def box(self, lowest: int = 1) -> tuple[slice, slice]:
@@ -52,11 +48,14 @@ class Pixels:
         return slice(first * _BAND, stop * _BAND), slice(left - left % WORD, right + -right % WORD)
 
 
-def _column_peaks(rows: Ids) -> Ids:
-    height, width = rows.shape
-    in_bands = height - height % _BAND
-    band = rows[:in_bands].reshape(-1, _BAND * width).max(axis=0, initial=0)
-    peaks: Ids = np.concatenate([band.reshape(_BAND, width), rows[in_bands:]]).max(axis=0)
+def _peaks_by_band(lines: Ids) -> Ids:
+    """The highest value in each column of each band, shaped (frames, bands, columns)."""
+    count, height, stride = lines.shape
+    whole = height // _BAND
+    peaks = np.empty((count, ceil(height / _BAND), stride), np.uint8)
+    lines[:, : whole * _BAND].reshape(count, whole, _BAND, stride).max(axis=2, out=peaks[:, :whole])
+    if height % _BAND:
+        lines[:, whole * _BAND :].max(axis=1, out=peaks[:, whole])
     return peaks
 
 

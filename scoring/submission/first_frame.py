@@ -45,10 +45,10 @@ def _disagreement(given: Ids, sent: Ids, objects: int) -> str | None:
     highest = highest_below(sent, VOID)
     if highest > objects:
         return f"it holds id {highest}, which the given first frame does not"
+    box = slice(*span(given.max(axis=1))), slice(*span(given.max(axis=0)))
+    given, sent = given[box], sent[box]
     if objects == 1 and not highest:
         sent = np.minimum(sent, 1)  # 255 stands for the one object
-    rows = slice(*span(given.max(axis=1)))
-    given, sent = given[rows], sent[rows]
     for label in range(1, objects + 1):
         region = given == label
         area = np.count_nonzero(region)

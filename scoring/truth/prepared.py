@@ -7,6 +7,7 @@ a footer that says where the index starts. Checksums cover the blocks and the in
 import json
 import struct
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -57,8 +58,10 @@ def compute_batch(truth: Truth, batch: Batch) -> TruthBatch:
         foreground.add(Pixels(truth.read_batch(part)), as_one=binary)
     if binary:
         return TruthBatch(list(foreground.masks([1])), None)
-    *objects, void = foreground.masks([*truth.sequences[batch.sequence.name].ids, VOID])
-    return TruthBatch(objects, void if truth.benchmark.has_void else None, foreground.highest_id)
+    ids, has_void = truth.sequences[batch.sequence.name].ids, truth.benchmark.has_void
+    masks = foreground.masks([*ids, VOID])
+    objects = list(islice(masks, len(ids)))
+    return TruthBatch(objects, next(masks) if has_void else None, foreground.highest_id)
 
 
 def to_words(true: TruthBatch) -> tuple[Boxes, bytes]:
