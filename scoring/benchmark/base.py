@@ -167,11 +167,11 @@ class Benchmark(ABC):
     def per_target(self) -> bool:
         return self.sent_masks is MaskKind.FOLDER_PER_TARGET
 
-    @property
+    @cached_property
     def true_pixels(self) -> PixelRule:
         return PixelRule(binary=self.true_masks is not MaskKind.IDS)
 
-    @property
+    @cached_property
     def sent_pixels(self) -> PixelRule:
         return PixelRule(self.sent_masks is not MaskKind.IDS, type(self).foreground_colours)
 

@@ -7,8 +7,9 @@ import numpy as np
 from maskboard.scoring.benchmark.batches import frames_per_batch
 from maskboard.scoring.interactive.stacks import MaskStack
 from maskboard.scoring.masks.bits import Geometry, Ids
-from maskboard.scoring.masks.foreground import Foreground, Pixels
+from maskboard.scoring.masks.foreground import Foreground
 from maskboard.scoring.masks.frames import Frames
+from maskboard.scoring.masks.pixels import Pixels
 from maskboard.scoring.masks.shapes import Scores, Shape
 from maskboard.scoring.protocols import Protocol
 

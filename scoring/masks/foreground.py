@@ -13,50 +13,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from maskboard.scoring.masks.bits import WORD, Geometry, Ids, Patch, Words, crop, span
-from maskboard.scoring.masks.frames import Frames, highest_below, values_in
+from maskboard.scoring.masks.bits import WORD, Geometry, Ids, Patch, Words, crop
+from maskboard.scoring.masks.frames import FEW_IDS, highest_below, values_in
 from maskboard.scoring.masks.ids import VOID
-
-_BAND = 32  # rows. NumPy pays for each stretch that it reduces, so rows are searched a band at a time.
-_FEW_IDS = 20  # Up to here, trying every id is quicker than finding those that occur.
-
-
-class Pixels:
-    """A few frames, with the highest value in each band of rows and in each column. Nothing is copied."""
-
-    def __init__(self, frames: Frames) -> None:
-        self.ids = frames.ids
-        peaks = _peaks_by_band(frames.lines)
-        by_band = peaks.max(axis=2)
-        self._frame_peaks: list[int] = by_band.max(axis=1).tolist()
-        self.peak = max(self._frame_peaks)
-        self._band_peaks, self._column_peaks = by_band.max(axis=0), peaks.max(axis=(0, 1))[1:]
-        self._foreground = self._box_from(1)
-
-    def box(self, lowest: int = 1) -> tuple[slice, slice]:
-        """The rows and columns that hold every value from `lowest` up. The columns are whole words."""
-        return self._foreground if lowest == 1 else self._box_from(lowest)
-
-    def by_frame(self) -> Iterator[tuple[Ids, int]]:
-        """For each frame, a box around its non-zero pixels, and its highest value."""
-        rows, columns = self.box()
-        return zip(self.ids[:, rows, columns], self._frame_peaks, strict=True)
-
-    def _box_from(self, lowest: int) -> tuple[slice, slice]:
-        (first, stop), (left, right) = span(self._band_peaks >= lowest), span(self._column_peaks >= lowest)
-        # NumPy packs a row's whole words quickly, and what is left over slowly.
-        return slice(first * _BAND, stop * _BAND), slice(left - left % WORD, right + -right % WORD)
-
-
-def _peaks_by_band(lines: Ids) -> Ids:
-    """The highest value in each column of each band, shaped (frames, bands, columns)."""
-    count, height, stride = lines.shape
-    whole = height // _BAND
-    peaks = np.empty((count, ceil(height / _BAND), stride), np.uint8)
-    lines[:, : whole * _BAND].reshape(count, whole, _BAND, stride).max(axis=2, out=peaks[:, :whole])
-    if height % _BAND:
-        lines[:, whole * _BAND :].max(axis=1, out=peaks[:, whole])
-    return peaks
+from maskboard.scoring.masks.pixels import Pixels
 
 
 class _Piece(NamedTuple):
@@ -103,7 +63,7 @@ class Foreground:
                 _erase(piece, pieces[VOID])
             self._pieces[digit].append(piece)
 
-        self.possible_ids.update(range(1, highest + 1) if highest <= _FEW_IDS else values_in(pixels.ids))
+        self.possible_ids.update(range(1, highest + 1) if highest <= FEW_IDS else values_in(pixels.ids))
         self.possible_ids.update({VOID} & pieces.keys())
         self.highest_id = max(self.highest_id, highest)
         self._frames += len(pixels.ids)

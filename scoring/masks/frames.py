@@ -8,6 +8,8 @@ import numpy as np
 from maskboard.scoring.compat import Self
 from maskboard.scoring.masks.bits import Geometry, Ids
 
+FEW_IDS = 20  # Up to here, trying every id is quicker than finding those that occur.
+
 
 @dataclass(frozen=True)
 class Frames:
@@ -51,9 +53,13 @@ def highest_below(ids: Ids, peak: int) -> int:
 
 
 def values_in(ids: Ids) -> frozenset[int]:
-    """The non-zero values. Masks are made of long runs, so only the start of each is looked at."""
+    """The non-zero values."""
     if (peak := int(ids.max())) <= 1:
         return frozenset({peak} - {0})
+    if peak <= FEW_IDS:
+        pixels = np.ascontiguousarray(ids).tobytes()
+        return frozenset(value for value in range(1, peak + 1) if value in pixels)
+    # Masks are made of long runs, so only the start of each is looked at.
     flat = ids.reshape(-1)
     run_values = flat.take(np.flatnonzero(flat[1:] != flat[:-1]) + 1)
     return frozenset({int(flat[0]), *np.flatnonzero(np.bincount(run_values)).tolist()} - {0})

@@ -13,8 +13,9 @@ from maskboard.scoring.benchmark.batches import Batch
 from maskboard.scoring.benchmark.targets import SequenceFacts
 from maskboard.scoring.masks.arrays import ArrayMasks, MasksBySequence
 from maskboard.scoring.masks.bits import Ids
-from maskboard.scoring.masks.foreground import Foreground, Pixels
+from maskboard.scoring.masks.foreground import Foreground
 from maskboard.scoring.masks.frames import Frames
+from maskboard.scoring.masks.pixels import Pixels
 from maskboard.scoring.masks.stores import MaskStore, PngMasks
 from maskboard.scoring.problems.findings import InvalidSubmission
 from maskboard.scoring.problems.limits import DEFAULT_LIMITS, Limits

@@ -7,9 +7,9 @@ import numpy as np
 from maskboard.scoring.benchmark.base import Benchmark
 from maskboard.scoring.benchmark.batches import Batch
 from maskboard.scoring.masks.bits import Ids
-from maskboard.scoring.masks.foreground import Pixels
 from maskboard.scoring.masks.frames import highest_below, values_in
 from maskboard.scoring.masks.ids import Encoding
+from maskboard.scoring.masks.pixels import Pixels
 from maskboard.scoring.problems.messages import Flaw, plural
 
 _GREYS_OF_FIRST_COLOURS = (38, 75, 113)

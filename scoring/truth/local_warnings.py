@@ -4,6 +4,7 @@ from collections import defaultdict
 from itertools import compress
 
 from maskboard.scoring.benchmark.base import Benchmark, Disclosure, MaskKind, Options
+from maskboard.scoring.benchmark.batches import Batch
 from maskboard.scoring.benchmark.targets import SequenceFacts
 from maskboard.scoring.masks.frames import values_in
 from maskboard.scoring.problems.findings import Finding
@@ -50,7 +51,7 @@ class ObjectCensus:
         report = Report(warning_advice(self._truth.benchmark))
         for name, sequence in self._truth.sequences.items() if self._of_ids else ():
             if self._from_first_frame:
-                present = values_in(self._truth.read_mask(name, sequence.frames[0]))
+                present = values_in(self._truth.read_batch(Batch(sequence, sequence.frames[:1])).lines)
                 where = "not in the truth's first frame"
             else:
                 present, where = frozenset(self._seen[name]), "in no scored frame of the truth"

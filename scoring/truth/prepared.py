@@ -17,8 +17,9 @@ from maskboard.scoring.archives.deflate import DeflateError, zlib
 from maskboard.scoring.archives.packing import replacing
 from maskboard.scoring.benchmark.batches import Batch, in_threads
 from maskboard.scoring.masks.bits import Patch
-from maskboard.scoring.masks.foreground import Foreground, Pixels
+from maskboard.scoring.masks.foreground import Foreground
 from maskboard.scoring.masks.ids import VOID
+from maskboard.scoring.masks.pixels import Pixels
 from maskboard.scoring.truth.reading import Truth
 
 PREPARED_VERSION = 3  # raise it with any change to the file, to patches or to how frames are batched

@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 from maskboard.scoring.masks.bits import WORD, Geometry
-from maskboard.scoring.masks.foreground import Foreground, Pixels
+from maskboard.scoring.masks.foreground import Foreground
 from maskboard.scoring.masks.frames import Frames
+from maskboard.scoring.masks.pixels import Pixels
 
 HEIGHT, WIDTH = 53, 203
 
