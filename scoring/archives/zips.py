@@ -9,7 +9,7 @@ from functools import cached_property
 from itertools import pairwise
 from operator import attrgetter
 from pathlib import Path
-from typing import IO, NamedTuple
+from typing import IO, Any, NamedTuple
 
 from maskboard.scoring.archives.deflate import DeflateError, inflate, inflate_together, zlib
 from maskboard.scoring.archives.sources import Entry, FolderSource, Source, entry_at
@@ -66,14 +66,12 @@ class ZipSource(Source):
 
     def __getstate__(self) -> dict[str, object]:
         """A copy in another process opens the file for itself."""
-        return {
-            name: value
-            for name, value in vars(self).items()
-            if name not in ("_lock", "_of_thread", "_file", "_archive")
-        }
+        own = ("_lock", "_of_thread", "_file", "_archive")
+        state = {name: value for name, value in vars(self).items() if name not in own}
+        return state | {"_infos": list(map(tuple, self._infos))}  # Plain tuples pickle far faster.
 
-    def __setstate__(self, state: dict[str, object]) -> None:
-        vars(self).update(state)
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _infos=list(map(_Listing._make, state["_infos"])))
         self._open()
 
     def checksum(self, entry: Entry) -> int:

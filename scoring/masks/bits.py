@@ -196,8 +196,8 @@ def checksums(patch: Patch) -> Words:
     frames, rows, stride = patch.words.shape
     row = (np.arange(patch.top, patch.top + rows) << 20).astype(np.uint64)
     word = np.arange(patch.left + 1, patch.left + 1 + stride).astype(np.uint64)
-    weights = np.add.outer(row, word).reshape(-1)
-    weights *= np.uint64(0x9E3779B97F4A7C15)
+    spread = np.uint64(0x9E3779B97F4A7C15)
+    weights = np.add.outer(row * spread, word * spread).reshape(-1)
     weights ^= weights >> 29
     weights *= np.uint64(0xBF58476D1CE4E5B9)
     weights |= 1

@@ -36,22 +36,20 @@ def count_near(first: Words, second: Words, footprint: Footprint) -> tuple[Count
         return None
     frames, (pixel_columns, near_columns, possible_columns) = len(first), _plan(footprint)
     stack = _Stack(first, second)
-    blocks = np.flatnonzero(stack.touched)
+    blocks = np.flatnonzero(stack.touched_within(possible_columns))
     facing = stack.on_other_side(blocks)
-    near = stack.spread(near_columns)[facing]
-    unsure = np.flatnonzero(stack.spread(possible_columns)[facing] & ~near)
+    unsure = np.flatnonzero(~stack.spread(near_columns)[facing])
     if len(unsure) > _MOST_UNSURE * len(stack.touched):
         return None
 
-    pixels = stack.rows_around(blocks, np.uint8, 0).view("<u8")[:, 0]
-    matched = pixels * near
+    matched = stack.rows_around(blocks, np.uint8, 0).view("<u8")[:, 0]
     around, middle = stack.rows_around(facing[unsure], "<u8", _MARGIN).T.copy(), _MARGIN * _BLOCK
     covered = _grow(
         pixel_columns,
         lambda y: around[middle + y : middle + y + _BLOCK],
         lambda rows, x: rows >> (middle + x),
     )
-    matched[unsure] = pixels[unsure] & covered.T.astype(np.uint8, order="C").view("<u8")[:, 0]
+    matched[unsure] &= covered.T.astype(np.uint8, order="C").view("<u8")[:, 0]
     totals = np.bincount(blocks // stack.frame_blocks, bitwise_count(matched), 2 * frames).astype(np.uint32)
     return totals[:frames], totals[frames:]
 
@@ -69,10 +67,12 @@ class _Stack:
         self.frame_blocks = height // _BLOCK * self._row_bytes
         self._side_blocks = frames * self.frame_blocks
 
-        merged = self._words.reshape(-1, _BLOCK * (words + 1))
-        while (half := merged.shape[1] // 2) > words:
-            merged = merged[:, :half] | merged[:, half:]
-        self.touched: Flags = merged.reshape(-1).view(np.uint8) != 0
+        self.touched = _touched_blocks(self._words)
+
+    def touched_within(self, columns: Columns) -> Flags:
+        """The touched blocks from which one of these moves leads to a touched block of the other side."""
+        by_side = self.touched[: 2 * self._side_blocks].reshape(2, -1)
+        return by_side & self.spread(columns).reshape(2, -1)[::-1]
 
     def on_other_side(self, blocks: Places) -> Places:
         facing: Places = blocks + self._side_blocks
@@ -96,6 +96,15 @@ class _Stack:
         shape = (self._words.nbytes - height * row_bytes, height)
         from_every_byte: NDArray[Any] = np.ndarray(shape, row_type, self._words.data, strides=(1, row_bytes))
         return from_every_byte[starts]
+
+
+def _touched_blocks(words: Words) -> Flags:
+    """Each row of a block becomes a bit first, which leaves an eighth as much to merge."""
+    row = words.shape[2]
+    used = np.packbits(words.reshape(-1).view(np.uint8))
+    for rows in 4, 2, 1:
+        used[: -rows * row] |= used[rows * row :]
+    return np.unpackbits(used.reshape(-1, _BLOCK * row)[:, :row].copy()).view(np.bool_)
 
 
 def _grow(
