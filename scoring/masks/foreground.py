@@ -24,13 +24,13 @@ class _Piece(NamedTuple):
 
     frame: int
     top: int
-    left: int  # in bytes
+    left: int  # in words
     packed: Ids
 
     def within(self, whole: "_Piece") -> Ids:
         """The bytes of a larger piece that this one covers."""
         frames, rows, columns = self.packed.shape
-        frame, top, left = self.frame - whole.frame, self.top - whole.top, self.left - whole.left
+        frame, top, left = self.frame - whole.frame, self.top - whole.top, (self.left - whole.left) * 8
         return whole.packed[frame : frame + frames, top : top + rows, left : left + columns]
 
 
@@ -94,19 +94,19 @@ class Foreground:
             packed = np.packbits(chosen, bitorder="little").reshape(*chosen.shape[:2], -1)
         else:
             packed = np.packbits(chosen, axis=2, bitorder="little")
-        return _Piece(self._frames, rows.start, columns.start // 8, packed)
+        return _Piece(self._frames, rows.start, columns.start // WORD, packed)
 
     def _joined(self, digits: Sequence[int]) -> list[Patch]:
         """A patch of the whole batch for each digit. They share one box."""
         if not (pieces := [piece for digit in digits for piece in self._pieces[digit]]):
             return []
         top, bottom = min(p.top for p in pieces), max(p.top + p.packed.shape[1] for p in pieces)
-        left = min(p.left for p in pieces) * 8 // WORD
-        right = ceil(max(p.left + p.packed.shape[2] for p in pieces) * 8 / WORD)
+        left = min(p.left for p in pieces)
+        right = max(p.left + ceil(p.packed.shape[2] / 8) for p in pieces)
         patches = []
         for digit in digits:
             words = np.zeros((self._frames, bottom - top, right - left), "<u8")
-            whole = _Piece(0, top, left * WORD // 8, words.view(np.uint8))
+            whole = _Piece(0, top, left, words.view(np.uint8))
             for piece in self._pieces[digit]:
                 piece.within(whole)[:] = piece.packed
             patches.append(Patch(top, left, words))

@@ -57,7 +57,7 @@ def values_in(ids: Ids) -> frozenset[int]:
     if (peak := int(ids.max())) <= 1:
         return frozenset({peak} - {0})
     if peak <= FEW_IDS:
-        pixels = np.ascontiguousarray(ids).tobytes()
+        pixels = np.ascontiguousarray(ids).tobytes()  # In NumPy 1.26, `tobytes` alone is slow on a box.
         return frozenset(value for value in range(1, peak + 1) if value in pixels)
     # Masks are made of long runs, so only the start of each is looked at.
     flat = ids.reshape(-1)

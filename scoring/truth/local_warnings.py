@@ -4,7 +4,6 @@ from collections import defaultdict
 from itertools import compress
 
 from maskboard.scoring.benchmark.base import Benchmark, Disclosure, MaskKind, Options
-from maskboard.scoring.benchmark.batches import Batch
 from maskboard.scoring.benchmark.targets import SequenceFacts
 from maskboard.scoring.masks.frames import values_in
 from maskboard.scoring.problems.findings import Finding
@@ -50,8 +49,10 @@ class ObjectCensus:
     def absent_objects(self) -> list[Finding]:
         report = Report(warning_advice(self._truth.benchmark))
         for name, sequence in self._truth.sequences.items() if self._of_ids else ():
+            if self._from_first_frame and sequence.objects == 1:
+                continue  # The first frame's highest id gave the count, so that object is in it.
             if self._from_first_frame:
-                present = values_in(self._truth.read_batch(Batch(sequence, sequence.frames[:1])).lines)
+                present = values_in(self._truth.read_mask(name, sequence.frames[0]))
                 where = "not in the truth's first frame"
             else:
                 present, where = frozenset(self._seen[name]), "in no scored frame of the truth"
