@@ -54,7 +54,8 @@ class PageSpec(NewPage):
         return self
 
 
-def free_slug(title: str, taken: set[str | None]) -> str:
+def free_slug(title: str, taken: set[str | None], *, kind: str) -> str:
+    """A title with no Latin letter or digit, such as a Chinese one, is named after its `kind`."""
     letters = unicodedata.normalize("NFKD", title).encode("ascii", "ignore").decode().lower()
-    stem = "-".join(re.findall("[a-z0-9]+", letters))[:60].rstrip("-") or "page"
+    stem = "-".join(re.findall("[a-z0-9]+", letters))[:60].rstrip("-") or kind
     return next(slug for slug in chain([stem], (f"{stem}-{n}" for n in count(2))) if slug not in taken)

@@ -201,7 +201,7 @@ class ChallengeSpec(ChallengeSettings):
     def _each_has_a_slug(cls, pages: list[PageSpec]) -> list[PageSpec]:
         _refuse_repeats(page.slug for page in pages if page.slug)
         for page in pages:
-            page.slug = page.slug or free_slug(page.title, {other.slug for other in pages})
+            page.slug = page.slug or free_slug(page.title, {other.slug for other in pages}, kind="page")
         return pages
 
     @field_validator("tracks")

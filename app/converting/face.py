@@ -55,7 +55,7 @@ class FaceWriter:
             if len(self._pages) == MAX_PAGES:
                 self._report.leave(f"The page {quoted(own_title)}: a challenge has at most {MAX_PAGES}.")
                 continue
-            slug = free_slug(own_title, {Path(page["file"]).stem for page in self._pages})
+            slug = free_slug(own_title, {Path(page["file"]).stem for page in self._pages}, kind="page")
             self._save(file := f"pages/{slug}.md", f"{text}\n".encode())
             self._pages.append({"title": own_title, "file": file})
             self._report.carry(f"The page {quoted(own_title)}, as {file}.")
@@ -96,7 +96,7 @@ class FaceWriter:
                 ):
                     raise InvalidInput("The challenge has no room for more images.")
                 stem, ending = posixpath.splitext(check_image(name, content).name)
-                slug = free_slug(stem, {Path(taken).stem for taken in self._images.values()})
+                slug = free_slug(stem, {Path(taken).stem for taken in self._images.values()}, kind="image")
                 self._images[content] = f"images/{slug}{ending.lower()}"
                 self._save(self._images[content], content)
         except InvalidInput as fault:

@@ -44,7 +44,7 @@ def _question(name: str, asked: Keys, taken: set[str | None]) -> PhaseQuestion:
         kind = AnswerType.CHOICE if choices and declared != "text" else AnswerType.TEXT
     on_board = asked.switch("is_on_leaderboard")
     return PhaseQuestion(
-        key=key if is_slug(key) and key not in taken else free_slug(key, taken),
+        key=key if is_slug(key) and key not in taken else free_slug(key, taken, kind="question"),
         text=text,
         type=kind,
         choices=list(choices.values()) if kind is AnswerType.CHOICE else [],

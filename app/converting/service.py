@@ -51,7 +51,7 @@ def _challenge(
     keys = _settings(bundle, report)
     if not (title := one_line(keys.text("title"), report)):
         raise keys.refusal("title", "is missing")
-    slug = slug or free_slug(title, set())
+    slug = slug or free_slug(title, set(), kind="challenge")
     report.carry(f"The title {quoted(title)}, with the short name {slug}.")
     competition = _competition(keys, report)
     if not competition.phases:

@@ -42,7 +42,8 @@ class TrackWriter:
         settings: list[JsonObject] = []
         for phase in phases:
             title = one_line(phase.title, self._report)
-            names = {"slug": free_slug(title, {other["slug"] for other in settings}), "title": title}
+            taken = {other["slug"] for other in settings}
+            names = {"slug": free_slug(title, taken, kind="phase"), "title": title}
             settings.append(names | _rules(phase, self._report) | {"decimals": decimals})
             if competition.questions:
                 settings[-1]["questions"] = competition.questions
@@ -61,7 +62,7 @@ class TrackWriter:
             if count > 1:
                 name, *others = {task.name for _, task in own}
                 title = (not others and one_line(name, self._report)) or f"Task {place + 1}"
-                slug = free_slug(title, {track["slug"] for track in tracks})
+                slug = free_slug(title, {track["slug"] for track in tracks}, kind="track")
             with_truths = [
                 keys | {"truth": self._truth(f"{slug}/{keys['slug']}", task)} for keys, task in own
             ]

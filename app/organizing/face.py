@@ -33,7 +33,7 @@ def add_page(db: Db, actor: User, challenge: Challenge, new: NewPage) -> Challen
             raise Conflict(message, code="slug_taken", fields={"slug": message})
         if len(taken) >= MAX_PAGES:
             raise Conflict(f"There can be at most {MAX_PAGES} further pages.")
-        page = ChallengePage(slug=new.slug or free_slug(new.title, taken))
+        page = ChallengePage(slug=new.slug or free_slug(new.title, taken, kind="page"))
         rules.configure_page(db, actor, challenge, page, new)
     return page
 

@@ -193,3 +193,13 @@ def test_a_fault_is_named_and_nothing_is_written(tmp_path, old, new, cause):
     made = converted(tmp_path, CODABENCH.replace(old, new))
     assert (made.status, cause in made.said) == (2, True), made.said
     assert [path.suffix for path in tmp_path.iterdir()] == [".zip"]
+
+
+def test_a_title_without_latin_letters_is_named_after_its_kind(tmp_path):
+    settings = CODALAB.replace("Moving boxes", "视频分割").replace("Dev", "初赛").replace("Final", "决赛")
+    made = converted(tmp_path, settings)
+    assert values(made.file, "slug", "title") == ("challenge", "视频分割")
+    assert [values(phase, "slug", "title") for phase in made.phases] == [
+        ("phase", "初赛"),
+        ("phase-2", "决赛"),
+    ]
