@@ -11,13 +11,15 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from fastapi.testclient import TestClient
-from sqlalchemy import Engine, func, select
+from sqlalchemy import Engine, func, select, update
 
 from benchmarks.figures import Figure, median_seconds
 from maskboard.app.accounts import credentials
 from maskboard.app.accounts.models import CredentialKind
 from maskboard.app.accounts.schemas import LogIn
 from maskboard.app.accounts.service import create_user
+from maskboard.app.backend import Db
+from maskboard.app.challenges.models import Challenge
 from maskboard.app.configuring.apply import apply_file
 from maskboard.app.logs import configure_logging
 from maskboard.app.main import create_app
@@ -71,27 +73,36 @@ def _site(postgres: Postgres, teams: int) -> Iterator[tuple[Engine, Reads]]:
     ):
         with backend.session() as db:
             challenge = apply_file(db, Samples(Path(scratch)).challenge_file(Path(scratch, "c.yaml")))
-            user, phase = (
-                create_user(db, LogIn(name="team-a", password="never used to log in")),
-                challenge.phases[0],
-            )
-            own = enrol(db, None, challenge, "Ours", [user]).id
-            crowd.add_submissions(
-                db, phase, [own, *crowd.add_teams(db, phase, teams - 1)], SUBMISSIONS_A_TEAM
-            )
-            polled = db.scalar(select(func.max(Submission.public_id)).where(Submission.team_id == own))
-            token = credentials.issue(db, user, CredentialKind.TOKEN)
+            phase = challenge.phases[0]
+            first, first_token = _team(db, challenge, "first")
+            last, last_token = _team(db, challenge, "last")
+            everyone = [first, last, *crowd.add_teams(db, phase, teams - 2)]
+            crowd.add_submissions(db, phase, everyone, SUBMISSIONS_A_TEAM)
+            # Finding a team's row on another page takes one more query, so its place is not left to chance.
+            for team, score in ((first, 1), (last, 0)):
+                db.execute(update(Submission).where(Submission.team_id == team).values(rank_score=score))
+            db.commit()
+            polled = db.scalar(select(func.max(Submission.public_id)).where(Submission.team_id == first))
         with backend.engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
             connection.exec_driver_sql("VACUUM ANALYZE")  # as autovacuum would have by now
-        paths = {
-            "Status poll": f"/api/v1/submissions/{polled}",
-            "Leaderboard page": f"{PHASE}/leaderboard",
-            "Leaderboard in the API": f"/api/v1{PHASE}/leaderboard",
-            "A team's history page": f"{PHASE}/submissions",
+        requests = {
+            "Status poll": (f"/api/v1/submissions/{polled}", first_token),
+            "Leaderboard page, for the first team": (f"{PHASE}/leaderboard", first_token),
+            "Leaderboard page, for the last team": (f"{PHASE}/leaderboard", last_token),
+            "Leaderboard in the API": (f"/api/v1{PHASE}/leaderboard", first_token),
+            "A team's history page": (f"{PHASE}/submissions", first_token),
         }
-        with TestClient(create_app(backend), headers={"Authorization": f"Bearer {token}"}) as client:
-            yield backend.engine, {name: partial(_read, client, path) for name, path in paths.items()}
+        with TestClient(create_app(backend)) as client:
+            reads: Reads = {name: partial(_read, client, *request) for name, request in requests.items()}
+            yield backend.engine, reads
 
 
-def _read(client: TestClient, path: str) -> None:
-    client.get(path, follow_redirects=False).raise_for_status()
+def _team(db: Db, challenge: Challenge, name: str) -> tuple[int, str]:
+    """Returns the new team's id, and a token of its one member."""
+    user = create_user(db, LogIn(name=name, password="never used to log in"))
+    return enrol(db, None, challenge, name, [user]).id, credentials.issue(db, user, CredentialKind.TOKEN)
+
+
+def _read(client: TestClient, path: str, token: str) -> None:
+    headers = {"Authorization": f"Bearer {token}"}
+    client.get(path, headers=headers, follow_redirects=False).raise_for_status()
