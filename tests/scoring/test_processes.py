@@ -7,6 +7,7 @@ import time
 
 import psutil
 import pytest
+from jupyter_client import run_kernel
 
 import maskboard
 from maskboard.scoring.benchmark import batches, processes
@@ -84,16 +85,40 @@ def test_scores_and_notes_are_the_same(tmp_path, protocol, always, monkeypatch):
         assert {"first_frame_mismatch", "late_object"} <= by_code(alone.notes).keys()
 
 
-def test_a_script_without_a_main_guard_runs_once(tmp_path):
+# A forked copy of a training process would inherit its GPU context, so the program reports any fork.
+PROGRAM = """\
+import logging, os, resource, maskboard
+from maskboard.scoring.benchmark import batches, processes
+logging.basicConfig(level="INFO")
+processes.MIN_PIXELS = batches.BATCH_FRAMES = 1
+os.register_at_fork(before=lambda: print("forked"))
+with open("runs.txt", "a") as runs:
+    print("ran", file=runs)
+def score(threads):
+    return maskboard.score("results.zip", "truth.zip", protocol="semi-supervised", threads=threads)
+before = resource.getrusage(resource.RUSAGE_CHILDREN)
+print("same" if score(2) == score(1) else "different")
+print("alone" if resource.getrusage(resource.RUSAGE_CHILDREN) == before else "shared")
+"""
+
+
+def as_a_script(folder):
+    (folder / "train.py").write_text(PROGRAM)
+    ran = subprocess.run([sys.executable, "train.py"], cwd=folder, capture_output=True, text=True)
+    return ran.stdout + ran.stderr
+
+
+def in_jupyter(folder):
+    messages, environment = [], os.environ | {"IPYTHONDIR": str(folder / "ipython")}
+    with run_kernel(cwd=folder, env=environment) as kernel:
+        kernel.execute_interactive(PROGRAM, output_hook=messages.append, timeout=120)
+    contents = [message["content"] for message in messages]
+    return "".join(content.get("text", content.get("evalue", "")) for content in contents)
+
+
+@pytest.mark.parametrize("run", [as_a_script, in_jupyter])
+def test_a_program_without_a_main_guard_runs_once_and_is_never_forked(tmp_path, run):
     write_zip(tmp_path / "truth.zip", files_of(true_clips()))
     write_zip(tmp_path / "results.zip", files_of(predicted_clips()))
-    (tmp_path / "train.py").write_text(
-        "import logging, maskboard\n"
-        "from maskboard.scoring.benchmark import processes\n"
-        "logging.basicConfig(level='INFO')\n"
-        "processes.MIN_PIXELS = 1\n"
-        "print('ran', file=open('runs.txt', 'a'))\n"
-        "maskboard.score('results.zip', 'truth.zip', protocol='semi-supervised', threads=2)\n"
-    )
-    ran = subprocess.run([sys.executable, "train.py"], cwd=tmp_path, capture_output=True, text=True)
-    assert (ran.returncode, ran.stderr, (tmp_path / "runs.txt").read_text()) == (0, "", "ran\n")
+    assert run(tmp_path) == "same\nshared\n"
+    assert (tmp_path / "runs.txt").read_text() == "ran\n"
