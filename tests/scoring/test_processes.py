@@ -105,7 +105,8 @@ print("alone" if resource.getrusage(resource.RUSAGE_CHILDREN) == before else "sh
 def as_a_script(folder):
     (folder / "train.py").write_text(PROGRAM)
     ran = subprocess.run([sys.executable, "train.py"], cwd=folder, capture_output=True, text=True)
-    return ran.stdout + ran.stderr
+    assert (ran.returncode, ran.stderr) == (0, "")
+    return ran.stdout
 
 
 def in_jupyter(folder):
