@@ -85,7 +85,8 @@ def test_in_the_terminal(case, server, tmp_path):
     assert_shown(case, report.read_text(encoding="utf-8"))
     assert_shown(case, run("compare", case.good, case.poor, *against))
 
-    phase = {"slug": "dev", "title": "Dev", "truth": {"path": str(case.truth)}, "detail": "objects"}
+    truth = {"path": str(case.truth), "public": bool(case.benchmark.yes_or_no_secret)}
+    phase = {"slug": "dev", "title": "Dev", "truth": truth, "detail": "objects"}
     track = {"slug": "main", "title": "Main", "protocol": case.name, "scale": "percent", "phases": [phase]}
     (tmp_path / "c.yaml").write_text(yaml.safe_dump({"slug": case.name, "title": "New", "tracks": [track]}))
     server.run("challenge", "apply", tmp_path / "c.yaml")

@@ -9,6 +9,7 @@ from maskboard.app.logs import log
 from maskboard.scoring.evaluation.evaluate import evaluate
 from maskboard.scoring.evaluation.results import Result
 from maskboard.scoring.problems.limits import Limits
+from maskboard.scoring.submission.check import check
 from maskboard.scoring.truth.manifest import Manifest
 from maskboard.scoring.truth.prepared import StalePrepared, prepare_truth
 from maskboard.scoring.truth.reading import Truth
@@ -26,6 +27,22 @@ class Job:
     threads: int | None
 
     def score(self, progress: Callable[[int, int], None]) -> Result:
+        """Score the upload. Where targets are secret, all of it is checked before the truth is opened.
+
+        An invalid upload is free, and the time spent measuring up to its flaw would tell of the targets.
+        """
+        if not self.manifest.benchmark.keeps_targets_secret:
+            return self._measure(progress)
+        check(
+            self.results,
+            self.manifest,
+            limits=self.limits,
+            threads=self.threads,
+            progress=lambda done, total: progress(done, 2 * total),
+        )
+        return self._measure(lambda done, total: progress(total + done, 2 * total))
+
+    def _measure(self, progress: Callable[[int, int], None]) -> Result:
         with self._open_truth() as truth:
             run = partial(
                 evaluate, self.results, truth, limits=self.limits, threads=self.threads, progress=progress

@@ -11,10 +11,10 @@ from typing import ClassVar, NamedTuple, Self
 
 from maskboard.app.analysis.stored import benchmark_of, is_small, rounded_rows
 from maskboard.app.backend import Db
-from maskboard.app.challenges.models import Detail, Phase
+from maskboard.app.challenges.models import Phase
 from maskboard.app.derived import store
 from maskboard.app.derived.recipes import Parts, Recipe
-from maskboard.app.submissions.visibility import Sight
+from maskboard.app.submissions.visibility import Sight, shows_rows
 from maskboard.scoring.analysis import bootstrap
 from maskboard.scoring.analysis.bootstrap import Interval
 from maskboard.scoring.analysis.means import WeightedMeans, weighted_means
@@ -78,7 +78,7 @@ def bound_decimals(phase: Phase, seen: Sight) -> int | None:
 
     A change to one sequence moves them several times as far as it moves the mean, so they reveal more.
     """
-    return seen.decimals - 1 if seen.decimals and phase.detail == Detail.GLOBAL else seen.decimals
+    return seen.decimals - 1 if seen.decimals and not shows_rows(phase) else seen.decimals
 
 
 def shown_interval(interval: Interval, value: float, phase: Phase, seen: Sight) -> IntervalOut:

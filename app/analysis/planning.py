@@ -12,12 +12,13 @@ from maskboard.app.analysis.service import by_attribute_recipes
 from maskboard.app.analysis.stored import is_small
 from maskboard.app.audit.models import AuditEvent
 from maskboard.app.backend import Db
-from maskboard.app.challenges.models import Detail, Phase, Track
+from maskboard.app.challenges.models import Phase, Track
 from maskboard.app.challenges.outlines import TruthInParts
 from maskboard.app.derived import store
 from maskboard.app.derived.recipes import Recipe
 from maskboard.app.submissions.models import Evaluation, Status, Submission
 from maskboard.app.submissions.standings import window
+from maskboard.app.submissions.visibility import shows_rows
 
 
 def plan(db: Db, since: datetime | None = None) -> None:
@@ -62,7 +63,7 @@ def _for_own_pages(db: Db, phase: Phase, evaluation_ids: Sequence[int]) -> Itera
     column = phase.ranking_column.name
     for decimals in dict.fromkeys((phase.decimals, None)):
         yield from (EntryStanding(id_, id_, column, decimals) for id_ in evaluation_ids)
-        if decimals is None or phase.detail != Detail.GLOBAL:
+        if decimals is None or shows_rows(phase):
             yield from (ResultBreakdown(id_, column, decimals) for id_ in evaluation_ids)
             yield from by_attribute_recipes(db, phase, evaluation_ids, decimals)
     yield from map(ResultBySequence, evaluation_ids)

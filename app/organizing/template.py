@@ -7,6 +7,7 @@ from maskboard.app.challenges.spec import PhaseSpec, TrackSpec
 from maskboard.scoring.benchmark.base import Benchmark
 from maskboard.scoring.protocols import BENCHMARKS, Protocol
 
+ATTEMPTS = 5  # for each team, in a capped phase
 EMPTY = "empty"
 TEMPLATES = {  # each one's label, by its name
     **{name: label for benchmark in BENCHMARKS.values() for name, label in benchmark.own_templates.items()},
@@ -29,8 +30,11 @@ def tracks_of(template: str) -> list[TrackSpec]:
 
 
 def _usual_phases(benchmark: Benchmark) -> list[PhaseSpec]:
+    # Each global score tells a little of a yes-or-no secret, so no phase that keeps one is left uncapped.
+    cap = ATTEMPTS if benchmark.yes_or_no_secret else None
     first, *later = (
-        PhaseSpec(slug=split, title=split.title(), truth=None) for split in benchmark.usual_splits
+        PhaseSpec(slug=split, title=split.title(), truth=None, max_submissions=cap)
+        for split in benchmark.usual_splits
     )
-    capped = {"max_submissions": 5, "registration": Registration.APPROVAL}
+    capped = {"max_submissions": ATTEMPTS, "registration": Registration.APPROVAL}
     return [first, *(phase.model_copy(update=capped) for phase in later)]

@@ -40,11 +40,16 @@ def sight(phase: Phase, viewer: Viewer, team_id: int | None = None) -> Sight:
     return Sight(
         board=board,
         scores=board or own,
-        objects=own and phase.detail != Detail.GLOBAL,
+        objects=own and shows_rows(phase),
         frames=frames,
         pictures=own and phase.truth_is_public,
         decimals=phase.decimals,
     )
+
+
+def shows_rows(phase: Phase) -> bool:
+    """Whether a team that sees its global scores sees each target's too. A row tells a yes-or-no secret."""
+    return phase.detail != Detail.GLOBAL and (phase.truth_is_public or not phase.benchmark.yes_or_no_secret)
 
 
 def open_questions(phase: Phase, viewer: Viewer) -> list[PhaseQuestion]:

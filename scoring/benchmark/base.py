@@ -64,6 +64,7 @@ class Benchmark(ABC):
     ] = {}  # name and label of each new-challenge template with its track
 
     # A new challenge gets a phase for each. Those after the first are capped, and need approval.
+    # With a `yes_or_no_secret`, the first is capped too.
     usual_splits: ClassVar[tuple[str, ...]] = ("valid", "test")
 
     # The truth.
@@ -74,6 +75,8 @@ class Benchmark(ABC):
     has_void: ClassVar[bool] = False  # whether a true 255 marks pixels that are not scored
     annotates_every_frame: ClassVar[bool] = False
     disclosure: ClassVar[Disclosure] = Disclosure.TARGETS
+    # A fact about each target that one row, or enough global scores, would tell: "which ... have no target".
+    yes_or_no_secret: ClassVar[str] = ""
     gives_first_frame: ClassVar[bool] = False  # whether teams have each sequence's whole first mask
     target_noun: ClassVar[str] = "object"
 
@@ -162,6 +165,11 @@ class Benchmark(ABC):
     def own_templates(self) -> Mapping[str, str]:
         """A protocol that builds on another does not join that one's templates."""
         return self.templates if "templates" in vars(type(self)) else {}
+
+    @property
+    def keeps_targets_secret(self) -> bool:
+        """Whether teams may not know how many targets a sequence has, or which of them are real."""
+        return self.disclosure is Disclosure.NOTHING or bool(self.yes_or_no_secret)
 
     @property
     def per_target(self) -> bool:

@@ -31,7 +31,7 @@ class MevisV2(Mevis):
     position = 17
     unofficial_because = "No scorer for version 2 was found. N-acc, T-acc and Final are our reading of it."
     truth_help = "The download as it unpacks: valid_u/meta_expressions_v2.json and valid_u/mask_dict.json."
-    needs_metadata_for = "which expressions have no target"
+    needs_metadata_for = yes_or_no_secret = "which expressions have no target"
     signature = (r"mask_dict\.json", r"meta_expressions_v2\.json")
     expression_files = Mevis.expression_files[::-1]
     measures = (J_MEASURE, F_MEASURE, Measure("predicted"))
