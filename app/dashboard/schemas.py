@@ -85,7 +85,13 @@ class TeamStorageOut(BaseModel):
     used_bytes: int = Field(description="Its zips, and the full length of its unfinished uploads.")
 
 
+class LeakOut(BaseModel):
+    message: str
+    path: str = Field(description="The settings page of the phase that tells too much.")
+
+
 class DashboardOut(BaseModel):
+    leaks: list[LeakOut] = Field(description="The settings that put a withheld truth at risk.")
     queue: QueueOut
     workers: list[WorkerOut] = Field(description="The live ones. All challenges share them.")
     days: list[DayOut] = Field(description="Only those on which something arrived.")

@@ -6,6 +6,7 @@ from maskboard.app.backend import Db
 from maskboard.app.challenges.models import Challenge
 from maskboard.app.dashboard import failures
 from maskboard.app.dashboard.flags import flags
+from maskboard.app.dashboard.leaks import leaks
 from maskboard.app.dashboard.schemas import (
     ApplicantOut,
     DashboardOut,
@@ -32,6 +33,7 @@ def dashboard(db: Db, challenge: Challenge) -> DashboardOut:
     largest = db.execute(use_by_team(challenge).limit(SHOWN)).all()
     behind = owing(db, challenge)
     return DashboardOut(
+        leaks=list(leaks(challenge)),
         queue=_queue(db, challenge),
         workers=[WorkerOut.model_validate(worker) for worker in live_workers(db)],
         days=_days(db, challenge),

@@ -28,6 +28,7 @@ def server(tmp_path_factory, samples):
     with Deployment(tmp_path_factory.mktemp("server")) as deployment:
         phases = {"dev": {}, "once": {"max_submissions": 1}, "blind": {"scores": "hidden"}}
         phases |= {f"decimals-{count}": {"decimals": count} for count in (1, 5, "full")}
+        phases = {slug: keys | {"allow_shared_truth": True} for slug, keys in phases.items()}
         deployment.run(
             "challenge", "apply", samples.challenge_file(deployment.folder / "c.yaml", phases=phases)
         )

@@ -167,7 +167,7 @@ def test_every_listed_export_can_be_fetched(site):
 
 
 def test_archiving_closes_every_phase_until_it_is_undone(site):
-    site.apply(phases={"dev": {}, "final": {"scores": "hidden"}})
+    site.apply(phases={"dev": {"allow_shared_truth": True}, "final": {"scores": "hidden"}})
     organizer, team, final = site.organizer(), site.user("team-a"), PHASE.replace("dev", "final")
     team.submit()
     assert (

@@ -19,7 +19,7 @@ PAGES = {
 
 
 def apply(site, terms="", **final):
-    phases = {"dev": {}, "final": {"scores": "own", "decimals": 5, **final}}
+    phases = {"dev": {"allow_shared_truth": True}, "final": {"scores": "own", "decimals": 5, **final}}
     site.apply(challenge=PAGES | {"terms": terms}, phases=phases)
 
 

@@ -34,10 +34,11 @@ def become(page, server, person):
 
 def populate(site):
     """Someone and a path for each kind of page, with as much on it as it can hold."""
+    shared = {"allow_shared_truth": True}
     final = {"registration": "approval", "max_submissions": 5, "max_per_day": 2, "closes_at": FUTURE}
     site.apply(
         challenge={"registration": "approval", "max_team_size": 4, "terms": "# Terms\n\nResearch only."},
-        phases={"dev": {}, "final": final, "extra": {"registration": "invite"}},
+        phases={"dev": shared, "final": final, "extra": shared | {"registration": "invite"}},
     )
     first, second, third, guest = (site.user(f"user-{letter}") for letter in "abcd")
     organizer, kept = site.organizer(), site.team("team-a", first, second)
