@@ -50,7 +50,7 @@ def vouch(db: Db, admin: User, user: User, vouching: Vouching) -> None:
 
 def log_out(db: Db, admin: User | None, user: User) -> None:
     credentials.revoke_all(db, user, *CredentialKind)
-    audit(db, admin, None, "user.logged_out", user.name)
+    audit(db, admin, None, "user.logged_out", user)
     db.commit()
 
 
@@ -66,5 +66,5 @@ def set_rights(db: Db, admin: User | None, user: User, rights: Rights) -> None:
     if user.is_disabled:
         credentials.revoke_all(db, user, *CredentialKind)
     if changes:
-        audit(db, admin, None, "user.changed", user.name, **changes)
+        audit(db, admin, None, "user.changed", user, **changes)
     db.commit()

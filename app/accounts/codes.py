@@ -117,6 +117,6 @@ def _use_recovery_code(db: Db, user: User, code: str) -> str | None:
     unused = delete(RecoveryCode).filter_by(user_id=user.id, code_hash=recovery_hash(code))
     if db.scalar(unused.returning(RecoveryCode.id)) is None:
         return "That is neither a six-digit code nor a recovery code that is still unused."
-    audit(db, user, None, "user.recovery_code_used", user.name)
+    audit(db, user, None, "user.recovery_code_used", user)
     mail.post(db, user, "A Maskboard recovery code was used", "If this was not you, tell the organizers.\n")
     return None

@@ -14,7 +14,7 @@ def set_profile(db: Db, actor: User | None, user: User, wanted: Profile) -> None
     for name, new in changed.items():
         setattr(user, name, new)
     if changed:
-        audit(db, actor, None, "user.profile_changed", user.name)
+        audit(db, actor, None, "user.profile_changed", user)
     db.commit()
 
 
@@ -22,7 +22,7 @@ def set_address(db: Db, actor: User | None, user: User, email: str | None) -> bo
     """Returns whether it is a new one. The caller commits."""
     lock(db, user)  # Otherwise a link to the old address could verify the new one.
     if is_new := email != user.email:
-        audit(db, actor, None, "user.email_changed", user.name)
+        audit(db, actor, None, "user.email_changed", user)
         # These links may lie in the old mailbox.
         credentials.revoke_all(db, user, CredentialKind.RESET, CredentialKind.VERIFICATION)
         user.email, user.email_verified_at = email, None

@@ -32,7 +32,7 @@ def issue_link(db: Db, admin: User | None, user: User) -> str:
     if user.is_disabled:
         message = f"The account {user.name} is disabled, so a reset link would not work. Enable it first."
         raise Conflict(message, code="account_disabled")
-    audit(db, admin, None, "user.reset_link_issued", user.name)
+    audit(db, admin, None, "user.reset_link_issued", user)
     return _new_link(db, user)
 
 
@@ -86,7 +86,7 @@ def _set_password(db: Db, user: User, password_hash: str, change: NewPassword) -
     tokens = [CredentialKind.TOKEN] if change.revoke_tokens else []
     log_ins = CredentialKind.SESSION, CredentialKind.AWAITING_CODE
     credentials.revoke_all(db, user, *log_ins, CredentialKind.RESET, *tokens)
-    audit(db, user, None, "user.password_changed", user.name)
+    audit(db, user, None, "user.password_changed", user)
     mail.post(db, user, "Your Maskboard password was changed", "If this was not you, tell the organizers.\n")
     db.commit()
 

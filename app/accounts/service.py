@@ -36,14 +36,14 @@ def create_user(db: Db, account: LogIn, *, admin: bool = False) -> User:
         is_admin=admin,
         **account.model_dump(include=set(Profile.model_fields)),
     )
-    if admin:
-        audit(db, None, None, "user.admin_created", user.name)
     return save_new_user(db, user)
 
 
 def save_new_user(db: Db, user: User) -> User:
     db.add(user)
     try:
+        if user.is_admin:
+            audit(db, None, None, "user.admin_created", user)
         db.commit()
     except IntegrityError:
         db.rollback()

@@ -65,7 +65,7 @@ def set_verified(db: Db, actor: User | None, user: User, verified: bool) -> None
     if verified != user.email_verified:
         _require_address(user)
         user.email_verified_at = utcnow() if verified else None
-        audit(db, actor, None, f"user.email_{'verified' if verified else 'unverified'}", user.name)
+        audit(db, actor, None, f"user.email_{'verified' if verified else 'unverified'}", user)
     if not verified:
         credentials.revoke_all(db, user, CredentialKind.VERIFICATION)
 

@@ -1,12 +1,10 @@
 from datetime import datetime
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, Field
 
 
 class AuditEventOut(BaseModel):
-    model_config = ConfigDict(from_attributes=True)
-
     id: int
     at: datetime
     actor: str | None = Field(description="A user's name; null for a command run on the server.")

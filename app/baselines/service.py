@@ -66,7 +66,7 @@ def add(db: Db, phase: Phase, viewer: Viewer, name: str, upload: Upload) -> Subm
             return earlier
         submission = Submission(phase=phase, team=team, user=organizer, created_at=upload.arrived_at)
         db.add(submission)
-        audit(db, organizer, phase.challenge, "baseline.added", team.name, phase=phase.reference)
+        audit(db, organizer, phase.challenge, "baseline.added", team, phase=phase.reference)
         commit_upload(db, submission, file, upload)
     return submission
 
@@ -94,7 +94,7 @@ def set_listed(db: Db, viewer: Viewer, public_id: str, listed: bool) -> Submissi
     ).all()
     if changed:
         action = "baseline.listed" if listed else "baseline.unlisted"
-        audit(db, organizer, viewer.challenge, action, team.name, phase=phase.reference, submission=public_id)
+        audit(db, organizer, viewer.challenge, action, team, phase=phase.reference, submission=public_id)
     db.refresh(submission)
     db.commit()
     return submission

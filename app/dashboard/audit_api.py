@@ -1,4 +1,3 @@
-from collections.abc import Sequence
 from datetime import date
 from typing import Annotated
 
@@ -7,7 +6,6 @@ from pydantic import BeforeValidator
 
 from maskboard.app.accounts.dependencies import AdminUser
 from maskboard.app.audit import views
-from maskboard.app.audit.models import AuditEvent
 from maskboard.app.audit.schemas import AuditEventOut
 from maskboard.app.backend import Db
 from maskboard.app.teams.dependencies import OrganizerViewer
@@ -33,7 +31,7 @@ async def _filter(
 
 def page_of_events(
     db: Db, challenge_id: int | None, wanted: views.Filter, paging: Paging
-) -> Sequence[AuditEvent]:
+) -> list[AuditEventOut]:
     events = views.events(db, challenge_id, wanted, paging.offset, paging.limit + 1)
     paging.has_more = len(events) > paging.limit
     return events[: paging.limit]
@@ -47,8 +45,7 @@ def list_audit_events(
     db: DbDep, viewer: OrganizerViewer, wanted: FilterDep, paging: PagingDep
 ) -> Items[AuditEventOut]:
     """Who changed what in this challenge, newest first."""
-    events = page_of_events(db, viewer.challenge.id, wanted, paging)
-    return paging.items([AuditEventOut.model_validate(event) for event in events])
+    return paging.items(page_of_events(db, viewer.challenge.id, wanted, paging))
 
 
 @router.get("/admin/audit")
@@ -56,5 +53,4 @@ def list_server_audit_events(
     db: DbDep, _admin: AdminUser, wanted: FilterDep, paging: PagingDep
 ) -> Items[AuditEventOut]:
     """Changes that belong to no challenge, such as to accounts. Newest first."""
-    events = page_of_events(db, None, wanted, paging)
-    return paging.items([AuditEventOut.model_validate(event) for event in events])
+    return paging.items(page_of_events(db, None, wanted, paging))

@@ -28,9 +28,7 @@ def decide(db: Db, viewer: Viewer, decision: CaseDecision) -> None:
         else:
             db.delete(review)
         action = f"{'failure' if kind == FAILURE else 'flag'}.{'reopened' if review else 'dealt_with'}"
-        audit(
-            db, organizer, challenge, action, submission.team.name, kind=kind, submission=submission.public_id
-        )
+        audit(db, organizer, challenge, action, submission.team, kind=kind, submission=submission.public_id)
     db.commit()
 
 

@@ -134,7 +134,7 @@ def _count_as_submission(db: Db, session: Session, user: User, team: Team, momen
     )
     db.add(evaluation)
     make_current(db, evaluation)
-    audit(db, user, session.phase.challenge, "session.started", submission.public_id, team=team.name)
+    audit(db, user, session.phase.challenge, "session.started", submission.public_id, team=team)
     return submission
 
 

@@ -45,14 +45,14 @@ def set_byline(db: Db, viewer: Viewer, wanted: Byline) -> None:
     changes = {name: [getattr(team, name), new] for name, new in wanted if getattr(team, name) != new}
     team.show_members, team.show_affiliation = wanted.show_members, wanted.show_affiliation
     if changes:
-        audit(db, viewer.user, viewer.challenge, "team.byline_changed", team.name, **changes)
+        audit(db, viewer.user, viewer.challenge, "team.byline_changed", team, **changes)
     db.commit()
 
 
 def renew_invitation(db: Db, viewer: Viewer) -> None:
     team = _hold_own_team(db, viewer)
     team.invite_code = new_invite_code()
-    audit(db, viewer.user, viewer.challenge, "team.invitation_renewed", team.name)
+    audit(db, viewer.user, viewer.challenge, "team.invitation_renewed", team)
     db.commit()
 
 
@@ -111,7 +111,7 @@ def settle_terms(db: Db, challenge: Challenge, user: User, accepted: bool) -> No
         message = "Accept the challenge's terms to take part."
         raise InvalidInput(message, code="terms_not_accepted", fields={"accept_terms": message})
     db.add(TermsAcceptance(challenge_id=challenge.id, user_id=user.id))
-    audit(db, user, challenge, "terms.accepted", user.name)
+    audit(db, user, challenge, "terms.accepted", user)
 
 
 def _hold_own_team(

@@ -3,7 +3,7 @@
 from sqlalchemy import select
 
 from maskboard.app.accounts.models import User
-from maskboard.app.audit.service import audit
+from maskboard.app.audit.service import audit, give_names
 from maskboard.app.backend import Db
 from maskboard.app.challenges.models import new_invite_code
 from maskboard.app.database import lock
@@ -38,10 +38,11 @@ def drop_member(db: Db, actor: User, team: Team, user_id: int) -> None:
         raise NotFound("The team has no such member.")
     require_unlocked(db, team)
     action = "team.member_left" if actor.id == user_id else "team.member_removed"
-    audit(db, actor, team.challenge, action, team.name, user=member.user.name)
+    audit(db, actor, team.challenge, action, team, user=member.user)
     team.members.remove(member)
     if not team.members:
-        audit(db, actor, team.challenge, "team.dissolved", team.name)
+        audit(db, actor, team.challenge, "team.dissolved", team)
+        give_names(db, team, member.user)
         db.delete(team)
     elif actor.id != user_id:
         # Otherwise the member who left could rejoin with the old link.

@@ -23,7 +23,7 @@ def add(db: Db, actor: User, challenge: Challenge, name: str) -> User:
     lock(db, challenge)
     if all(organizer.user_id != user.id for organizer in challenge.organizers):
         challenge.organizers.append(Organizer(user=user))
-        audit(db, actor, challenge, "organizer.added", user.name)
+        audit(db, actor, challenge, "organizer.added", user)
     db.commit()
     return user
 
@@ -37,6 +37,6 @@ def remove(db: Db, actor: User, challenge: Challenge, name: str) -> User:
         raise Conflict("A challenge keeps at least one organizer. Add another first.", code="last_organizer")
     user = leaving.user
     challenge.organizers.remove(leaving)
-    audit(db, actor, challenge, "organizer.removed", user.name)
+    audit(db, actor, challenge, "organizer.removed", user)
     db.commit()
     return user

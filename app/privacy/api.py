@@ -14,6 +14,7 @@ from maskboard.app.web.urls import client_address
 router = APIRouter(tags=["Accounts"])
 router.include_router(downloads.router)
 Everywhere = Annotated[bool, Query(description="Also change what `mentioned_elsewhere` lists.")]
+KeepMethods = Annotated[bool, Query(description="Leave the method names on the submissions.")]
 
 
 @router.get("/privacy")
@@ -23,9 +24,9 @@ def get_privacy_notice(db: DbDep) -> PrivacyOut:
 
 
 @router.get("/account/deletion")
-def preview_own_deletion(db: DbDep, user: CurrentUser) -> DeletionOut:
+def preview_own_deletion(db: DbDep, user: CurrentUser, keep_methods: KeepMethods = False) -> DeletionOut:
     """What deleting your account would do. It changes nothing."""
-    return preview.for_user(db, user)
+    return preview.for_user(db, user, keep_methods)
 
 
 @router.delete("/account", status_code=204, dependencies=IN_PASSWORD_LINE)
@@ -35,12 +36,20 @@ def delete_own_account(db: DbDep, request: Request, user: CurrentUser, farewell:
 
 
 @router.get("/admin/users/{id}/deletion")
-def preview_users_deletion(db: DbDep, _admin: AdminUser, user_id: RowId) -> AdminDeletionOut:
+def preview_users_deletion(
+    db: DbDep, _admin: AdminUser, user_id: RowId, keep_methods: KeepMethods = False
+) -> AdminDeletionOut:
     """What deleting this account would do. It changes nothing. For admins."""
-    return preview.for_admin(db, user_by_id(db, user_id))
+    return preview.for_admin(db, user_by_id(db, user_id), keep_methods)
 
 
 @router.delete("/admin/users/{id}", status_code=204)
-def delete_user(db: DbDep, admin: AdminUser, user_id: RowId, everywhere: Everywhere = False) -> None:
+def delete_user(
+    db: DbDep,
+    admin: AdminUser,
+    user_id: RowId,
+    everywhere: Everywhere = False,
+    keep_methods: KeepMethods = False,
+) -> None:
     """Erase another account for good. For admins. 409 `last_organizer`."""
-    service.delete_other(db, admin, user_by_id(db, user_id), everywhere)
+    service.delete_other(db, admin, user_by_id(db, user_id), everywhere, keep_methods)

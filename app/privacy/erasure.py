@@ -1,16 +1,17 @@
 """Delete an account, in one transaction. Its teams keep their entries, and their used attempts."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from itertools import count
 
-from sqlalchemy import delete, select, update
+from sqlalchemy import delete, select, union, update
 
 from maskboard.app.accounts.administration import is_last_admin, last_admin
 from maskboard.app.accounts.models import User
-from maskboard.app.audit.service import audit
+from maskboard.app.audit.models import AuditEvent, AuditName
+from maskboard.app.audit.service import audit, give_names
 from maskboard.app.backend import Db
 from maskboard.app.challenges.locks import lock_challenge
-from maskboard.app.challenges.models import Challenge, Organizer, Phase
+from maskboard.app.challenges.models import Challenge, Organizer, Phase, Track
 from maskboard.app.database import lock
 from maskboard.app.errors import Conflict
 from maskboard.app.files import service as files
@@ -18,36 +19,37 @@ from maskboard.app.interactive import closing
 from maskboard.app.interactive.models import Session, SessionState
 from maskboard.app.logs import log
 from maskboard.app.membership.leaving import why_locked
-from maskboard.app.privacy import audit_log, free_text
+from maskboard.app.privacy import belongings, mentions
 from maskboard.app.privacy.inventory import USER_LINKS, Fate
-from maskboard.app.privacy.reach import Reach, reach_of
 from maskboard.app.reports import service as reports
 from maskboard.app.reports.models import TeamReport
-from maskboard.app.submissions.models import Status, Submission
-from maskboard.app.submissions.storage import without_a_score
-from maskboard.app.teams.models import Team
+from maskboard.app.submissions.models import Submission
+from maskboard.app.teams.models import Membership, Team
 from maskboard.app.teams.service import find_team
+from maskboard.app.teams.viewers import teams_of
 from maskboard.app.text import name_key
 from maskboard.app.uploads.service import collect_expired
 
 
-def erase(db: Db, actor: User | None, user: User, *, everywhere: bool = False) -> None:
-    """`everywhere` also searches the texts and the names of teams that have nothing to do with the user."""
-    user_id = user.id
-    reach = _hold(db, user, everywhere)
+def erase(
+    db: Db, actor: User | None, user: User, *, everywhere: bool = False, keep_methods: bool = False
+) -> None:
+    """Erase what is the user's own. `everywhere` also strikes their name from what others wrote."""
+    user_id, words = user.id, mentions.Words(user)
+    found = list(mentions.search(db, words)) if everywhere else []
+    _hold(db, user, everywhere)
     require_handed_over(db, user)
     _end_interactive_sessions(db, user)
-    _remove_reports(db, actor, reach)
-    _leave_teams(db, reach)
-    audit(db, actor, None, "user.deleted", user.name, everywhere=everywhere)
-    new_names = _rename_teams(db, reach)
-    free_text.strike(db, reach)
-    audit_log.redact(db, reach, new_names)
+    _remove_files(db, actor, user, everywhere)
+    _apply(db, belongings.texts(db, user, keep_methods=keep_methods))
+    audit(db, actor, None, "user.deleted", user, everywhere=everywhere)
+    _leave_teams(db, user)
+    _strike(db, found, words)
     for link in USER_LINKS:
         model, theirs = link.column.class_, link.column == user_id
         if link.fate is Fate.DELETED:
             db.execute(delete(model).where(theirs))
-        elif link.fate is Fate.KEPT_WITHOUT_THE_USER:
+        else:
             db.execute(update(model).where(theirs).values({link.column: None}))
     db.execute(delete(User).where(User.id == user_id))
     db.commit()
@@ -75,32 +77,25 @@ def obstacles(db: Db, user: User) -> list[Conflict]:
     return refusals
 
 
-def teams_named_after_them(db: Db, reach: Reach) -> Sequence[Team]:
-    teams = db.scalars(select(Team).order_by(Team.id)).all() if reach.everywhere else reach.teams
-    return [team for team in teams if reach.is_named_after_them(team.challenge_id, team.name)]
+def ends_without(db: Db, team: Team, user: User) -> bool:
+    """Say whether the team ends when they go. One that has submitted stays, even with no members."""
+    return belongings.is_alone(team, user) and not why_locked(db, team)
 
 
-def reports_that_go(db: Db, reach: Reach) -> Sequence[TeamReport]:
-    """A PDF names its authors and cannot be edited. One that a teammate filed stays, unless an admin asks."""
-    user = reach.user
-    alone = [
-        team.id
-        for team in reach.teams
-        if reach.everywhere or [member.user_id for member in team.members] == [user.id]
-    ]
-    theirs = (TeamReport.user_id == user.id) | TeamReport.team_id.in_(alone)
-    return db.scalars(select(TeamReport).where(theirs).order_by(TeamReport.id)).all()
-
-
-def _hold(db: Db, user: User, everywhere: bool) -> Reach:
-    """Lock all that will change, so that nothing new can name the user."""
+def _hold(db: Db, user: User, everywhere: bool) -> None:
+    """Lock all that will change, so that nothing new can become the user's."""
+    sent_to = union(*(select(model.phase_id).filter_by(user_id=user.id) for model in (Submission, Session)))
+    challenge_ids = union(
+        select(Organizer.challenge_id).filter_by(user_id=user.id),
+        select(Membership.challenge_id).filter_by(user_id=user.id),
+        select(Team.challenge_id).join(AuditName).where(AuditName.owner_id == user.id),
+        select(Track.challenge_id).join(Phase).where(Phase.id.in_(sent_to)),
+    )
     challenges = select(Challenge).order_by(Challenge.id)
-    if not everywhere:
-        challenges = challenges.where(Challenge.id.in_(reach_of(db, user).challenges))
-    held = db.scalars(challenges).all()
+    held = db.scalars(challenges if everywhere else challenges.where(Challenge.id.in_(challenge_ids))).all()
     for challenge in held:
         lock_challenge(db, challenge)
-    for team in reach_of(db, user).teams:
+    for team in teams_of(db, user):
         lock(db, team)
     # Of two admins who leave at once, the second must find that they are the last.
     # On Postgres, FOR UPDATE also makes every new row that refers to the user wait.
@@ -108,62 +103,75 @@ def _hold(db: Db, user: User, everywhere: bool) -> Reach:
     db.execute(select(User.id).where(accounts).order_by(User.id).with_for_update())
     lock(db, user)
     db.expire_all()
-    reach = reach_of(db, user, everywhere=everywhere)
-    if not reach.challenges <= {challenge.id for challenge in held}:
+    if not set(db.scalars(challenge_ids)) <= {challenge.id for challenge in held}:
         raise Conflict("The account joined a challenge a moment ago. Try again.")
-    return reach
 
 
 def _end_interactive_sessions(db: Db, user: User) -> None:
-    """One that has used an attempt is scored on what it did."""
+    """Close their sessions. One that has used an attempt is scored on what it did."""
     db.execute(delete(Session).filter_by(user_id=user.id, submission_id=None))
-    for session in db.scalars(select(Session).filter_by(user_id=user.id, state=SessionState.OPEN)).all():
-        if closing.lock_if_open(db, session):
+    for session in db.scalars(select(Session).filter_by(user_id=user.id)).all():
+        if session.state == SessionState.OPEN and closing.lock_if_open(db, session):
             closing.close(db, session, SessionState.ABANDONED)
+        session.key, session.about, session.user = "", {}, None
 
 
-def _leave_teams(db: Db, reach: Reach) -> None:
-    """A team that has submitted stays, even with no members."""
-    user = reach.user
-    for team in list(reach.teams):
-        if member := next((member for member in team.members if member.user_id == user.id), None):
-            audit(db, user, team.challenge, "team.member_left", team.name, user=user.name)
-            team.members.remove(member)
-            _remove_needless_zips(db, team, user)
-            if not (team.members or why_locked(db, team)):
-                audit(db, user, team.challenge, "team.dissolved", team.name)
-                db.delete(team)
-                reach.teams.remove(team)
-    db.flush()
-
-
-def _remove_needless_zips(db: Db, team: Team, user: User) -> None:
-    """A zip can name its sender in its folders. Teammates may still want one that failed to be retried."""
-    zips = without_a_score(team)
-    if team.members:
-        zips = zips.where(Submission.user_id == user.id, Submission.status != Status.FAILED)
-    for file in db.scalars(zips).all():
+def _remove_files(db: Db, actor: User | None, user: User, everywhere: bool) -> None:
+    for file in list(belongings.needless_zips(db, user)):
         files.remove(file)
-
-
-def _remove_reports(db: Db, actor: User | None, reach: Reach) -> None:
-    for report in reports_that_go(db, reach):
+    for report in belongings.reports(db, user, of_teammates_too=everywhere):
         team, phase = db.get_one(Team, report.team_id), db.get_one(Phase, report.phase_id)
-        audit(db, actor, team.challenge, "report.erased", team.name, phase=phase.reference)
+        audit(db, actor, team.challenge, "report.erased", team, phase=phase.reference)
         reports.remove_all(db, TeamReport.id == report.id)
 
 
-def _rename_teams(db: Db, reach: Reach) -> audit_log.NewNames:
-    new_names = {}
-    for team in teams_named_after_them(db, reach):
-        stem = f"{'Baseline' if team.is_unranked else 'Team'} {team.id}"
-        names = (stem if number == 1 else f"{stem} ({number})" for number in count(1))
-        name = next(name for name in names if find_team(db, team.challenge, name) is None)
-        audit(db, None, team.challenge, "team.anonymized", name)
-        new_names[team.challenge_id, team.name] = name
-        team.name, team.name_key = name, name_key(name)
+def _apply(db: Db, edits: Iterable[belongings.Edit]) -> None:
+    for edit in edits:
+        if changes := edit.changes:
+            if isinstance(edit.row, AuditEvent):  # The database allows only a change that is counted.
+                changes["redactions"] = edit.row.redactions + 1
+            model = type(edit.row)
+            db.execute(update(model).where(model.id == edit.row.id).values(changes))
+
+
+def _leave_teams(db: Db, user: User) -> None:
+    """Take the user out of their teams, and put neutral names in place of those that are theirs."""
+    to_rename = list(belongings.teams_with_their_name(db, user))
+    for team in teams_of(db, user):
+        audit(db, user, team.challenge, "team.member_left", team, user=user)
+        if belongings.is_alone(team, user):
+            give_names(db, team, user)
+        if ends_without(db, team, user):
+            audit(db, user, team.challenge, "team.dissolved", team)
+            db.delete(team)
+            to_rename.remove(team)
     db.flush()
-    return new_names
+    names = select(AuditName).filter_by(owner_id=user.id).execution_options(populate_existing=True)
+    for name in db.scalars(names):
+        team_name = f"Team {name.team_id}" if name.team_id else "Deleted team"
+        name.name = team_name if name.is_team else f"Deleted user {user.id}"
+    for team in to_rename:
+        _rename(db, team)
+
+
+def _rename(db: Db, team: Team) -> None:
+    stem = f"{'Baseline' if team.is_unranked else 'Team'} {team.id}"
+    names = (stem if number == 1 else f"{stem} ({number})" for number in count(1))
+    team.name = next(name for name in names if find_team(db, team.challenge, name) in (None, team))
+    team.name_key = name_key(team.name)
+    audit(db, None, team.challenge, "team.anonymized", team)
+
+
+def _strike(db: Db, found: Iterable[mentions.Mention], words: mentions.Words) -> None:
+    """Read each row again under the locks, because it may have changed since the search."""
+    db.flush()
+    for mention in found:
+        row = db.get(mention.model, mention.row_id, populate_existing=True)
+        if row is not None and (edit := mention.edit(row, words)).changes:
+            if isinstance(row, Team) and mention.column == "name":
+                _rename(db, row)
+            else:
+                _apply(db, [edit])
 
 
 def _empty_write_ahead_log(db: Db) -> None:

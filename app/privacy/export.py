@@ -3,11 +3,12 @@
 from collections.abc import Callable
 from typing import Any
 
-from sqlalchemy import select
+from sqlalchemy import ColumnElement, select
 
 from maskboard.app.accounts.models import User
 from maskboard.app.announcements.models import Announcement
-from maskboard.app.audit.models import AuditEvent
+from maskboard.app.audit.models import AuditEvent, AuditName
+from maskboard.app.audit.views import with_names
 from maskboard.app.backend import Db
 from maskboard.app.challenges.models import Challenge, Phase
 from maskboard.app.database import Base, utcnow
@@ -38,15 +39,21 @@ def personal_data(db: Db, user: User) -> PersonalDataOut:
         records.setdefault(model.__tablename__, []).extend(
             _columns(db, row, link.exported) | (results(row) if model is Submission else {}) for row in rows
         )
-    records["account_changes"] = [
-        _columns(db, event, "at action details")
-        for event in db.scalars(
-            select(AuditEvent).filter_by(challenge_id=None, subject=user.name).order_by(AuditEvent.id)
-        )
-    ]
+    them = (AuditName.owner_id == user.id) & ~AuditName.is_team
+    records["audit_events"] = _events(db, AuditEvent.actor_name.has(them), "challenge_id at action")
+    about_them = AuditEvent.challenge_id.is_(None) & AuditEvent.subject_name.has(them)
+    records["account_changes"] = _events(db, about_them, "at action")
     return PersonalDataOut(
         exported_at=utcnow(), account=_columns(db, user, ACCOUNT_EXPORTED), records=records
     )
+
+
+def _events(db: Db, condition: ColumnElement[bool], names: str) -> list[dict[str, Any]]:
+    events = db.scalars(select(AuditEvent).where(condition).order_by(AuditEvent.id)).all()
+    return [
+        _columns(db, event, names) | {"subject": shown.subject, "details": shown.details}
+        for event, shown in zip(events, with_names(db, events), strict=True)
+    ]
 
 
 def _columns(db: Db, row: Base, names: str) -> dict[str, Any]:

@@ -52,6 +52,6 @@ def delete_user(page: PageDep, admin: AdminUser, user_id: RowId) -> Response:
         user = user_by_id(page.db, user_id)
         if name_key(page.form.get("typed_name", "")) != user.name_key:
             raise InvalidInput.at("typed_name", "That is not this account's user name.")
-        service.delete_other(page.db, admin, user, "everywhere" in page.form)
+        service.delete_other(page.db, admin, user, "everywhere" in page.form, "keep_methods" in page.form)
         return page.redirect("/admin/users", "The account is deleted.")
     return deletion_page(page, admin, user_id)

@@ -1,75 +1,92 @@
 """What deleting an account would do, to show before it is done."""
 
-import json
+from collections import Counter
+from collections.abc import Iterator
+
+from sqlalchemy import select
 
 from maskboard.app.accounts.models import User
+from maskboard.app.audit.models import AuditEvent, AuditName
 from maskboard.app.backend import Db
 from maskboard.app.challenges.models import Phase
-from maskboard.app.privacy import audit_log, erasure, free_text
-from maskboard.app.privacy.inventory import FREE_TEXTS
-from maskboard.app.privacy.reach import Reach, reach_of
+from maskboard.app.database import Base
+from maskboard.app.interactive.models import Session, SessionState
+from maskboard.app.privacy import belongings, erasure, mentions
 from maskboard.app.privacy.schemas import AdminDeletionOut, DeletionOut
-from maskboard.app.privacy.traces import Traces
 from maskboard.app.reports.models import TeamReport
+from maskboard.app.submissions.models import Evaluation, Submission
 from maskboard.app.teams.viewers import teams_of
 
-MAX_LISTED = 50
-_CONTEXT = 40
+_FIELDS = {
+    "filename": "file name",
+    "paper_url": "paper link",
+    "code_url": "code link",
+    "answers": "typed answers",
+}
 
 
-def for_user(db: Db, user: User) -> DeletionOut:
-    """It lists only their present teams, and quotes no text: they could search by changing their name."""
-    reach, own = reach_of(db, user), teams_of(db, user)
-    pages = {texts.model for texts in FREE_TEXTS if texts.is_page}
+def for_user(db: Db, user: User, keep_methods: bool = False) -> DeletionOut:
+    ending = [team for team in teams_of(db, user) if erasure.ends_without(db, team, user)]
     return DeletionOut(
         obstacles=[refusal.detail for refusal in erasure.obstacles(db, user)],
-        renamed_teams=[team.name for team in erasure.teams_named_after_them(db, reach) if team in own],
-        deleted_reports=[_phase_of(db, report) for report in erasure.reports_that_go(db, reach)],
-        edited_pages=sorted(
-            {_place(found) for found in free_text.mentions(db, reach) if found.model in pages}
-        ),
+        renamed_teams=[
+            team.name for team in belongings.teams_with_their_name(db, user) if team not in ending
+        ],
+        deleted_reports=[_phase_of(db, report) for report in belongings.reports(db, user)],
+        other_changes=[
+            *(
+                f"The team {team.name!r} ends, as it has no other member and no submission."
+                for team in ending
+            ),
+            *_other_changes(db, user, keep_methods),
+        ],
     )
 
 
-def for_admin(db: Db, user: User) -> AdminDeletionOut:
-    found = _beyond(db, reach_of(db, user), reach_of(db, user, everywhere=True))
-    more = [f"and {len(found) - MAX_LISTED:,} more"] if found[MAX_LISTED:] else []
-    return AdminDeletionOut(**dict(for_user(db, user)), mentioned_elsewhere=found[:MAX_LISTED] + more)
+def for_admin(db: Db, user: User, keep_methods: bool = False) -> AdminDeletionOut:
+    own = for_user(db, user, keep_methods)
+    return AdminDeletionOut(**dict(own), mentioned_elsewhere=list(_elsewhere(db, user, keep_methods)))
 
 
-def _beyond(db: Db, near: Reach, wide: Reach) -> list[str]:
-    renamed, struck = erasure.teams_named_after_them(db, near), free_text.mentions(db, near)
-    redacted = {event.id: changes for event, changes in audit_log.redactions(db, near, {})}
-    events = sum(changes != redacted.get(event.id) for event, changes in audit_log.redactions(db, wide, {}))
-    return [
-        *(
-            f"The team {team.name!r} in {team.challenge.slug}"
-            for team in erasure.teams_named_after_them(db, wide)
-            if team not in renamed
-        ),
-        *(
-            f"{_place(found)}: “{_excerpt(wide.traces, found.text)}”"
-            for found in free_text.mentions(db, wide)
-            if found not in struck
-        ),
-        *(
-            f"A teammate's report for {_phase_of(db, report)}, which would be deleted"
-            for report in erasure.reports_that_go(db, wide)
-            if report not in erasure.reports_that_go(db, near)
-        ),
-        *([f"{events:,} event{'s' * (events > 1)} of the audit log"] if events else []),
-    ]
+def _other_changes(db: Db, user: User, keep_methods: bool) -> Iterator[str]:
+    edits = belongings.texts(db, user, keep_methods=keep_methods)
+    for edit in edits:
+        if isinstance(edit.row, Submission):
+            fields = ", ".join(_FIELDS.get(name, name.replace("_", " ")) for name in edit.changes)
+            yield f"Submission {edit.row.public_id} to {edit.row.phase.reference} loses its {fields}."
+    rows = Counter(type(edit.row) for edit in edits)
+    open_sessions = select(Session.id).filter_by(user_id=user.id, state=SessionState.OPEN)
+    counts = {
+        "Edits of these submissions, whose text is removed from the audit log": rows[AuditEvent],
+        "Scoring runs whose problems and notes lose their words, which can quote a zip": rows[Evaluation],
+        "Zips without a score, which are deleted": len(list(belongings.needless_zips(db, user))),
+        "Open interactive sessions, which are closed": len(db.scalars(open_sessions).all()),
+    }
+    yield from (f"{what}: {count:,}." for what, count in counts.items() if count)
+
+
+def _elsewhere(db: Db, user: User, keep_methods: bool) -> Iterator[str]:
+    """Yield each match that the erasure of their own rows would leave, with its place."""
+    words, teams = mentions.Words(user), belongings.teams_with_their_name(db, user)
+    alone = [team.id for team in teams if belongings.is_alone(team, user)]
+    names = select(AuditName).where((AuditName.owner_id == user.id) | AuditName.team_id.in_(alone))
+    cleared = {edit.row: edit.values for edit in belongings.texts(db, user, keep_methods=keep_methods)}
+    cleared |= {row: {"name": ""} for row in (*teams, *db.scalars(names))}
+    for found in list(mentions.search(db, words)):
+        if row := db.get(found.model, found.row_id):
+            left = cleared.get(row, {}).get(found.column, getattr(row, found.column))
+            excerpts: list[str] = []
+            words.struck_from(left, found.column, found.spared, excerpts)
+            yield from (f"{_place(row, found.column)}: “{' '.join(text.split())}”" for text in excerpts)
+    for report in belongings.reports(db, user, of_teammates_too=True):
+        if report.user_id != user.id:
+            yield f"Their team's report for {_phase_of(db, report)}, which would be deleted"
 
 
 def _phase_of(db: Db, report: TeamReport) -> str:
     return db.get_one(Phase, report.phase_id).reference
 
 
-def _place(found: free_text.Mention) -> str:
-    return f"{found.model.__tablename__}, {found.column}".replace("_", " ").capitalize()
-
-
-def _excerpt(traces: Traces, value: object) -> str:
-    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-    start = max(traces.position_in(text) - _CONTEXT, 0)
-    return " ".join(text[start : start + 3 * _CONTEXT].split())
+def _place(row: Base, column: str) -> str:
+    kind = row.__tablename__.removesuffix("s").replace("_", " ").capitalize()
+    return f"{kind} {getattr(row, 'path', row.id)}, {column.replace('_', ' ')}"

@@ -9,6 +9,7 @@ from maskboard.app.text import Input
 
 class Farewell(Input):
     password: Password = Field("", description="A deletion cannot be undone, so a token alone is not enough.")
+    keep_methods: bool = Field(False, description="Leave the method names on your submissions.")
 
 
 class DeletionOut(BaseModel):
@@ -17,14 +18,12 @@ class DeletionOut(BaseModel):
     obstacles: list[str] = Field(description="What has to be handed over first.")
     renamed_teams: list[str]
     deleted_reports: list[str] = Field(description="The phases in which their team will have no PDF.")
-    edited_pages: list[str] = Field(
-        description="The texts of challenges that they organize, which name them."
-    )
+    other_changes: list[str] = Field(description="Each other change to what they sent, as a sentence.")
 
 
 class AdminDeletionOut(DeletionOut):
     mentioned_elsewhere: list[str] = Field(
-        description="What others wrote that may name them. It changes only with `everywhere=true`."
+        description="Each match in what others wrote, with its place. It changes only with `everywhere=true`."
     )
 
 

@@ -73,7 +73,7 @@ def send(db: Db, phase: Phase, viewer: Viewer, team: Team | None, pdf: IO[bytes]
                 TeamReport(phase_id=phase.id, team_id=team.id, user_id=sender, file=file, created_at=moment)
             )
             files.keep(db, file)
-            audit(db, user, phase.challenge, "report.sent", team.name, phase=phase.reference)
+            audit(db, user, phase.challenge, "report.sent", team, phase=phase.reference)
         db.commit()
     files.delete_removed(db)
 
@@ -83,7 +83,7 @@ def withdraw(db: Db, phase: Phase, viewer: Viewer) -> None:
     lock(db, team)
     if report_of(db, phase, team):
         remove_all(db, (TeamReport.phase_id == phase.id) & (TeamReport.team_id == team.id))
-        audit(db, viewer.user, phase.challenge, "report.withdrawn", team.name, phase=phase.reference)
+        audit(db, viewer.user, phase.challenge, "report.withdrawn", team, phase=phase.reference)
     db.commit()
     files.delete_removed(db)
 

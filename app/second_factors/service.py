@@ -61,7 +61,7 @@ def renew_recovery_codes(db: Db, user: User, proof: BothFactors, address: str) -
     _confirm_both(db, user, proof, address)
     db.execute(delete(RecoveryCode).filter_by(user_id=user.id))
     recovery_codes = _add_recovery_codes(db, user)
-    audit(db, user, None, "user.recovery_codes_renewed", user.name)
+    audit(db, user, None, "user.recovery_codes_renewed", user)
     db.commit()
     return recovery_codes
 
@@ -121,7 +121,7 @@ def _forget(db: Db, user: User) -> None:
 
 
 def _record(db: Db, actor: User | None, user: User, change: str) -> None:
-    audit(db, actor, None, f"user.second_factor_{change}", user.name)
+    audit(db, actor, None, f"user.second_factor_{change}", user)
     subject = f"Your Maskboard second factor was {change}"
     mail.post(db, user, subject, "If you did not ask for this, tell the organizers.\n")
     db.commit()

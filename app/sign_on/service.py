@@ -98,6 +98,6 @@ def _identity(db: Db, subject: str) -> Identity | None:
 
 
 def _record(db: Db, actor: User | None, user: User, change: str) -> None:
-    audit(db, actor, None, f"user.sign_on_{change}", user.name)
+    audit(db, actor, None, f"user.sign_on_{change}", user)
     subject = f"Single sign-on was {change} for your Maskboard account"
     mail.post(db, user, subject, "If you did not ask for this, tell the organizers.\n")

@@ -6,7 +6,7 @@ from itertools import count
 from sqlalchemy import select
 
 from maskboard.app.accounts.models import User
-from maskboard.app.audit.service import audit
+from maskboard.app.audit.service import audit, give_names, reference
 from maskboard.app.backend import Db
 from maskboard.app.challenges.models import Challenge, Phase, Registration
 from maskboard.app.database import lock
@@ -59,7 +59,7 @@ def new_team(db: Db, actor: User | None, challenge: Challenge, name: str, approv
     _require_free_name(db, challenge, name)
     team = Team(challenge=challenge, name=name, name_key=name_key(name), approval=approval)
     db.add(team)
-    audit(db, actor, challenge, "team.created", name, approval=approval)
+    audit(db, actor, challenge, "team.created", team, approval=approval)
     db.flush()
     return team
 
@@ -69,8 +69,9 @@ def set_name(db: Db, actor: User, team: Team, name: str) -> None:
     if name_key(name) != team.name_key:
         _require_free_name(db, team.challenge, name)
     if name != team.name:
-        audit(db, actor, team.challenge, "team.renamed", name, name=[team.name, name])
+        former = reference(db, team)
         team.name, team.name_key = name, name_key(name)
+        audit(db, actor, team.challenge, "team.renamed", team, name=[former, team])
 
 
 def add_member(db: Db, actor: User | None, team: Team, user: User) -> None:
@@ -85,7 +86,7 @@ def add_member(db: Db, actor: User | None, team: Team, user: User) -> None:
         raise Conflict(f"{user.name} is in the team {current.name!r} already.", code="already_in_team")
     require_room(team.challenge, len(team.members) + 1)
     team.members.append(Membership(challenge_id=team.challenge_id, user=user))
-    audit(db, actor, team.challenge, "team.member_added", team.name, user=user.name)
+    audit(db, actor, team.challenge, "team.member_added", team, user=user)
 
 
 def set_approval(db: Db, actor: User | None, team: Team, phase: Phase | None, approval: Approval) -> None:
@@ -96,7 +97,7 @@ def set_approval(db: Db, actor: User | None, team: Team, phase: Phase | None, ap
         db.add(row)
         verb = {Approval.PENDING: "requested", Approval.APPROVED: "approved", Approval.REJECTED: "declined"}
         scope = phase.reference if phase else team.challenge.slug
-        audit(db, actor, team.challenge, f"registration.{verb[approval]}", team.name, scope=scope)
+        audit(db, actor, team.challenge, f"registration.{verb[approval]}", team, scope=scope)
 
 
 def enrol(db: Db, actor: User | None, challenge: Challenge, name: str, users: Sequence[User]) -> Team:
@@ -124,6 +125,7 @@ def own_team(db: Db, challenge: Challenge, user: User) -> Team:
             names = (user.name if number == 1 else f"{user.name} ({number})" for number in count(1))
             name = next(name for name in names if find_team(db, challenge, name) is None)
             team = new_team(db, user, challenge, name, Approval.APPROVED)
+            give_names(db, team, user)
             add_member(db, user, team, user)
         db.commit()
     return team

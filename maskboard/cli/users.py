@@ -139,19 +139,21 @@ def export(name: str) -> None:
 @click.argument("name")
 @click.option("--yes", is_flag=True, help="Do not ask.")
 @click.option("--everywhere", is_flag=True, help="Also remove them from what others wrote.")
-def delete(name: str, yes: bool, everywhere: bool) -> None:
+@click.option("--keep-methods", is_flag=True, help="Leave the method names on their submissions.")
+def delete(name: str, yes: bool, everywhere: bool, keep_methods: bool) -> None:
     """Erase NAME for good. Their teams' entries stay ranked, and used attempts stay used."""
     with _account(name) as (db, account):
         erasure.require_handed_over(db, account)
-        plan, shown_name = preview.for_admin(db, account), plain(account.name)
+        plan, shown_name = preview.for_admin(db, account, keep_methods), plain(account.name)
         db.commit()  # No transaction should wait for an answer.
         _print_list("These teams get a neutral name:", plan.renamed_teams)
-        _print_list("These texts are edited:", plan.edited_pages)
+        _print_list("Their reports are deleted, in:", plan.deleted_reports)
+        _print_list("What they sent changes:", plan.other_changes)
         fate = "are edited too" if everywhere else "stay, unless you add --everywhere"
         _print_list(f"Others wrote these, which may name them. They {fate}:", plan.mentioned_elsewhere)
         if not (yes or _agrees(f"Delete {shown_name}? This cannot be undone")):
             raise Refused("Nothing was deleted. In a script, add --yes.")
-        erasure.erase(db, None, account, everywhere=everywhere)
+        erasure.erase(db, None, account, everywhere=everywhere, keep_methods=keep_methods)
     click.echo(f"Deleted {shown_name}")
 
 

@@ -77,7 +77,7 @@ def test_deleting_asks_first_and_says_what_it_leaves(site, user):
     assert "last organizer" in user("delete", "organizer", "--yes", status=2)
     for no in ("n\n", ""):
         assert "Nothing was deleted" in user("delete", "zquill", stdin=no, status=2)
-    assert "Challenges, description: “Thanks, zquill.”" in user(
+    assert "Challenge /challenges/davis, description: “Thanks, zquill.”" in user(
         "delete", "zquill", "--everywhere", stdin="y\n"
     )
     assert in_database(site, "zquill") == set()

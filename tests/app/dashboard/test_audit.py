@@ -16,7 +16,7 @@ LOG = "/challenges/davis/audit"
 
 def test_the_database_refuses_to_change_or_delete_an_event(site, database):
     site.apply()
-    statements = ["UPDATE audit_events SET actor = 'someone'", "DELETE FROM audit_events"]
+    statements = ["UPDATE audit_events SET details = '{}'", "DELETE FROM audit_events"]
     statements += ["DELETE FROM audit_events WHERE id = 1"] + ["TRUNCATE audit_events"] * (
         database == "postgres"
     )
@@ -26,7 +26,7 @@ def test_the_database_refuses_to_change_or_delete_an_event(site, database):
             with pytest.raises(DBAPIError, match="append-only"):
                 db.execute(text(statement))
             db.rollback()
-        assert db.scalar(select(func.count()).where(AuditEvent.actor.is_(None))) == before > 0
+        assert db.scalar(select(func.count()).where(AuditEvent.actor_name_id.is_(None))) == before > 0
 
 
 def test_a_change_reads_as_old_and_new_values(site):

@@ -7,6 +7,7 @@ import pytest
 from sqlalchemy import select, update
 
 from maskboard.app.audit.models import AuditEvent
+from maskboard.app.audit.views import with_names
 from maskboard.app.database import utcnow
 from maskboard.app.errors import Conflict
 from maskboard.app.evaluations.outcomes import sweep
@@ -38,7 +39,7 @@ def only_submission(person):
 def audited(site):
     with site.db() as db:
         events = db.scalars(select(AuditEvent).where(AuditEvent.action.like("session.%")).order_by("id"))
-        return [(event.action, event.actor) for event in events]
+        return [(event.action, event.actor) for event in with_names(db, events.all())]
 
 
 def test_it_counts_from_the_first_scored_interaction_and_for_good(site):

@@ -188,7 +188,10 @@ def test_an_admin_removes_a_lost_one_but_not_their_own(site, owner):
     send(admin, admin.browser.get(f"/admin/users/{owner.get('/account')['id']}"), "Remove the second factor")
     assert (logged_in_as(visitor), api_log_in(site).status_code) == (None, 201)
     with site.db() as db:
-        assert db.scalar(select(AuditEvent.actor).filter_by(action="user.second_factor_removed")) == "admin"
+        assert (
+            db.scalar(select(AuditEvent).filter_by(action="user.second_factor_removed")).actor_name.name
+            == "admin"
+        )
 
     add_second_factor(admin)
     own = f"/admin/users/{admin.get('/account')['id']}/second-factor/remove"

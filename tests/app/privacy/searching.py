@@ -5,7 +5,7 @@ import zlib
 from contextlib import suppress
 from types import SimpleNamespace
 
-from sqlalchemy import MetaData, select
+from sqlalchemy import JSON, MetaData, inspect, select, text
 
 from maskboard.app.operations.backup import back_up
 from tests.support.world import readable
@@ -28,8 +28,8 @@ def in_database(site, *needles):
 def in_backup(site, path, *needles):
     """Those that are in a new backup, with it and every zip in it unpacked."""
     back_up(site.backend, path)
-    text = readable(SimpleNamespace(content=path.read_bytes()))
-    return {needle for needle in needles if _holds(text, [needle])}
+    content = readable(SimpleNamespace(content=path.read_bytes()))
+    return {needle for needle in needles if _holds(content, [needle])}
 
 
 def _as_text(value):
@@ -43,3 +43,25 @@ def _as_text(value):
 def _holds(text, needles):
     spellings = {spelling for needle in needles for spelling in (needle, json.dumps(needle)[1:-1])}
     return any(spelling.casefold() in text.casefold() for spelling in spellings)
+
+
+def every_row(site):
+    """Map each table and id to its row, exactly as the database stores it."""
+    with site.backend.engine.connect() as connection:
+        tables = inspect(connection)
+        return {
+            (table, row.id): row._asdict()
+            for table in tables.get_table_names()
+            if table != "alembic_version"
+            for row in connection.execute(text(f"SELECT {_as_stored(tables, table)} FROM {table}"))
+        }
+
+
+def _as_stored(tables, table):
+    """Read JSON as its text, so that a rewrite with the same meaning shows too."""
+    return ", ".join(
+        f'CAST("{column["name"]}" AS TEXT) AS "{column["name"]}"'
+        if isinstance(column["type"], JSON)
+        else f'"{column["name"]}"'
+        for column in tables.get_columns(table)
+    )

@@ -17,8 +17,6 @@ from maskboard.app.operations.restore import restore
 from maskboard.app.privacy.erasure import erase
 from maskboard.app.privacy.inventory import USER_LINKS
 from maskboard.app.sign_on.models import Identity, ProviderVisit
-from maskboard.app.submissions.models import Evaluation
-from maskboard.app.submissions.overruns import report_overrun
 from tests.app.privacy.searching import in_backup, in_database
 from tests.support.interactive import Player
 from tests.support.paperwork import answering, pdf
@@ -100,16 +98,12 @@ def a_busy_life(site, tmp_path):
     for name in (NAME, "organizer"):
         ok(admin.api.post(f"{other}/organizers", json={"name": name}))
     ok(her.api.patch(f"{other}/settings", json={"description": f"Ask {FULL_NAME} at {ADDRESS}."}))
-    ok(
-        her.api.post(
-            f"{other}/pages", json={"slug": "us", "title": "Us", "text": f"We are at {AFFILIATION}."}
-        )
-    )
+    ok(her.api.post(f"{other}/pages", json={"slug": "us", "title": "Us", "text": f"We are {FULL_NAME}."}))
     ok(her.api.post(f"{other}/announcements", json={"title": f"From {FULL_NAME}", "text": ADDRESS}))
     absorbed = site.team(NAME, her, challenge="other")
     kept = site.team("Friends", friend, challenge="other")
     ok(organizer.api.post(f"{other}/teams/{kept}/merge", json={"other": absorbed}))
-    ok(friend.api.put(f"{other}/team/name", json={"name": "Friends of Zoë"}))
+    ok(friend.api.put(f"{other}/team/name", json={"name": f"Friends of {FULL_NAME}"}))
     ok(her.api.post(f"{other}/team/leave"))
 
     # Getting these rows by logging in takes a provider and a clock.
@@ -134,7 +128,8 @@ def test_nothing_of_a_person_is_left_and_the_results_stay(make_site, tmp_path, d
     unused = {link.column.table.name for link in USER_LINKS if not records[link.column.table.name]}
     assert unused == {"interactive_sessions"}, "Let `a_busy_life` use the new table."
 
-    assert leave(her).status_code == 204
+    path, admin = f"/admin/users/{her.get('/account')['id']}", site.user("second-admin", is_admin=True)
+    assert admin.api.delete(f"{path}?everywhere=true").status_code == 204
 
     assert in_database(site, *TRACES) == set()
     assert in_backup(site, tmp_path / "after.zip", *TRACES) == set()
@@ -150,30 +145,44 @@ def test_nothing_of_a_person_is_left_and_the_results_stay(make_site, tmp_path, d
     assert all(
         (now[old["id"]]["at"], now[old["id"]]["action"]) == (old["at"], old["action"]) for old in events
     )
-    assert {event["actor"] for event in now.values()} == {None, "organizer", "rival", "Deleted user 4"}
+    assert {event["actor"] for event in now.values()} == {
+        None,
+        "organizer",
+        "rival",
+        "second-admin",
+        "Deleted user 4",
+    }
     assert her.api.get("/account").status_code == 401
     entry = f"/submissions/{ranked[0][1]}"
-    assert organizer.get(entry)["description"] == "By [removed] of [removed], [removed]"
+    assert organizer.get(entry)["description"] == ""
     for page in (team, f"{C}/teams", f"{C}/audit", f"{C}/dashboard", f"{C}/participants.csv", entry):
         ok(organizer.browser.get(page))
+    for submission in organizer.get(f"{PHASE}/submissions")["items"]:
+        ok(organizer.browser.get(f"/submissions/{submission['id']}"))
 
 
 @on_sqlite
-def test_teammates_keep_the_team_and_its_attempts_but_not_the_name(make_site, tmp_path):
+def test_their_own_deletion_leaves_only_what_is_not_theirs(make_site, tmp_path):
     site = make_site(**MAIL)
+    her, organizer = a_busy_life(site, tmp_path)
+    assert leave(her).status_code == 204
+    pages = {"challenges.description", "challenge_pages.text", "announcements.title", "announcements.text"}
+    by_others = {"submissions.disqualified_reason", "teams.name", "teams.name_key", "audit_names.name"}
+    assert in_database(site, *TRACES) == pages | by_others | {"audit_events.details"}
+    assert [event for event in log(organizer) if NAME in str(event)] == [
+        event for event in log(organizer) if event["action"] == "submission.disqualified"
+    ]
+
+
+@on_sqlite
+def test_teammates_keep_the_team_and_its_attempts_but_not_the_name(site, tmp_path):
     site.apply(max_submissions=1)
-    site.user("host", email="host@example.org")
     her, mate = site.user(NAME), site.user("mate")
-    ok(site.user("admin", is_admin=True).api.post(f"{C}/organizers", json={"name": "host"}))
-    site.team(NAME, her, mate)
     with zipfile.ZipFile(tmp_path / "stray.zip", "w") as stray:
         stray.writestr(f"home/{NAME}/notes/00000.png", b"")
     her.submit(tmp_path / "stray.zip")
+    site.team(NAME, mate)
     entry = her.submit()
-    with site.db() as db:
-        report_overrun(db, db.scalar(select(Evaluation)))
-        db.commit()
-    assert "mails.body" in in_database(site, NAME)
     assert leave(her).status_code == 204
     assert in_database(site, NAME) == in_backup(site, tmp_path / "backup.zip", NAME) == set()
     kept = mate.get(f"/submissions/{entry['id']}")
@@ -201,12 +210,9 @@ def test_an_account_of_the_released_version_is_erased_and_its_address_was_privat
         people = db.scalars(select(User).where(~User.is_admin)).all()
         assert people
         assert [user.email_for_organizers for user in people] == [None] * len(people)
-        assert not db.scalar(
-            text("SELECT count(*) FROM audit_events WHERE (actor IS NULL) <> (actor_id IS NULL)")
-        )
         user = db.scalar(select(User).where(User.id == text("(SELECT max(user_id) FROM submissions)")))
         name = user.name
-        assert {"audit_events.details", "users.name"} <= in_database(site, name)
+        assert {"audit_names.name", "users.name"} <= in_database(site, name)
         erase(db, None, user)
     assert in_database(site, name) == set()
 
@@ -239,9 +245,10 @@ def test_an_admin_sees_what_others_wrote_and_can_remove_that_too(site):
     path = f"/admin/users/{her.get('/account')['id']}"
     assert "mentioned_elsewhere" not in her.get("/account/deletion")
     assert admin.get(f"{path}/deletion")["mentioned_elsewhere"] == [
-        "The team 'Fans of zquill' in davis",
-        "Challenges, description: “Congratulations to Zoë Quillfeather!”",
-        "3 events of the audit log",
+        "Team /challenges/davis/teams/1, name: “Fans of zquill”",
+        "Challenge /challenges/davis, description: “Congratulations to Zoë Quillfeather!”",
+        "Audit name 1, name: “Fans of zquill”",
+        "Audit event 1, details: “Congratulations to Zoë Quillfeather!”",
     ]
     assert admin.post_form(f"{path}/deletion", typed_name="fan", everywhere="true").status_code == 422
     ok(admin.post_form(f"{path}/deletion", typed_name=NAME, everywhere="true"))
@@ -313,9 +320,8 @@ def test_the_name_is_free_and_a_late_request_cannot_bring_it_back(site):
         user = get_user(late, NAME)
         late.commit()
         assert leave(her).status_code == 204
-        audit(late, user, None, "user.password_changed", user.name)
         with pytest.raises(IntegrityError):
-            late.commit()
+            audit(late, user, None, "user.password_changed", user)
     token = ok(site.anonymous.api.post("/signup", json={"name": NAME, "password": PASSWORD})).json()["token"]
     newcomer = Person(site, NAME, token).get("/account/export")
     assert newcomer["account"]["id"] == 2
@@ -325,7 +331,13 @@ def test_the_name_is_free_and_a_late_request_cannot_bring_it_back(site):
 def test_a_redaction_cannot_change_what_happened_or_when(site):
     site.apply()
     with site.db() as db:
-        for change in ("action = 'other'", "at = '2020-01-01'", "challenge_id = NULL", "id = id + 100"):
+        for change in (
+            "action = 'other'",
+            "at = '2020-01-01'",
+            "challenge_id = NULL",
+            "id = id + 100",
+            "subject = ''",
+        ):
             with pytest.raises(DBAPIError, match="append-only"):
                 db.execute(text(f"UPDATE audit_events SET redactions = redactions + 1, {change}"))
             db.rollback()

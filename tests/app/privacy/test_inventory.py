@@ -37,4 +37,4 @@ def test_what_is_listed_can_be_done():
         assert set(link.exported.split()) <= set(link.column.table.c.keys())
         assert link.fate is Fate.DELETED or link.column.nullable
     for texts in FREE_TEXTS:
-        assert {*texts.struck.split(), *texts.cleared.split()} <= set(texts.model.__table__.c.keys())
+        assert set(texts.columns.split()) <= set(texts.model.__table__.c.keys())

@@ -127,7 +127,7 @@ def test_the_dashboard_lists_the_ranked_teams_that_owe_something(site):
     assert (owing(), b.api.get(f"{PHASE}/report.pdf").content) == ([], reports[1])
 
 
-def test_erasure_takes_a_persons_reports_and_their_name_out_of_answers(site):
+def test_erasure_takes_the_reports_that_a_person_filed_and_their_typed_answers(site):
     site.apply(report="required", questions=[{"key": "code", "text": "Where is the code?"}])
     organizer = site.organizer()
     alone, sender, bystander = (site.user(name) for name in ("lovelace", "hopper", "noether"))
@@ -137,13 +137,13 @@ def test_erasure_takes_a_persons_reports_and_their_name_out_of_answers(site):
     alone.api.patch(f"/submissions/{entry}", json={"answers": {"code": "Ask lovelace"}})
     for person in (teammate, author):
         person.submit()
-    send(organizer, pdf("filed"), f"{PHASE}/teams/{team_id(alone)}/report").raise_for_status()
+    send(organizer, filed := pdf("filed"), f"{PHASE}/teams/{team_id(alone)}/report").raise_for_status()
     send(sender, pdf("sent")).raise_for_status()
     send(author, kept := pdf("a teammate's")).raise_for_status()
 
     for person in (alone, sender, bystander):
         with site.db() as db:
             erase(db, None, get_user(db, person.name))
-    assert stored(site) == [kept]
-    assert organizer.get(f"/submissions/{entry}")["answers"] == {"code": "Ask [removed]"}
+    assert stored(site) == sorted([filed, kept])
+    assert organizer.get(f"/submissions/{entry}")["answers"] == {}
     assert "lovelace" not in organizer.api.get("/challenges/davis/audit").text

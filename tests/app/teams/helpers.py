@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 from sqlalchemy import select
 
 from maskboard.app.audit.models import AuditEvent
+from maskboard.app.audit.views import with_names
 from maskboard.app.teams.models import Team
 from tests.support.samples import PHASE
 
@@ -75,7 +76,7 @@ def send(site, person, seed, **options):
 
 def events(site, action=None):
     with site.db() as db:
-        every = db.scalars(select(AuditEvent).order_by(AuditEvent.id))
+        every = with_names(db, db.scalars(select(AuditEvent).order_by(AuditEvent.id)).all())
         return [event for event in every if action in (None, event.action)]
 
 

@@ -137,4 +137,4 @@ def test_a_merge_that_is_refused_changes_nothing(site):
 def test_merging_knows_every_table_that_points_at_a_team():
     keys = [key for other in Base.metadata.tables.values() for key in other.foreign_keys]
     pointing = {key.parent.table.name for key in keys if key.column.table.name == "teams"}
-    assert pointing == {"memberships", "participations", "reports", "submissions"}
+    assert pointing == {"audit_names", "memberships", "participations", "reports", "submissions"}
