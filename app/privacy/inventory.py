@@ -3,10 +3,11 @@
 A test fails until a new table, or a new column that refers to a user, is listed here.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Any
 
+from sqlalchemy import ColumnElement, true
 from sqlalchemy.orm import InstrumentedAttribute
 
 from maskboard.app.accounts.factor_models import RecoveryCode, SecondFactor
@@ -46,6 +47,7 @@ class FreeText:
     model: type[Base]
     columns: str
     spared: str = ""  # In JSON, the keys whose values programs read, and which must not change.
+    only: ColumnElement[bool] = field(default_factory=true)
 
 
 ACCOUNT_EXPORTED = (
@@ -90,7 +92,7 @@ FREE_TEXTS = (
     FreeText(Announcement, "title text"),
     FreeText(Track, "title"),
     FreeText(Phase, "title questions", spared="key type"),
-    FreeText(AuditName, "name"),
+    FreeText(AuditName, "name", only=AuditName.is_team.is_(True)),  # Another account keeps its name.
     FreeText(AuditEvent, "details", spared="scope phase approval digest sha256 kind submission to order"),
 )
 

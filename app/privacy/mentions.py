@@ -70,7 +70,11 @@ def search(db: Db, words: Words) -> Iterator[Mention]:
     """Read every free text on the server. This is slow, so hold no lock meanwhile."""
     for texts in FREE_TEXTS:
         model, names, spared = texts.model, texts.columns.split(), texts.spared.split()
-        rows = select(model.id, *(model.__table__.c[name] for name in names)).order_by(model.id)
+        rows = (
+            select(model.id, *(model.__table__.c[name] for name in names))
+            .where(texts.only)
+            .order_by(model.id)
+        )
         for row_id, *values in db.execute(rows.execution_options(yield_per=_ROWS_AT_ONCE)):
             for name, value in zip(names, values, strict=True):
                 if words.struck_from(value, name, spared, []) != value:

@@ -77,7 +77,9 @@ def _elsewhere(db: Db, user: User, keep_methods: bool) -> Iterator[str]:
             left = cleared.get(row, {}).get(found.column, getattr(row, found.column))
             excerpts: list[str] = []
             words.struck_from(left, found.column, found.spared, excerpts)
-            yield from (f"{_place(row, found.column)}: “{' '.join(text.split())}”" for text in excerpts)
+            yield from (
+                f"{_place(row, found.column)}: “{' '.join(text.split())}”" for text in dict.fromkeys(excerpts)
+            )
     for report in belongings.reports(db, user, of_teammates_too=True):
         if report.user_id != user.id:
             yield f"Their team's report for {_phase_of(db, report)}, which would be deleted"

@@ -148,7 +148,7 @@ def delete(name: str, yes: bool, everywhere: bool, keep_methods: bool) -> None:
         db.commit()  # No transaction should wait for an answer.
         _print_list("These teams get a neutral name:", plan.renamed_teams)
         _print_list("Their reports are deleted, in:", plan.deleted_reports)
-        _print_list("What they sent changes:", plan.other_changes)
+        _print_list("These change too:", plan.other_changes)
         fate = "are edited too" if everywhere else "stay, unless you add --everywhere"
         _print_list(f"Others wrote these, which may name them. They {fate}:", plan.mentioned_elsewhere)
         if not (yes or _agrees(f"Delete {shown_name}? This cannot be undone")):

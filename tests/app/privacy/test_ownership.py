@@ -139,3 +139,14 @@ def test_the_work_under_the_write_lock_does_not_grow_with_the_log(site, everywhe
             event.listen(db, "after_commit", lambda _, on=sqlite: on.set_progress_handler(None, 0))
             erase(db, None, get_user(db, name), everywhere=everywhere)
     assert 0 < sum(steps["second"]) < 2 * sum(steps["first"])
+
+
+@on_sqlite
+def test_everywhere_leaves_parts_of_words_the_affiliation_and_other_accounts(site):
+    site.apply(challenge={"rules": "ChangeFormer is from Marrowby."})
+    site.user("chang", affiliation="Marrowby")
+    admin, namesake = site.user("admin", is_admin=True), site.user("chang-li")
+    ok(namesake.api.post(f"{C}/team", json={"name": "Exchange"}))
+    assert admin.get("/admin/users/1/deletion")["mentioned_elsewhere"] == []
+    changed = changed_rows(site, lambda: admin.api.delete("/admin/users/1?everywhere=true"))
+    assert {table for table, _ in changed} == {"users", "credentials"}
