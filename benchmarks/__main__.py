@@ -18,6 +18,7 @@ BENCHMARKS = [
     "interaction",
     "turnaround",
     "web_memory",
+    "backup",
     "heavy_requests",
     "pages",
     "full_size",

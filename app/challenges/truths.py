@@ -45,23 +45,22 @@ def store_truth(
             sha256 = hashlib.file_digest(content, "sha256").hexdigest()
             same = (
                 select(StoredTruth)
+                .filter_by(protocol=protocol, subset=subset, resolution=resolution)
+                .filter_by(digest=summary.digest)  # which covers the options
                 .join(StoredFile)
-                .where(StoredFile.sha256 == sha256, StoredTruth.protocol == protocol)
-                .where(StoredTruth.digest == summary.digest)  # which covers the options
             )
-            if known := db.scalar(
-                same.where(StoredTruth.subset == subset, StoredTruth.resolution == resolution).limit(1)
-            ):
+            lost = db.scalar(same.where(StoredFile.removed_at.is_not(None)).limit(1))
+            if not lost and (known := db.scalar(same.where(StoredFile.sha256 == sha256).limit(1))):
                 return known
             with files.storing(db, "truths", content) as file:
-                truth = StoredTruth(
-                    digest=summary.digest,
-                    protocol=protocol,
-                    file=file,
-                    subset=subset,
-                    resolution=resolution,
-                    manifest=summary.manifest.to_json(),
-                    summary=summary.to_json(),
+                # A truth whose file a backup lacked gets this one, so that its earlier results open again.
+                truth = lost or StoredTruth(
+                    digest=summary.digest, protocol=protocol, subset=subset, resolution=resolution
+                )
+                truth.file, truth.manifest, truth.summary = (
+                    file,
+                    summary.manifest.to_json(),
+                    summary.to_json(),
                 )
                 db.add(truth)
                 files.keep(db, file)

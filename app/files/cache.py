@@ -10,10 +10,12 @@ from tempfile import TemporaryDirectory
 
 from maskboard.app.backend import Backend
 from maskboard.app.files.models import StoredFile
+from maskboard.app.files.service import require_present
 
 
 def local_copy(backend: Backend, file: StoredFile) -> Path:
     """A stored file on this machine's disk."""
+    require_present(file)
     return backend.store.local_path(file.key) or cached(
         backend, f"{file.sha256}.zip", lambda path: download(backend, file, path)
     )

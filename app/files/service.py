@@ -22,6 +22,10 @@ from maskboard.app.stores import CHUNK
 ABANDONED_AFTER = timedelta(hours=1)
 
 
+class FileRemoved(AppError):
+    status, code = 410, "file_removed"
+
+
 @contextmanager
 def storing(db: Db, kind: str, source: IO[bytes], suffix: str = ".zip") -> Iterator[StoredFile]:
     """Commit what is pending and make `source` durable. It stays if the block calls `keep` and commits."""
@@ -57,6 +61,14 @@ def keep(db: Db, file: StoredFile) -> None:
 def remove(file: StoredFile) -> None:
     """Give up a kept file. Its bytes go only after the commit, in `delete_removed`."""
     file.removed_at, file.awaits_deletion = utcnow(), True
+
+
+def require_present(file: StoredFile) -> None:
+    if file.removed_at:
+        raise FileRemoved(
+            f"This needs a file that was removed on {file.removed_at:%Y-%m-%d}. Zips without a score "
+            "make room for newer uploads, and a restored server lacks any file that its backup left out."
+        )
 
 
 def delete_removed(db: Db) -> None:

@@ -8,6 +8,7 @@ Format 1 is a zip:
 """
 
 import hashlib
+import io
 import os
 import time
 import zipfile
@@ -15,6 +16,7 @@ import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
+from itertools import chain
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 from typing import IO
@@ -22,7 +24,7 @@ from typing import IO
 from pydantic import BaseModel
 
 from maskboard.app.errors import Conflict, InvalidInput
-from maskboard.app.stores import sync_folder
+from maskboard.app.stores import CHUNK, sync_folder
 
 FORMAT = 1
 MANIFEST = "backup.json"
@@ -41,7 +43,7 @@ class BackupManifest(Header):
     rows: dict[str, int]  # by table
     sha256: dict[str, str]  # by member
     left_out: list[str]  # keys of files that were already missing or damaged on the server
-    removed: list[str] = []  # keys of zips without a score that made room while the backup ran
+    removed: list[str] = []  # keys of files that the server gave up while the backup ran
 
 
 class DamagedBackup(InvalidInput):
@@ -54,12 +56,14 @@ class Writer:
         self._archive = archive
 
     def add(self, name: str, chunks: Iterable[bytes], *, compress: bool = False) -> str:
-        """Returns the member's SHA-256."""
+        """Add a member, and return its SHA-256."""
+        rest = iter(chunks)
+        first = next(rest, b"")  # A missing file raises here, before it leaves an empty member.
         member = zipfile.ZipInfo(name, time.gmtime()[:6])
         member.compress_type = zipfile.ZIP_DEFLATED if compress else zipfile.ZIP_STORED
         digest = hashlib.sha256()
         with self._archive.open(member, "w", force_zip64=True) as content:
-            for chunk in chunks:
+            for chunk in chain([first], rest):
                 digest.update(chunk)
                 content.write(chunk)
         return digest.hexdigest()
@@ -93,7 +97,8 @@ class Reader:
     def open(self, name: str) -> IO[bytes]:
         if name not in self.manifest.sha256:
             raise DamagedBackup(f"{name} is not in it")
-        return self._archive.open(name)
+        # Without a buffer, zipfile looks for the end of a line 512 bytes at a time.
+        return io.BufferedReader(self._archive.open(name), CHUNK)  # type: ignore[type-var]
 
 
 @contextmanager

@@ -6,18 +6,18 @@ next, and the rows last, in one transaction: until that commits, the server is s
 
 import hashlib
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from sqlalchemy import URL, Connection, select, update
+from sqlalchemy import URL, Connection, select
 
 from maskboard.app.backend import Backend
 from maskboard.app.database import connect
 from maskboard.app.errors import Conflict
 from maskboard.app.files.models import StoredFile
-from maskboard.app.operations import archive, tables
+from maskboard.app.operations import archive, gaps, tables
 from maskboard.app.operations.backup import Progress
 from maskboard.app.schema import known_revisions, migrate
 from maskboard.app.stores import Store
@@ -25,26 +25,39 @@ from maskboard.app.stores import Store
 _KEY = re.compile(r"[\w-]+/[\w-][\w.-]*")
 
 
-def restore(backend: Backend, source: Path, *, progress: Progress | None = None) -> archive.BackupManifest:
-    """The backend's database is migrated, and holds nothing."""
+def restore(
+    backend: Backend,
+    source: Path,
+    *,
+    progress: Progress | None = None,
+    warn: Callable[[str], object] = lambda _sentence: None,
+) -> archive.BackupManifest:
+    """Fill a migrated, empty database. `warn` is told what each file that the backup lacks has cost."""
     with backend.engine.connect() as target:
         _require_empty(target)
     with archive.reading(source) as reader, _staged(reader, backend.settings.scratch_dir) as staged:
-        files = _files(reader, staged)
+        files, lost = _files(reader, staged), []
         for done, (key, sha256) in enumerate(files.items(), 1):
             # It may be there from a restore that was cut short, or because only the database is moving.
             if not _holds(backend.store, key, sha256):
-                with reader.open(f"files/{key}") as content:
-                    backend.store.put(key, content)
+                if f"files/{key}" in reader.manifest.sha256:
+                    with reader.open(f"files/{key}") as content:
+                        backend.store.put(key, content)
+                else:
+                    lost.append(key)
             if progress:
                 progress(done, len(files))
+        consequences = gaps.settle(staged, lost, reader.manifest.created_at)
         with backend.engine.begin() as target:
+            tables.allow_pauses(target)
             _require_empty(target)
             sources = tables.reflect(staged)
             for name, table in tables.reflect(target).items():
                 if name in sources:
                     tables.insert(target, table, tables.rows_of(staged, sources[name]))
-        return reader.manifest
+    for sentence in consequences:
+        warn(sentence)
+    return reader.manifest
 
 
 def _require_empty(connection: Connection) -> None:
@@ -65,13 +78,12 @@ def _staged(reader: archive.Reader, scratch_dir: Path) -> Iterator[Connection]:
         try:
             migrate(engine, reader.manifest.revision)
             with engine.begin() as connection:
+                # A journal would double the room that this copy takes, and it is thrown away on any error.
+                connection.exec_driver_sql("PRAGMA journal_mode = OFF")
                 for name, table in tables.reflect(connection).items():
                     with reader.open(f"tables/{name}.jsonl") as lines:
                         tables.insert(connection, table, tables.from_lines(table, lines))
             migrate(engine)
-            with engine.begin() as connection:
-                removed = update(StoredFile).where(StoredFile.key.in_(reader.manifest.removed))
-                connection.execute(removed.values(removed_at=reader.manifest.created_at))
             with engine.connect() as connection:
                 yield connection
         finally:
@@ -79,13 +91,13 @@ def _staged(reader: archive.Reader, scratch_dir: Path) -> Iterator[Connection]:
 
 
 def _files(reader: archive.Reader, staged: Connection) -> dict[str, str]:
-    """The hash of each file to put in place, by key."""
+    """The hash of each file that the rows name, by key."""
     listed = staged.execute(select(StoredFile.key, StoredFile.sha256).filter_by(removed_at=None))
-    files = {key: sha256 for key, sha256 in listed if key not in reader.manifest.left_out}
+    files, declared_gaps = dict(listed.all()), {*reader.manifest.left_out, *reader.manifest.removed}
     for key, sha256 in files.items():
         if not _KEY.fullmatch(key):
             raise archive.DamagedBackup(f"{key!r} is not the name of a stored file")
-        if reader.manifest.sha256.get(f"files/{key}") != sha256:
+        if reader.manifest.sha256.get(f"files/{key}") != (None if key in declared_gaps else sha256):
             raise archive.DamagedBackup(f"files/{key} is not the file that was uploaded")
     return files
 

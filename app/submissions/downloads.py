@@ -6,22 +6,15 @@ from urllib.parse import quote
 from fastapi.responses import StreamingResponse
 
 from maskboard.app.backend import Db
-from maskboard.app.errors import AppError, NotFound
+from maskboard.app.errors import NotFound
+from maskboard.app.files.service import require_present
 from maskboard.app.submissions.models import Submission
-
-
-class FileRemoved(AppError):
-    status, code = 410, "file_removed"
 
 
 def download(db: Db, submission: Submission) -> StreamingResponse:
     if submission.file is None:
         raise NotFound("An interactive session has no file.")
-    if removed_at := submission.file.removed_at:
-        raise FileRemoved(
-            f"This zip had no score, and was removed on {removed_at:%Y-%m-%d} to make room for a newer "
-            "upload of its team."
-        )
+    require_present(submission.file)
     chunks = db.backend.store.read(submission.file.key)
     # Do this before the response starts, so that unreachable storage gives an error and not a short file.
     first = next(chunks, b"")

@@ -29,7 +29,10 @@ def backup(dest: str, skip_damaged: bool) -> None:
     with open_backend(migrated=False) as backend, progress_bar("Copying files") as progress:
         manifest = back_up(backend, path, skip_damaged=skip_damaged, progress=progress)
     click.echo(f"Backed up {_contents(manifest)} to {plain(path)}")
-    _warn_of_gaps(manifest)
+    for key in manifest.left_out:
+        _warn(f"Left out, as it was missing or damaged on the server: {key}")
+    for key in manifest.removed:
+        _warn(f"Left out, as it was replaced or removed while the backup ran: {key}")
 
 
 @click.command()
@@ -41,10 +44,12 @@ def restore(source: Path) -> None:
     """
     if source.is_dir():
         source = _only_backup_in(source)
+    warnings: list[str] = []
     with open_backend() as backend, progress_bar("Copying files") as progress:
-        manifest = restore_backup(backend, source, progress=progress)
+        manifest = restore_backup(backend, source, progress=progress, warn=warnings.append)
     click.echo(f"Restored {_contents(manifest)}, as of {manifest.created_at:%Y-%m-%d %H:%M:%S} UTC.")
-    _warn_of_gaps(manifest)
+    for sentence in warnings:
+        _warn(sentence)
 
 
 def _only_backup_in(folder: Path) -> Path:
@@ -56,10 +61,9 @@ def _only_backup_in(folder: Path) -> Path:
 
 
 def _contents(manifest: BackupManifest) -> str:
-    files = manifest.rows["files"] - len(manifest.left_out)
+    files = sum(member.startswith("files/") for member in manifest.sha256)
     return f"{manifest.rows['submissions']:,} submission(s) and {files:,} file(s)"
 
 
-def _warn_of_gaps(manifest: BackupManifest) -> None:
-    for key in manifest.left_out:
-        click.echo(f"Left out, as it was missing or damaged on the server: {plain(key)}", err=True)
+def _warn(sentence: str) -> None:
+    click.echo(plain(sentence), err=True)

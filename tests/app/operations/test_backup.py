@@ -14,6 +14,7 @@ from maskboard.app.database import Base
 from maskboard.app.derived.models import Derivation, DerivedPart
 from maskboard.app.errors import AppError, Conflict, NotFound
 from maskboard.app.files import service as files
+from maskboard.app.files.models import StoredFile
 from maskboard.app.operations.archive import DamagedBackup, reading
 from maskboard.app.operations.backup import back_up
 from maskboard.app.operations.restore import restore
@@ -240,6 +241,13 @@ def test_a_damaged_stored_file_is_left_out_only_on_request(site, team, embedded,
 
     assert restore(embedded, dest).left_out == [f"submissions/{victim.name}"]
     victim.unlink(missing_ok=True)
+    with embedded.session() as db:
+        (removed,) = db.scalars(select(StoredFile).where(StoredFile.removed_at.is_not(None)))
+    with site.db() as db:
+        db.scalar(
+            select(StoredFile).filter_by(key=f"submissions/{victim.name}")
+        ).removed_at = removed.removed_at
+        db.commit()
     assert contents(embedded) == contents(site.backend)
 
 
