@@ -34,7 +34,7 @@ def _drop_reports(db: Db, file: StoredFile) -> Iterator[str]:
     for report in db.scalars(select(TeamReport).filter_by(file_id=file.id)).all():
         team, phase = db.get_one(Team, report.team_id), db.get_one(Phase, report.phase_id)
         db.delete(report)
-        audit(db, None, phase.challenge, "report.lost", team.name, phase=phase.reference)
+        audit(db, None, phase.challenge, "report.lost", team, phase=phase.reference)
         yield f"The report of {team.name} for {phase.reference} is lost. The team must send it again."
 
 

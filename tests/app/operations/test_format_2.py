@@ -21,7 +21,7 @@ pytestmark = pytest.mark.slow
 FORMAT_2 = Path(__file__).with_name("format-2.zip")
 RELEASED = json.loads(FORMAT_2.with_suffix(".json").read_text(encoding="utf-8"))
 # The columns that a later migration rewrites or drops, by table. That migration's own test covers them.
-MIGRATED = {}
+MIGRATED = {"audit_events": ("actor", "actor_id", "subject", "details")}  # privacy/test_stored_log.py
 
 
 @pytest.fixture
