@@ -1,7 +1,10 @@
 """A large file of run lengths is read a member at a time, which changes nothing but the memory."""
 
-import gc
 import json
+import os
+import signal
+import subprocess
+import sys
 import tempfile
 
 import pytest
@@ -26,7 +29,13 @@ def outcome(folder, text, threads=1):
 
 
 @pytest.mark.parametrize(
-    "text", [TEXT, "\ufeff" + json.dumps(json.loads(TEXT), indent=1) + "\r\n"], ids=["plain", "spaced"]
+    "text",
+    [
+        TEXT,
+        "\ufeff" + json.dumps(json.loads(TEXT), indent=1).replace("\n", "\r\n") + "\r\n",
+        '{"未使用": ["é"],' + TEXT[1:],
+    ],
+    ids=["plain", "spaced", "not-ascii"],
 )
 def test_scores_are_the_same_and_no_file_is_left(tmp_path, monkeypatch, caplog, text):
     whole = outcome(tmp_path, TEXT)
@@ -37,7 +46,6 @@ def test_scores_are_the_same_and_no_file_is_left(tmp_path, monkeypatch, caplog, 
     monkeypatch.setattr(processes, "MIN_PIXELS", 1)
     caplog.set_level("INFO", processes.__name__)
     assert outcome(tmp_path, text, threads=2) == whole
-    gc.collect()
     assert (list(scratch.iterdir()), caplog.text) == ([], "")
 
 
@@ -57,3 +65,23 @@ def test_a_fault_gets_the_same_message(tmp_path, monkeypatch, text):
     whole = outcome(tmp_path, text)
     monkeypatch.setattr(large_json, "LARGE_BYTES", 7)
     assert "mask_dict.json" in whole and outcome(tmp_path, text) == whole
+
+
+KILLED_IMPORT = """
+import os, signal, sys
+from pathlib import Path
+from maskboard.scoring.benchmark import large_json
+from maskboard.scoring.truth.importing import import_truth
+
+large_json.LARGE_BYTES = 7
+large_json.MembersOnDisk.__getitem__ = lambda *_: os.kill(os.getpid(), signal.SIGKILL)
+import_truth(Path(sys.argv[1]), Path(sys.argv[2]), "mevis")
+"""
+
+
+def test_a_killed_import_leaves_no_masks_in_the_temporary_folder(tmp_path):
+    (scratch := tmp_path / "scratch").mkdir()
+    truth = write_zip(tmp_path / "truth.zip", CLEAN)
+    command = [sys.executable, "-c", KILLED_IMPORT, truth, tmp_path / "stored.zip"]
+    ended = subprocess.run(command, env=os.environ | {"TMPDIR": str(scratch)}, check=False)
+    assert (ended.returncode, list(scratch.iterdir())) == (-signal.SIGKILL, [])
