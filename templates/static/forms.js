@@ -1,6 +1,7 @@
 // Every form works without this. It keeps one form's text from being lost to another's button.
 
-const TEXT = "textarea, input[type=text], input[type=url]";
+const TEXT = "textarea, select, input[type=text], input[type=url]";
+const LOSE_CHANGES = "Another form on this page has changes that are not saved. Go on, and lose them?";
 const addressOf = (form) => new URL(form.getAttribute("action") ?? "", location.href);
 
 function isEdited(field) {
@@ -31,16 +32,25 @@ function keyByFile(form) {
 // This captures, so that it runs before the script that sends an upload.
 document.addEventListener("submit", (event) => {
   const loses = [...document.forms].some((form) => form !== event.target && hasUnsavedText(form));
-  if (loses && !confirm("Another form on this page has changes that are not saved. Go on, and lose them?")) {
+  if (loses && !confirm(LOSE_CHANGES)) {
     event.preventDefault();
     return event.stopPropagation();
   }
   keyByFile(event.target);
+  typedDuringUpload.clear();
 }, true);
+
+// An upload leaves the page when it ends, and that can be minutes after the question above.
+const typedDuringUpload = new Set();
+document.addEventListener("input", ({ target }) => target.form && typedDuringUpload.add(target.form));
+document.addEventListener("uploaded", (event) => {
+  const loses = [...typedDuringUpload].some((form) => form !== event.target && hasUnsavedText(form));
+  if (loses && !confirm(`The file was sent. ${LOSE_CHANGES}`)) event.preventDefault();
+});
 
 // An upload's refusal can link to the log-in. The form's text waits in this tab until the page is back.
 document.addEventListener("click", ({ target }) => {
-  const form = target.closest("[data-fault] a")?.closest("form");
+  const form = target.closest("[data-fault] a[href^='/login']")?.closest("form");
   if (!form) return;
   const text = [...form.querySelectorAll(TEXT)].map((field) => [field.name, field.value]);
   sessionStorage.setItem(addressOf(form).pathname, JSON.stringify(text));

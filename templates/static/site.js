@@ -1,6 +1,7 @@
 // Every page works without this. It adds local times, upload progress and live status.
 "use strict";
 
+const megabytes = (bytes) => `${(bytes / 2 ** 20).toFixed(1)} MiB`;
 const pause = (seconds) => new Promise((resume) => setTimeout(resume, seconds * 1000));
 
 function timeLeft(moment) {
@@ -31,6 +32,7 @@ function acceptDrops(zone) {
   zone.addEventListener("drop", (event) => {
     event.preventDefault();
     zone.classList.remove("over");
+    if (input.disabled) return;
     const { files, items } = event.dataTransfer;
     if (files.length !== 1 || items[0].webkitGetAsEntry()?.isDirectory) {
       showFault(input.form, "Drop one file. To send a folder, zip it first.");
@@ -47,37 +49,65 @@ function showFault(form, message) {
   fault.hidden = !message;
 }
 
-function showLoggedOut(form) {
-  const link = Object.assign(document.createElement("a"), { textContent: "Log in again" });
-  link.href = `/login?${new URLSearchParams({ next: location.pathname })}`;
-  showFault(form, "You are no longer logged in, so the file was not taken. ");
-  form.querySelector("[data-fault]").append(link);
+function showFaultWithLink(form, message, textContent, href) {
+  showFault(form, `${message} `);
+  form.querySelector("[data-fault]").append(Object.assign(document.createElement("a"), { textContent, href }));
 }
 
-function upload(form) {
-  const [sending, button] = [form.querySelector("[data-sending]"), form.querySelector("button")];
-  const megabytes = (bytes) => `${(bytes / 2 ** 20).toFixed(1)} MiB`;
-  const [size, limit] = [form.elements.file.files[0].size, Number(form.dataset.maxBytes)];
-  if (size > limit) return showFault(form, `This file has ${megabytes(size)}; the limit is ${megabytes(limit)}.`);
+function showStatus(form, text) {
+  form.querySelector("[data-sending] span").textContent = text;
+}
 
-  const request = new XMLHttpRequest(); // fetch reports no upload progress
-  request.open("POST", form.action);
-  request.setRequestHeader("Accept", "application/json");
-  request.responseType = "json";
-  request.upload.onprogress = ({ loaded, total }) => {
-    sending.querySelector("progress").value = loaded / total;
-    sending.querySelector("span").textContent = loaded < total ? `${megabytes(loaded)} of ${megabytes(total)}` : "Checking…";
-  };
-  request.onloadend = () => {
-    [sending.hidden, button.disabled] = [true, false];
-    if (request.response?.location) return location.assign(request.response.location);
-    if (request.status === 401) return showLoggedOut(form);
-    const lost = "The connection broke before the server answered. Send the same file again: it cannot count twice.";
-    showFault(form, request.response?.detail ?? (request.status ? `The server answered ${request.status}.` : lost));
+function showProgress(form, sent, size) {
+  form.querySelector("progress").value = size ? sent / size : 1;
+  showStatus(form, sent < size ? `${megabytes(sent)} of ${megabytes(size)}` : "Checking…");
+}
+
+// Reads the form and locks it, because nothing that is typed from now on would be sent.
+function takeFields(form) {
+  const fields = new FormData(form);
+  for (const control of form.elements) control.disabled = true;
+  return fields;
+}
+
+function sendWhole(form, file) {
+  const fields = takeFields(form);
+  fields.set("file", file);
+  const lost = "The connection broke before the server answered. Send the same file again: it cannot count twice.";
+  return new Promise((resolve) => {
+    const request = new XMLHttpRequest(); // fetch reports no upload progress
+    request.open("POST", form.action);
+    request.setRequestHeader("Accept", "application/json");
+    request.responseType = "json";
+    request.upload.onprogress = ({ loaded, total }) => showProgress(form, loaded, total);
+    request.onloadend = () => resolve(request.status ? request : { response: { detail: lost } });
+    request.send(fields);
+  });
+}
+
+// Shows the bar while `send(form, file)` runs, and then acts on the answer that it returns.
+async function upload(form, send) {
+  const [file, limit] = [form.elements.file.files[0], Number(form.dataset.maxBytes)];
+  if (file.size > limit) return showFault(form, `This file has ${megabytes(file.size)}; the limit is ${megabytes(limit)}.`);
+
+  const sending = form.querySelector("[data-sending]");
+  const unlock = () => {
+    sending.hidden = true;
+    for (const control of form.elements) control.disabled = false;
   };
   showFault(form, "");
-  [sending.hidden, button.disabled] = [false, true];
-  request.send(new FormData(form));
+  sending.hidden = false;
+  for (const control of form.querySelectorAll("button, [type=file]")) control.disabled = true;
+  const { status, response } = await send(form, file);
+  if (response?.location && form.dispatchEvent(new Event("uploaded", { bubbles: true, cancelable: true }))) {
+    addEventListener("pagehide", unlock); // Back may restore this page.
+    return location.assign(response.location);
+  }
+  unlock();
+  if (response?.location) return showFaultWithLink(form, "The server has taken the file.", "Go on", response.location);
+  if (status !== 401) return showFault(form, response?.detail ?? `The server answered ${status}.`);
+  const login = `/login?${new URLSearchParams({ next: location.pathname })}`;
+  showFaultWithLink(form, "You are no longer logged in, so the file was not taken.", "Log in again", login);
 }
 
 async function redraw() {
@@ -121,7 +151,7 @@ document.addEventListener("submit", (event) => {
   if (form.dataset.confirm && !confirm(form.dataset.confirm)) return event.preventDefault();
   if ("upload" in form.dataset) {
     event.preventDefault();
-    upload(form);
+    upload(form, sendWhole);
   }
 });
 document.querySelectorAll(".dropzone").forEach(acceptDrops);

@@ -4,7 +4,6 @@
 
 const PART_BYTES = 8 * 2 ** 20;
 const SILENT_SECONDS = 60; // a part that has not moved for this long is sent again
-const megabytes = (bytes) => `${(bytes / 2 ** 20).toFixed(1)} MiB`;
 const fingerprintOf = (file) => `${file.size} ${file.lastModified} ${file.name}`;
 const base64 = (text) => btoa(String.fromCharCode(...new TextEncoder().encode(text)));
 
@@ -42,15 +41,6 @@ function tus(form, method, id, { headers, ...options } = {}) {
 const willPass = ({ status, response }) =>
   [0, 408, 502, 503, 504].includes(status) || ["wrong_offset", "too_many_uploads"].includes(response?.code);
 
-function showProgress(form, sent, size) {
-  form.querySelector("progress").value = size ? sent / size : 1;
-  showStatus(form, sent < size ? `${megabytes(sent)} of ${megabytes(size)}` : "Checking…");
-}
-
-function showStatus(form, text) {
-  form.querySelector("[data-sending] span").textContent = text;
-}
-
 // Goes on from where the server is. Returns the whole upload's `id`, or the request that `failed`.
 async function sendRest(form, file) {
   const listed = await tus(form, "GET");
@@ -82,11 +72,11 @@ const isReadable = (file) => file.slice(0, 1).arrayBuffer().then(() => true, () 
 
 // Returns the last answer: the form's own, or a refusal.
 async function sendInParts(form, file) {
-  const fields = new FormData(form);
-  fields.delete("file");
-  for (let id, failed; ; await pause(2)) {
+  form.querySelector("[data-resume-at]").replaceChildren();
+  for (let id, failed, fields; ; await pause(2)) {
     if (!id) ({ id, failed } = await sendRest(form, file));
     if (id) {
+      fields ??= takeFields(form); // Only now, so that what was typed meanwhile goes along.
       fields.set("upload", id);
       failed = await exchange("POST", form.action, { body: fields, patient: true });
     }
@@ -94,22 +84,6 @@ async function sendInParts(form, file) {
     if (!id && !(await isReadable(file))) return { response: { detail: "The file has changed or moved. Choose it again." } };
     showStatus(form, failed.response?.detail ?? "No connection to the server. The upload goes on when it is back…");
   }
-}
-
-async function uploadInParts(form) {
-  const [sending, button] = [form.querySelector("[data-sending]"), form.querySelector("button:not([type=button])")];
-  const [file, limit] = [form.elements.file.files[0], Number(form.dataset.maxBytes)];
-  if (file.size > limit) return showFault(form, `This file has ${megabytes(file.size)}; the limit is ${megabytes(limit)}.`);
-
-  showFault(form, "");
-  form.querySelector("[data-resume-at]").replaceChildren();
-  [sending.hidden, button.disabled] = [false, true];
-  const { status, response } = await sendInParts(form, file);
-  [sending.hidden, button.disabled] = [true, false];
-  if (response?.location) return location.assign(response.location);
-  if (status === 401) return showLoggedOut(form);
-  showFault(form, response?.detail ?? `The server answered ${status}.`);
-  showUnfinished(form);
 }
 
 // A page cannot reopen a file by itself, so after a reload it asks for the same file again.
@@ -129,7 +103,7 @@ for (const form of document.querySelectorAll("form:has([data-resume-at])")) {
   form.addEventListener("submit", (event) => {
     event.preventDefault();
     event.stopPropagation(); // or site.js would also send it, in one request
-    uploadInParts(form);
+    upload(form, sendInParts).then(() => showUnfinished(form));
   });
   showUnfinished(form);
 }
