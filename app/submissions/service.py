@@ -74,7 +74,6 @@ def accept(db: Db, phase: Phase, viewer: Viewer, upload: Upload) -> tuple[Submis
     with files.storing(db, "submissions", upload.content) as file:
         lock(db, team)
         if earlier := _earlier(db, phase, team, file, upload.idempotency_key):
-            _answer_again(db, user, earlier, upload)
             db.commit()
             return earlier, False
         submission = admit(db, phase, user, team, upload.arrived_at)
@@ -152,16 +151,6 @@ def retry(db: Db, actor: User, submission: Submission) -> None:
     audit(db, actor, phase.challenge, "submission.retried", submission.public_id)
     db.commit()
     db.backend.broker.wake_worker()
-
-
-def _answer_again(db: Db, user: User, earlier: Submission, upload: Upload) -> None:
-    """Sending the same file again is how many will add an answer that they left out."""
-    fitting, _ = answers.sort_out(earlier.phase, upload.typed_answers)
-    db.refresh(earlier, ["answers"])
-    if (merged := earlier.answers | fitting) != earlier.answers:
-        changes = answers.differences(earlier.answers, merged)
-        audit(db, user, earlier.phase.challenge, "submission.edited", earlier.public_id, **changes)
-        earlier.answers = merged
 
 
 def _earlier(db: Db, phase: Phase, team: Team, file: StoredFile, key: str | None) -> Submission | None:

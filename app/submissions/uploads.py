@@ -10,11 +10,12 @@ from maskboard.app.accounts.models import User
 from maskboard.app.accounts.uploads import ReceivedFile
 from maskboard.app.backend import Db
 from maskboard.app.challenges.models import Phase
-from maskboard.app.submissions import answers, service, views
+from maskboard.app.submissions import answers, resending, service, views
 from maskboard.app.submissions.schemas import Description, FindingOut, SubmissionOut
 from maskboard.app.teams.dependencies import PhaseAddress
 from maskboard.app.uploads.receiving import receive_zip
 from maskboard.app.web.pages import parse_form
+from maskboard.app.web.paths import API
 from maskboard.app.web.sessions import sessions
 from maskboard.app.web.uploads import least_file_size
 
@@ -32,7 +33,10 @@ async def receive(request: Request, address: PhaseAddress, key: str | None) -> t
         phase, viewer = address.look_up(db, user)
         submission, is_new = service.accept(db, phase, viewer, upload)
         # The viewer's team may be out of date: a first upload creates it, and a merge replaces it.
-        shown = views.present(db, submission, replace(viewer, team=submission.team))
+        viewer = replace(viewer, team=submission.team)
+        if not is_new and request.url.path.startswith(API):  # The form has `resending.keep_text`.
+            resending.add_answers(db, viewer, submission, upload.typed_answers)
+        shown = views.present(db, submission, viewer)
         shown.notes += _answers_left_out(phase, upload)
         return shown, is_new
 

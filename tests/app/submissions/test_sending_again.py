@@ -2,6 +2,8 @@
 
 from tests.app.dashboard.test_dashboard import failed_upload
 from tests.support.forms import send
+from tests.support.pages import words
+from tests.support.paperwork import QUESTIONS, answering
 from tests.support.samples import PHASE, REFERENCE
 
 CHALLENGE = "/challenges/davis"
@@ -53,3 +55,26 @@ def test_a_baselines_form_sent_again_adds_one_upload(site):
     first, again = (send(organizer, form, "Upload and score", files=file, name="Copy") for _ in range(2))
     assert again.url == first.url
     assert len(organizer.get(f"{CHALLENGE}/baselines")["items"]) == 1
+
+
+def test_an_earlier_zip_takes_only_the_answers_that_were_given_for_it(site):
+    site.apply(questions=QUESTIONS)
+    team, best = site.user("team-a"), site.samples.results(0.9)
+    path = f"/submissions/{team.submit(best, **answering(extra_data='yes'))['id']}"
+    first_tab = team.browser.get(PHASE)
+    second = answering(extra_data="no", backbone="ViT", gpus="1")
+    team.submit(site.samples.results(0.5), **second)
+    second_tab = team.browser.get(PHASE)
+
+    def send_again(tab, **typed):
+        return words(send(team, tab, "Upload and score", files={"file": best.read_bytes()}, **typed))
+
+    assert "It keeps its own answers" in send_again(second_tab)
+    send_again(first_tab, **second)  # Back restores what was typed for the second zip.
+    team.submit(site.samples.results(0.6), **answering(extra_data="yes", backbone="ResNet"))
+    send_again(second_tab)
+    assert team.get(path)["answers"] == {"extra_data": "yes"}
+    assert site.anonymous.get(f"{PHASE}/leaderboard")["entries"][0]["answers"] == {"extra_data": "yes"}
+
+    assert "It has your new answer to gpus" in send_again(second_tab, **answering(gpus="8"))
+    assert team.get(path)["answers"] == {"extra_data": "yes", "gpus": "8"}
