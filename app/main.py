@@ -1,6 +1,5 @@
 """The FastAPI application."""
 
-from contextlib import suppress
 from importlib.metadata import version
 
 from fastapi import FastAPI, Request, Response
@@ -79,10 +78,11 @@ def _handle_errors(app: FastAPI) -> None:
     async def handler(request: Request, error: Exception) -> Response:
         request.state.refusal = error  # it may be answered by a redirect, which `ActOnce` would keep
         form = unsent.unsent_form(request, error)
-        no_page = isinstance(error, HTTPException) and error.status_code in (404, 405)
-        if form or (no_page and not wants_json(request)):
-            with suppress(Unauthenticated):  # no route ran, and the page's header names the account
+        if not (hasattr(request.state, "account") or wants_json(request)):
+            try:  # No route has looked who is asking, and the page's header names the account.
                 await sessions(request).run(lambda db: identify(db, request))
+            except Unauthenticated:
+                request.state.account = None
         return unsent.offer(request, form, 403) if form else error_response(request, error)
 
     for kind in (AppError, HTTPException, RequestValidationError):

@@ -84,6 +84,7 @@ def include_routers(app: FastAPI) -> None:
     app.include_router(browsing_face.pages_router)
     api(accounts_api.router)
     app.include_router(login_pages.router)
+    app.include_router(login_pages.logout_router)
     app.include_router(code_pages.router)
     app.include_router(account_pages.router)
     api(profile_api.router)

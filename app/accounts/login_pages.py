@@ -1,19 +1,23 @@
-"""Pages for people who are not logged in yet."""
+"""Pages for logging in and out, signing up, and resetting a password."""
 
+from typing import Annotated
 from urllib.parse import urlencode
 
-from fastapi import Response
+from fastapi import APIRouter, Depends, Request, Response
 
 from maskboard.app.accounts import codes, credentials, resets, service
 from maskboard.app.accounts.dependencies import PageDep
 from maskboard.app.accounts.models import CredentialKind, User
 from maskboard.app.accounts.password_line import IN_PASSWORD_LINE
 from maskboard.app.accounts.schemas import LogIn, NewPassword, SignUp, UserName, UserOut
+from maskboard.app.backend import Db
 from maskboard.app.web import cookies, unsent
-from maskboard.app.web.pages import Page, page_router
+from maskboard.app.web.pages import Page, checked_form, page_router, redirect
+from maskboard.app.web.sessions import DbDep
 from maskboard.app.web.urls import client_address, local_path
 
 router = page_router()
+logout_router = APIRouter(include_in_schema=False)  # It takes an outdated CSRF token from its own pages.
 
 
 @router.get("/login")
@@ -42,11 +46,17 @@ def sign_up(page: PageDep) -> Response:
     return signup_page(page)
 
 
-@router.post("/logout")
-def log_out(page: PageDep) -> Response:
-    _end_session(page)
-    response = page.redirect("/", "You are logged out.")
-    cookies.drop_cookie(page.request, response, cookies.SESSION)
+async def _sent_by_user(request: Request) -> None:
+    """Log out must work in a tab whose token is from an earlier log-in, but never from another site."""
+    if not cookies.is_from_own_page(request):
+        await checked_form(request)
+
+
+@logout_router.post("/logout")
+def log_out(request: Request, _checked: Annotated[None, Depends(_sent_by_user)], db: DbDep) -> Response:
+    _end_session(db, request)
+    response = redirect(request, "/", "You are logged out.")
+    cookies.drop_cookie(request, response, cookies.SESSION)
     return response
 
 
@@ -97,7 +107,7 @@ def code_form(page: Page, user: User, path: str) -> Response:
 def open_session(page: Page, user: User, path: str, message: str = "") -> Response:
     """Only for a browser that has shown every factor that the account has."""
     secret = credentials.issue(page.db, user, CredentialKind.SESSION, label=client_address(page.request))
-    _end_session(page)
+    _end_session(page.db, page.request)
     if form := unsent.carried_by(page.form):
         page.request.state.account, page.request.state.new_session = UserOut.model_validate(user), secret
         response = unsent.offer(page.request, form)
@@ -108,9 +118,9 @@ def open_session(page: Page, user: User, path: str, message: str = "") -> Respon
     return response
 
 
-def _end_session(page: Page) -> None:
-    if secret := cookies.read_cookie(page.request, cookies.SESSION):
-        credentials.revoke_secret(page.db, secret)
+def _end_session(db: Db, request: Request) -> None:
+    if secret := cookies.read_cookie(request, cookies.SESSION):
+        credentials.revoke_secret(db, secret)
 
 
 def next_path(page: Page) -> str:

@@ -51,6 +51,12 @@ def require_csrf(request: Request, sent: object) -> None:
         )
 
 
+def is_from_own_page(request: Request) -> bool:
+    """Whether the browser vouches that a page of this server sent the request, however old its token."""
+    headers = request.headers
+    return headers.get("sec-fetch-site") == "same-origin" or headers.get("origin") == origin(request)
+
+
 def _is_https(request: Request) -> bool:
     return origin(request).startswith("https:")
 

@@ -4,9 +4,10 @@ from fastapi import Request, Response
 from pydantic import BaseModel, ValidationError
 
 from maskboard.app.errors import AppError, Unauthenticated
+from maskboard.app.web.cookies import is_from_own_page
 from maskboard.app.web.fields import PLUMBING, WAS
 from maskboard.app.web.rendering import render
-from maskboard.app.web.urls import local_path, origin
+from maskboard.app.web.urls import local_path
 
 
 class UnsentForm(BaseModel):
@@ -24,8 +25,7 @@ def unsent_form(request: Request, error: Exception) -> UnsentForm | None:
     form: dict[str, str] = getattr(request.state, "form", {})
     logged_out = isinstance(error, Unauthenticated) or (isinstance(error, AppError) and error.code == "csrf")
     # Another site's form must not be offered for sending, or one click would do what CSRF cannot.
-    headers = request.headers
-    from_here = headers.get("sec-fetch-site") == "same-origin" or headers.get("origin") == origin(request)
+    from_here = is_from_own_page(request)
     if not (logged_out and from_here and "form_user" in form) or any("password" in name for name in form):
         return None
     fields = {name: text for name, text in form.items() if name not in PLUMBING}
