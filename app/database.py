@@ -1,7 +1,9 @@
 """Engines, column types and row locks that behave alike on SQLite and Postgres."""
 
+import errno
 import functools
 import json
+import sqlite3
 import zlib
 from datetime import UTC, datetime
 from enum import StrEnum
@@ -24,6 +26,7 @@ from sqlalchemy import (
     event,
     update,
 )
+from sqlalchemy.exc import DBAPIError
 from sqlalchemy.orm import DeclarativeBase, Mapped, Session, mapped_column
 from sqlalchemy.pool import ConnectionPoolEntry
 
@@ -41,6 +44,10 @@ _NOTICE_A_DEAD_PEER = {
 # The time-out frees the locks of a process that froze inside a transaction.
 _POSTGRES_SETTINGS = {"idle_in_transaction_session_timeout": "60s", "jit": "off"}
 _BEHIND_POOLER = "behind_pooler"
+_FULL_IN_FILES = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+# SQLite reports a used-up quota, and no room for its log's index, as failed writes.
+_FULL_IN_SQLITE = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR_WRITE, sqlite3.SQLITE_IOERR_SHMSIZE)
+_FULL_IN_POSTGRES = "53100"
 # Stops SQLite from reusing a deleted row's id, so that a stale page cannot act on a different row.
 NEVER_REUSE_IDS = {"sqlite_autoincrement": True}
 JsonObject = dict[str, Any]
@@ -153,6 +160,16 @@ def _configure_pooled_transaction(connection: Connection) -> None:
         connection.exec_driver_sql(
             "; ".join(f"SET LOCAL {name} = '{value}'" for name, value in _POSTGRES_SETTINGS.items())
         )
+
+
+def is_disk_full(error: Exception) -> bool:
+    """Whether a write found no room, be it to a file, to SQLite or to Postgres."""
+    if isinstance(error, DBAPIError):
+        return (
+            getattr(error.orig, "sqlite_errorcode", None) in _FULL_IN_SQLITE
+            or getattr(error.orig, "sqlstate", None) == _FULL_IN_POSTGRES
+        )
+    return isinstance(error, OSError) and error.errno in _FULL_IN_FILES
 
 
 def lock(db: Session, row: Base) -> None:

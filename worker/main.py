@@ -14,6 +14,7 @@ from maskboard.app.accounts import mail
 from maskboard.app.announcements import sending
 from maskboard.app.backend import Backend, Db
 from maskboard.app.broker import EVALUATE_TASK, create_celery
+from maskboard.app.database import is_disk_full
 from maskboard.app.evaluations import outcomes, presence
 from maskboard.app.interactive.expiry import close_abandoned
 from maskboard.app.logs import log
@@ -115,8 +116,10 @@ def _repeat(seconds: float, chore: Callable[[], None], stopping: threading.Event
 def _run_and_log_errors(chore: Callable[[], None]) -> None:
     try:
         chore()
-    # Every round fails during an outage, so log one line and no traceback.
-    except DATABASE_AWAY as error:
-        log.warning("database_unreachable", error=str(error).partition("\n")[0])
-    except Exception:
-        log.exception("worker_round_failed")
+    except Exception as error:
+        # Every round fails during an outage, so log one line and no traceback.
+        if is_disk_full(error) or isinstance(error, DATABASE_AWAY):
+            event = "storage_full" if is_disk_full(error) else "database_unreachable"
+            log.warning(event, error=str(error).partition("\n")[0])
+        else:
+            log.exception("worker_round_failed")

@@ -1,6 +1,5 @@
 """Errors, as RFC 9457 problem documents for programs and as pages for people."""
 
-import errno
 import math
 from http import HTTPStatus
 from typing import Any
@@ -15,13 +14,13 @@ from sqlalchemy.exc import TimeoutError as PoolTimeout
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
+from maskboard.app.database import is_disk_full
 from maskboard.app.errors import AppError, InvalidInput, Unauthenticated, Unavailable
 from maskboard.app.logs import log
 from maskboard.app.text import printable
 from maskboard.app.web.rendering import render
 
 PROBLEM = "application/problem+json"
-_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _CODES = {404: "not_found", 405: "method_not_allowed", 408: "upload_idle", 413: "too_large"}
 
 
@@ -53,13 +52,12 @@ def as_app_error(error: Exception) -> AppError:
         refusal.status = error.status_code
         return refusal
     log.error("request_failed", exc_info=error)
-    if isinstance(error, OSError) and error.errno in _FULL:
+    if is_disk_full(error):
         message = "The server is out of space. This used no attempt; try again later."
         return Unavailable(message, code="storage_full", retry_after=60)
     if isinstance(error, OSError | OperationalError | InterfaceError | PoolTimeout):
-        return Unavailable(
-            "The server cannot reach its database or storage. Try again shortly.", retry_after=5
-        )
+        part = "file storage" if isinstance(error, OSError) else "database"
+        return Unavailable(f"The server cannot reach its {part}. Try again shortly.", retry_after=5)
     fault = AppError("Something went wrong on the server. It has been logged.", code="server_error")
     fault.status = 500
     return fault

@@ -99,8 +99,7 @@ def test_an_upload_to_a_full_server_is_refused_and_costs_nothing(rig, upload_byt
 
     assert refusal.status_code == 503
     assert "Retry-After" in refusal.headers
-    if rig.postgres or limit > 2**20:  # otherwise SQLite may be the first to find no room
-        assert refusal.json()["code"] == "storage_full"
+    assert refusal.json()["code"] == "storage_full"
     assert_no_trace(rig, team, stored)
     team.assert_scored(team.send())
 
