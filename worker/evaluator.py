@@ -15,7 +15,8 @@ from maskboard.app.evaluations import outcomes
 from maskboard.app.files.cache import DamagedFile
 from maskboard.app.logs import log
 from maskboard.app.submissions import queue
-from maskboard.app.submissions.models import Purpose
+from maskboard.app.submissions.models import Evaluation, Purpose
+from maskboard.app.submissions.overruns import reason_not_to_start
 from maskboard.app.submissions.queue import Lease
 from maskboard.scoring.problems.findings import InvalidSubmission
 from maskboard.worker.heartbeat import Heartbeat
@@ -64,6 +65,9 @@ class Evaluator:
 
     def _work(self, lease: Lease, heartbeat: Heartbeat) -> RecordOutcome:
         try:
+            with self._backend.session() as db:
+                if reason := reason_not_to_start(db, db.get_one(Evaluation, lease.evaluation_id)):
+                    return partial(outcomes.record_not_started, problem=reason)
             return self._run(Inputs(self._backend, lease), heartbeat)
         except InvalidSubmission as verdict:
             return partial(outcomes.record_invalid, error=verdict)

@@ -64,6 +64,15 @@ def record_overrun(db: Db, lease: Lease, problem: Finding, error: str) -> None:
     db.commit()
 
 
+def record_not_started(db: Db, lease: Lease, problem: Finding) -> None:
+    """Fail the run, which gives its attempt back and lets an organizer retry it."""
+    _locked(db, lease.evaluation_id)
+    limit = db.settings.overruns_per_team
+    error = f"Scoring was not started, because the team had reached MASKBOARD_OVERRUNS_PER_TEAM={limit}."
+    _fail(db, lease.held, error=error, problems=[problem.to_json()])
+    db.commit()
+
+
 def release(db: Db, lease: Lease, error: str | None = None) -> None:
     """Requeue the work without counting a try, because the worker is stopping or storage is unreachable."""
     evaluation = _locked(db, lease.evaluation_id)

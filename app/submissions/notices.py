@@ -3,7 +3,6 @@
 from maskboard.app.accounts import mail
 from maskboard.app.backend import Db
 from maskboard.app.submissions.models import Status, Submission
-from maskboard.app.submissions.overruns import is_overrun
 from maskboard.app.submissions.visibility import global_scores, sight
 from maskboard.app.teams.viewers import Viewer
 
@@ -30,6 +29,8 @@ def notify(db: Db, submission: Submission) -> None:
     if not submission.holds_attempt:
         headline += ", and used no attempt"
     site, run = db.settings.public_url, submission.evaluation
-    details = f"{run.problems[0]['message']}\n" if run and is_overrun(run) else scores
+    # A failure records a problem only where the team may be told its cause.
+    causes = run.problems if run and run.status == Status.FAILED else None
+    details = f"{causes[0]['message']}\n" if causes else scores
     body = f"{headline}.\n\n{details}{site}{submission.path}\n\nTo stop these notices, see {site}/account\n"
     mail.post(db, user, headline, body)

@@ -2,21 +2,22 @@
 
 from datetime import timedelta
 
-from sqlalchemy import select
+from sqlalchemy import func, select
 
 from maskboard.app.accounts import mail
 from maskboard.app.backend import Db
 from maskboard.app.database import utcnow
 from maskboard.app.errors import RateLimited
-from maskboard.app.submissions.models import Evaluation, Status, Submission
+from maskboard.app.submissions.models import Evaluation, Purpose, Status, Submission
 from maskboard.app.teams.models import Team
+from maskboard.scoring.problems.findings import Finding
 
 WINDOW = timedelta(hours=24)
+TOO_MANY = "too_many_overruns"
 
 
 def is_overrun(run: Evaluation) -> bool:
-    """No other failure records a problem, because no other has a cause that the team may be told."""
-    return run.status == Status.FAILED and bool(run.problems)
+    return run.status == Status.FAILED and any(cause["code"] != TOO_MANY for cause in run.problems or ())
 
 
 def recent_overruns(db: Db, team: Team | None) -> list[Evaluation]:
@@ -42,9 +43,41 @@ def require_few_overruns(db: Db, team: Team | None) -> None:
             f"Scoring ran past the server's time or memory limit on {len(endings)} of your team's uploads "
             f"within a day. You can upload again at {free_at:%Y-%m-%d %H:%M} UTC, or ask the organizers to "
             "raise the limit and retry them.",
-            code="too_many_overruns",
+            code=TOO_MANY,
             retry_after=(free_at - utcnow()).total_seconds(),
         )
+
+
+def must_wait(db: Db, run: Evaluation) -> bool:
+    """Whether the team would reach its limit if those of its runs that are under way all overran."""
+    team = run.submission.team
+    under_way = db.scalar(
+        select(func.count(Evaluation.id))
+        .join(Evaluation.submission)
+        .where(Submission.team_id == team.id)
+        .where(Evaluation.status == Status.RUNNING, Evaluation.purpose == Purpose.SCORE)
+    )
+    if not (under_way and _is_limited(db, run)):
+        return False
+    return under_way + len(recent_overruns(db, team)) >= db.settings.overruns_per_team
+
+
+def reason_not_to_start(db: Db, run: Evaluation) -> Finding | None:
+    """The limit again, for an upload that was taken before the team's earlier ones overran."""
+    count = len(recent_overruns(db, run.submission.team))
+    if count < db.settings.overruns_per_team or not _is_limited(db, run):
+        return None
+    return Finding(
+        TOO_MANY,
+        f"Scoring was not started, because {count} of your team's uploads ran past the server's time or "
+        "memory limit within a day.",
+    )
+
+
+def _is_limited(db: Db, run: Evaluation) -> bool:
+    """Only an upload's first run is. Organizers ask for every later one, and for a baseline's."""
+    first = db.scalar(select(func.min(Evaluation.id)).filter_by(submission_id=run.submission_id))
+    return run.id == first and run.purpose == Purpose.SCORE and not run.submission.team.is_baseline
 
 
 def report_overrun(db: Db, run: Evaluation) -> None:

@@ -15,6 +15,7 @@ from sqlalchemy.orm import aliased
 from maskboard.app.backend import Db
 from maskboard.app.database import built_once, utcnow
 from maskboard.app.submissions.models import Evaluation, Purpose, Status, Submission
+from maskboard.app.submissions.overruns import must_wait
 
 
 @dataclass(frozen=True)
@@ -102,14 +103,18 @@ def _positions() -> Select[int, int]:
 
 def claim(db: Db, purposes: Collection[Purpose], worker: str) -> Lease | None:
     waiting = Evaluation.status == Status.QUEUED
+    candidates = select(Evaluation).where(waiting, Evaluation.purpose.in_(purposes))
     while True:
         due = or_(Evaluation.not_before.is_(None), Evaluation.not_before <= utcnow())
-        first = select(Evaluation.id).where(waiting, Evaluation.purpose.in_(purposes), due)
-        evaluation_id = db.scalar(first.order_by(Evaluation.turn, Evaluation.id).limit(1))
-        if evaluation_id is None:
+        first = db.scalar(candidates.where(due).order_by(Evaluation.turn, Evaluation.id).limit(1))
+        if first is None:
             db.commit()
             return None
-        token = secrets.token_hex(16)
+        if must_wait(db, first):
+            of_team = select(Submission.id).filter_by(team_id=first.submission.team_id)
+            candidates = candidates.where(Evaluation.submission_id.not_in(of_team))
+            continue
+        evaluation_id, token = first.id, secrets.token_hex(16)
         evaluation = transition(
             db,
             (Evaluation.id == evaluation_id) & waiting,

@@ -9,7 +9,10 @@ from maskboard.app.database import utcnow
 from maskboard.app.evaluations import outcomes
 from maskboard.app.submissions import queue
 from maskboard.app.submissions.models import Evaluation, Purpose
-from maskboard.scoring.problems.findings import Finding
+from maskboard.scoring.problems.findings import Finding, InvalidSubmission
+from maskboard.worker.evaluator import Evaluator
+from maskboard.worker.sandbox import Sandbox
+from tests.support.pages import words
 from tests.support.samples import PHASE
 
 
@@ -65,3 +68,44 @@ def test_repeats_are_limited_until_a_retry_or_the_next_day(site):
         db.execute(update(Evaluation).values(finished_at=utcnow() - timedelta(hours=25)))
         db.commit()
     assert send(team, b"slower").status_code == 202
+
+
+def run_out_of_time(site):
+    """A real evaluator, whose time limit passes while its scoring process starts."""
+    evaluator = Evaluator(site.backend, "tests", [Purpose.SCORE])
+    evaluator.sandbox = Sandbox(seconds=0.001, memory_bytes=2**31)
+    evaluator.drain()
+    evaluator.close()
+
+
+def test_zips_that_were_queued_at_once_stop_running_at_the_limit(site):
+    site.apply(max_submissions=12)
+    team = site.user("team-a")
+    sent = [team.upload(site.samples.results(seed=seed)).json()["id"] for seed in range(12)]
+
+    run_out_of_time(site)
+
+    causes = [team.get(f"/submissions/{one}")["problems"][0]["code"] for one in sent]
+    assert causes == ["time_limit"] * 3 + ["too_many_overruns"] * 9
+    assert team.get(f"{PHASE}/quota")["used"] == 0
+    page = words(team.browser.get(f"/submissions/{sent[-1]}"))
+    assert "Scoring was not started" in page
+    assert "on 3 of your team's uploads" in send(team, b"new").json()["detail"]
+    assert site.user("team-b").submit()["status"] == "finished"
+
+    site.organizer().api.post(f"/submissions/{sent[-1]}/retry").raise_for_status()
+    site.work()
+    assert team.get(f"/submissions/{sent[-1]}")["status"] == "finished"
+
+
+def test_many_workers_start_no_more_of_a_teams_runs_than_may_overrun(site):
+    site.apply()
+    team, other = site.user("team-a"), site.user("team-b")
+    overrun(site, team, b"slow")
+    sent = [send(team, b"%d" % number).json()["id"] for number in range(4)]
+    others = [send(other, b"%d" % number).json()["id"] for number in range(3)]
+    with site.db() as db:
+        leases = {one.submission_id: one for one in iter(lambda: queue.claim(db, [Purpose.SCORE], "w"), None)}
+        assert leases.keys() == {*sent[:2], *others}
+        outcomes.record_invalid(db, leases[sent[0]], InvalidSubmission([Finding("not_zip", "No zip.")]))
+        assert queue.claim(db, [Purpose.SCORE], "w").submission_id == sent[2]
