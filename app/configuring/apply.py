@@ -73,7 +73,9 @@ def with_digest(
 ) -> StoredTruth | None:
     """A truth that was imported under other options would be scored by those, so it is not found."""
     held = select(StoredTruth).where(
-        StoredTruth.digest == digest, StoredTruth.protocol == Protocol(benchmark.name)
+        StoredTruth.digest == digest,
+        StoredTruth.protocol == Protocol(benchmark.name),
+        StoredTruth.file.has(removed_at=None),
     )
     truth = db.scalar(held.where(*conditions).order_by(StoredTruth.id.desc()).limit(1))
     return truth if truth and truth.benchmark == benchmark else None

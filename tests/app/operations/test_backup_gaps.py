@@ -7,6 +7,7 @@ import zipfile
 import pytest
 from sqlalchemy import update
 
+from maskboard.app.errors import InvalidInput
 from maskboard.app.operations.backup import back_up
 from maskboard.app.operations.restore import restore
 from maskboard.app.schema import migrate
@@ -157,6 +158,10 @@ def test_a_lost_truth_pauses_its_phase_and_is_mended_by_an_upload(scene):
 
     assert (team.get(PHASE)["state"], worst_frame(team, scene.entry).status_code) == ("paused", 410)
     assert "phase is paused" in scene.warnings[0] and "rescore" in scene.warnings[1]
+    with scene.restored.db() as db:
+        digest = scene.restored.phase(db).truth.digest
+    with pytest.raises(InvalidInput, match="holds no truth with that digest"):
+        scene.restored.apply(challenge={"slug": "other"}, truth={"path": None, "digest": digest})
     send_truth(organizer, samples.truth().read_bytes(), set="val").raise_for_status()
     organizer.api.post(f"{PHASE}/resume").raise_for_status()
     assert worst_frame(team, scene.entry).status_code == 200
