@@ -136,7 +136,7 @@ def retry(db: Db, actor: User, submission: Submission) -> None:
         raise Conflict("Only an upload that failed can be retried.")
     if db.scalar(select(StoredFile.removed_at).filter_by(id=submission.file_id)):
         raise Conflict(
-            "Its zip was removed to make room, so the team must send it again.", code="file_removed"
+            "Its zip is no longer on the server, so the team must send it again.", code="file_removed"
         )
     if successors(db, [submission]):
         message = f"{team.name} has sent the same file again, and that upload stands in for this one."
