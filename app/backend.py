@@ -1,5 +1,7 @@
 """The database, broker and storage of one process."""
 
+from collections.abc import Callable
+
 from sqlalchemy import Engine
 from sqlalchemy.orm import Session
 
@@ -7,6 +9,8 @@ from maskboard.app.broker import Broker
 from maskboard.app.database import connect
 from maskboard.app.settings import Settings
 from maskboard.app.stores import open_store
+
+Confirm = Callable[[list[str]], None]  # sees a change's consequences, and raises unless they are confirmed
 
 
 class Backend:
@@ -39,3 +43,4 @@ class Db(Session):
         super().__init__(engine, expire_on_commit=False)
         self.backend = backend
         self.settings = backend.settings
+        self.confirm: Confirm | None = None  # set by the request or the command that uses the session

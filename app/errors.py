@@ -39,6 +39,15 @@ class Conflict(AppError):
     status, code = 409, "conflict"
 
 
+class NeedsConfirmation(Conflict):
+    code = "needs_confirmation"
+
+    def __init__(self, consequences: list[str]) -> None:
+        lines = [f"- {consequence}" for consequence in consequences]
+        super().__init__("\n".join(["Nothing was changed, because this needs confirming:", *lines]))
+        self.consequences = consequences
+
+
 class TooLarge(AppError):
     status, code = 413, "too_large"
 

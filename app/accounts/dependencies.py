@@ -1,5 +1,6 @@
 """Who is asking: the permissions that routes put in their signatures."""
 
+from functools import partial
 from typing import Annotated
 
 from fastapi import Depends, Request
@@ -14,6 +15,7 @@ from maskboard.app.errors import Forbidden, Unauthenticated
 from maskboard.app.web.cookies import SESSION, read_cookie
 from maskboard.app.web.pages import Page, checked_form
 from maskboard.app.web.paths import API
+from maskboard.app.web.questions import confirm
 from maskboard.app.web.sessions import DbDep
 
 bearer = HTTPBearer(auto_error=False, description="An API token, from your account page.")
@@ -21,6 +23,7 @@ bearer = HTTPBearer(auto_error=False, description="An API token, from your accou
 
 def identify(db: Db, request: Request) -> User | None:
     """The API takes a token. Pages take the session cookie, which the API accepts only for reading."""
+    db.confirm = partial(confirm, request)  # Every change has a user, so every change passes here.
     is_api = request.url.path.startswith(API)
     scheme, token = get_authorization_scheme_param(request.headers.get("authorization"))
     user = None

@@ -5,18 +5,13 @@ It compares the challenge's file before and after, so a new key needs no line he
 
 import difflib
 import json
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from sqlalchemy import select
-
-from maskboard.app.backend import Db
 from maskboard.app.challenges.files import challenge_document
-from maskboard.app.challenges.models import Challenge, Phase, PhaseState, ScoreVisibility
-from maskboard.app.database import JsonObject, utcnow
+from maskboard.app.challenges.models import Challenge
+from maskboard.app.database import JsonObject
 from maskboard.app.submissions.visibility import is_revealed
-from maskboard.app.teams.models import Participation, Team
 
 REMOVED, VISIBILITY, ADDED, CHANGED = "Removed", "Who sees what", "Added", "Other changes"
 _VISIBILITY_KEYS = {"published", "board", "scores", "reveal_at", "detail", "decimals", "truth.public"}
@@ -27,7 +22,7 @@ Snapshot = dict[tuple[str, str], JsonObject]  # flat settings, by kind and refer
 
 @dataclass(frozen=True)
 class Preview:
-    warnings: list[str] = field(default_factory=list)  # of what cannot be taken back, or may not be meant
+    consequences: list[str] = field(default_factory=list)  # which need confirming
     changes: dict[str, list[str]] = field(default_factory=dict)  # by heading, the weightiest first
 
 
@@ -53,7 +48,7 @@ def snapshot(challenge: Challenge) -> Snapshot:
     return found
 
 
-def compare(db: Db, before: Snapshot, challenge: Challenge) -> Preview:
+def changes_since(before: Snapshot, challenge: Challenge) -> dict[str, list[str]]:
     after = snapshot(challenge)
     changes: dict[str, list[str]] = {REMOVED: [], VISIBILITY: [], ADDED: [], CHANGED: []}
     changes[REMOVED] += [f"The {kind} {name}" for kind, name in before if (kind, name) not in after]
@@ -67,42 +62,7 @@ def compare(db: Db, before: Snapshot, challenge: Challenge) -> Preview:
             if _differs(key, old.get(key), new.get(key)):
                 line = f"{name}: {key} {_difference(old.get(key), new.get(key))}"
                 changes[VISIBILITY if key in _VISIBILITY_KEYS else CHANGED].append(line)
-    warnings = [
-        warning
-        for phase in challenge.phases
-        for warning in _warnings(db, phase, before.get(("phase", phase.reference), {}))
-    ]
-    return Preview(warnings, {heading: lines for heading, lines in changes.items() if lines})
-
-
-def _warnings(db: Db, phase: Phase, old: JsonObject) -> Iterator[str]:
-    name = phase.reference
-    if old.get("truth.digest") and phase.truth is None:
-        yield f"{name} loses its truth, which was read for the track as it was. You must upload it again."
-    private = {question["key"] for question in old.get("questions", []) if not question["on_board"]}
-    for question in phase.asked:
-        if question.on_board and question.key in private:
-            yield f"Teams were told that their answers to {question.key} are private. {name} would show them."
-    if not is_revealed(phase):
-        if old.get("board") == "public" and old["scores"] != ScoreVisibility.PUBLIC:
-            yield f"The board of {name} has been revealed. This hides it again."
-        return
-    if phase.scores not in (ScoreVisibility.PUBLIC, old.get("scores")):
-        yield f"{name} will not be blind: its reveal time has passed, so its scores are public."
-    if old.get("board") == "hidden":
-        yield from _still_competing(db, phase)
-
-
-def _still_competing(db: Db, phase: Phase) -> Iterator[str]:
-    """Who could still submit after seeing the revealed scores."""
-    if phase.state != PhaseState.CLOSED:
-        until = f"until {phase.closes_at:%Y-%m-%d %H:%M} UTC" if phase.closes_at else "with no deadline"
-        yield f"{phase.reference} has not closed. Teams would see every score, and can submit {until}."
-    if phase.closes_at and not phase.challenge.archived_at:
-        later = select(Team.name, Participation.closes_at).join(Participation).order_by(Team.name_key)
-        running = Participation.closes_at > max(phase.closes_at, utcnow())
-        for team, closes_at in db.execute(later.where(Participation.phase_id == phase.id, running)):
-            yield f"{team} has a later deadline in {phase.reference}: {closes_at:%Y-%m-%d %H:%M} UTC."
+    return {heading: lines for heading, lines in changes.items() if lines}
 
 
 def _differs(key: str, old: Any, new: Any) -> bool:

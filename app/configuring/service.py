@@ -13,12 +13,12 @@ from sqlalchemy.exc import IntegrityError
 from maskboard.app.accounts.models import User
 from maskboard.app.audit.service import audit
 from maskboard.app.backend import Db
-from maskboard.app.challenges.locks import lock_challenge
 from maskboard.app.challenges.models import Challenge, Detail, Phase, ScoreVisibility, StoredTruth, Track
 from maskboard.app.challenges.spec import ChallengeSettings, PhaseSettings
 from maskboard.app.challenges.track_spec import TrackSettings
-from maskboard.app.configuring.preview import Preview, compare, snapshot
+from maskboard.app.configuring.preview import Preview, changes_since, snapshot
 from maskboard.app.database import Base, JsonObject
+from maskboard.app.disclosure.comparing import comparing
 from maskboard.app.errors import Conflict, InvalidInput
 from maskboard.app.evaluations import stability
 from maskboard.app.submissions.models import Submission
@@ -32,7 +32,7 @@ Review = Callable[[Preview], None]  # sees what an edit would do, and raises to 
 
 @contextmanager
 def reviewing(db: Db, review: Review) -> Iterator[None]:
-    """Show `review` each edit in this block just before its commit, whichever service makes it."""
+    """Show `review` each edit in this block, with all its changes, in place of the usual question."""
     db.info["review"] = review
     try:
         yield
@@ -42,19 +42,16 @@ def reviewing(db: Db, review: Review) -> Iterator[None]:
 
 @contextmanager
 def editing(db: Db, challenge: Challenge, part: Track | Phase | None = None) -> Iterator[None]:
-    """Lock the challenge, and save it at the end. `part` is what the caller looked up before the lock."""
+    """Lock the challenge, then check, compare and save it. `part` was looked up before the lock."""
     try:
-        if challenge.id is not None:
-            lock_challenge(db, challenge)
-        if part is not None and part not in (*challenge.tracks, *challenge.phases):
-            raise Conflict(f"{part.slug} was removed a moment ago.")
-        review: Review | None = db.info.get("review")
-        before = snapshot(challenge) if review else {}
-        yield
-        _check(db, challenge)
-        if review:
-            review(compare(db, before, challenge))
-        db.commit()
+        with comparing(db, challenge) as comparison:
+            if part is not None and part not in (*challenge.tracks, *challenge.phases):
+                raise Conflict(f"{part.slug} was removed a moment ago.")
+            if review := db.info.get("review"):
+                before = snapshot(challenge)
+                comparison.confirm = lambda found: review(Preview(found, changes_since(before, challenge)))
+            yield
+            _check(db, challenge)
     except IntegrityError:  # a slug was taken, or a first upload arrived, while this ran
         db.rollback()
         raise Conflict("Someone else's change came first. Nothing was saved; try again.") from None

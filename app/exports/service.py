@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from maskboard.app.accounts.models import User
 from maskboard.app.audit.service import audit
 from maskboard.app.backend import Db
-from maskboard.app.challenges.locks import lock_challenge
 from maskboard.app.challenges.models import Challenge, Phase, ReportRule
 from maskboard.app.database import utcnow
+from maskboard.app.disclosure.comparing import comparing
 from maskboard.app.errors import Forbidden
 from maskboard.app.exports.schemas import BoardExport, ExportsOut, PhaseExportsOut
 from maskboard.app.leaderboards.service import leaderboard
@@ -82,10 +82,13 @@ def export_board(
 
 def set_archived(db: Db, actor: User, challenge: Challenge, archived: bool) -> None:
     """Every phase of an archived challenge is closed. Nothing is deleted, and nothing is revealed."""
-    lock_challenge(db, challenge)
-    if archived != (challenge.archived_at is not None):
-        challenge.archived_at = utcnow() if archived else None
-        audit(
-            db, actor, challenge, "challenge.archived" if archived else "challenge.unarchived", challenge.slug
-        )
-    db.commit()
+    with comparing(db, challenge):
+        if archived != (challenge.archived_at is not None):
+            challenge.archived_at = utcnow() if archived else None
+            audit(
+                db,
+                actor,
+                challenge,
+                "challenge.archived" if archived else "challenge.unarchived",
+                challenge.slug,
+            )

@@ -1,5 +1,6 @@
 from fastapi import APIRouter, Request
 
+from maskboard.app.disclosure.comparing import name_settings
 from maskboard.app.membership import invitations, views
 from maskboard.app.membership.addresses import (
     TEAM,
@@ -95,6 +96,7 @@ def grant_to_team(
     db: DbDep, viewer: OrganizerViewer, phase: PhaseDep, team_id: TeamId, grant: Grant
 ) -> TeamOut:
     """For organizers: set a team's extra attempts and its later deadline. `{}` takes both back."""
+    name_settings(db, *grant.model_fields_set)
     return views.present(db, service.grant(db, viewer, team_id, phase, grant))
 
 

@@ -5,11 +5,12 @@ from dataclasses import replace
 from sqlalchemy import exists, update
 from sqlalchemy.orm import aliased
 
+from maskboard.app.accounts.models import User
 from maskboard.app.audit.service import audit
 from maskboard.app.backend import Db
-from maskboard.app.challenges.locks import lock_challenge
 from maskboard.app.challenges.models import Phase
 from maskboard.app.database import lock, utcnow
+from maskboard.app.disclosure.comparing import comparing
 from maskboard.app.errors import AppError, Conflict, InvalidInput
 from maskboard.app.membership import views
 from maskboard.app.membership.schemas import MergedPhaseOut, MergePreviewOut
@@ -41,8 +42,14 @@ def preview(db: Db, viewer: Viewer, kept_id: int, absorbed_id: int) -> MergePrev
 def merge(db: Db, viewer: Viewer, kept_id: int, absorbed_id: int) -> Team:
     """Lock the phases so that no result is recorded meanwhile, and the teams so that no upload arrives."""
     actor, challenge = viewer.require_organizer(), viewer.challenge
-    lock_challenge(db, challenge)
-    kept, absorbed = _pair(db, viewer, kept_id, absorbed_id)
+    with comparing(db, challenge):
+        kept, absorbed = _pair(db, viewer, kept_id, absorbed_id)
+        _absorb(db, actor, kept, absorbed)
+    return kept
+
+
+def _absorb(db: Db, actor: User, kept: Team, absorbed: Team) -> None:
+    challenge = kept.challenge
     lock(db, kept)
     lock(db, absorbed)
     _check(kept, absorbed)
@@ -64,8 +71,6 @@ def merge(db: Db, viewer: Viewer, kept_id: int, absorbed_id: int) -> Team:
     for team in (kept, absorbed):
         db.expire(team, ["members"])
     db.delete(absorbed)
-    db.commit()
-    return kept
 
 
 def _pair(db: Db, viewer: Viewer, kept_id: int, absorbed_id: int) -> tuple[Team, Team]:

@@ -6,6 +6,7 @@ from maskboard.app.audit.service import audit
 from maskboard.app.backend import Db
 from maskboard.app.challenges.models import Phase
 from maskboard.app.database import lock
+from maskboard.app.disclosure.comparing import comparing
 from maskboard.app.errors import Conflict, InvalidInput
 from maskboard.app.membership.leaving import drop_member
 from maskboard.app.membership.schemas import Decision, Decisions, Enrolment, Grant
@@ -71,7 +72,14 @@ def decide_many(db: Db, viewer: Viewer, phase: Phase | None, decisions: Decision
 
 
 def grant(db: Db, viewer: Viewer, team_id: int, phase: Phase, given: Grant) -> Team:
-    actor, team = viewer.require_organizer(), service.hold_team(db, viewer.challenge, team_id, phase)
+    actor = viewer.require_organizer()
+    with comparing(db, viewer.challenge):
+        team = service.hold_team(db, viewer.challenge, team_id, phase)
+        _grant(db, actor, team, phase, given)
+    return team
+
+
+def _grant(db: Db, actor: User, team: Team, phase: Phase, given: Grant) -> None:
     standing = service.participation(db, phase, team)
     changes = {name: [getattr(standing, name), new] for name, new in given if getattr(standing, name) != new}
     if "extra_attempts" in changes and given.extra_attempts and phase.max_submissions is None:
@@ -85,9 +93,7 @@ def grant(db: Db, viewer: Viewer, team_id: int, phase: Phase, given: Grant) -> T
     if changes:
         standing.extra_attempts, standing.closes_at = given.extra_attempts, given.closes_at
         db.add(standing)
-        audit(db, actor, viewer.challenge, "team.granted", team.name, phase=phase.reference, **changes)
-    db.commit()
-    return team
+        audit(db, actor, phase.challenge, "team.granted", team.name, phase=phase.reference, **changes)
 
 
 def disqualify_team(db: Db, viewer: Viewer, team_id: int, reason: str | None) -> Team:

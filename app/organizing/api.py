@@ -2,6 +2,7 @@ from fastapi import APIRouter, Depends, Request, Response
 
 from maskboard.app.accounts.dependencies import bearer
 from maskboard.app.challenges.schemas import TrackOut
+from maskboard.app.disclosure.comparing import name_settings
 from maskboard.app.organizing import organizers, service, truths, uploads, views
 from maskboard.app.organizing.schemas import (
     ChallengeChanges,
@@ -63,6 +64,7 @@ def get_challenge_settings(viewer: OrganizerViewer) -> ChallengeSettingsOut:
 @router.patch(CHALLENGE + "/settings")
 def change_challenge(db: DbDep, viewer: OrganizerViewer, changes: ChallengeChanges) -> ChallengeSettingsOut:
     """Change the keys that you send, and no others."""
+    name_settings(db, *changes.model_fields_set)
     service.change_challenge(db, viewer.require_user(), viewer.challenge, changes)
     return views.settings(viewer.challenge)
 
@@ -112,6 +114,7 @@ def change_track(db: DbDep, viewer: OrganizerViewer, track: TrackDep, changes: T
 
     A new `protocol`, `scored_frames` or `objects` drops the truths; 409 once there are submissions.
     """
+    name_settings(db, *changes.model_fields_set)
     service.change_track(db, viewer.require_user(), track, changes)
     return TrackOut.model_validate(track)
 
@@ -145,6 +148,7 @@ def change_phase(
     db: DbDep, viewer: OrganizerViewer, phase: PhaseDep, changes: PhaseChanges
 ) -> PhaseSettingsOut:
     """Change the keys that you send, and no others. null clears a time or a limit."""
+    name_settings(db, *changes.model_fields_set)
     service.change_phase(db, viewer.require_user(), phase, changes)
     return PhaseSettingsOut.model_validate(phase)
 
@@ -166,6 +170,7 @@ def resume_phase(db: DbDep, viewer: OrganizerViewer, phase: PhaseDep) -> PhaseSe
 @router.post(PHASE + "/reveal")
 def reveal_phase(db: DbDep, viewer: OrganizerViewer, phase: PhaseDep) -> PhaseSettingsOut:
     """Show a blind phase's scores to everyone, by moving `reveal_at` to now."""
+    name_settings(db, "reveal_at")
     service.reveal(db, viewer.require_user(), phase)
     return PhaseSettingsOut.model_validate(phase)
 
@@ -186,6 +191,7 @@ async def upload_truth(request: Request, address: PhaseAddressDep) -> TruthOut:
 @router.patch(PHASE + "/truth")
 def change_truth(db: DbDep, viewer: OrganizerViewer, phase: PhaseDep, changes: TruthChanges) -> TruthOut:
     """Declare whether teams have this truth anyway, as with val."""
+    name_settings(db, *changes.model_fields_set)
     truths.change(db, viewer.require_user(), phase, changes)
     return views.truth(phase)
 

@@ -5,7 +5,7 @@ from fastapi import Response
 from maskboard.app.accounts.dependencies import PageDep
 from maskboard.app.challenges.files import MAX_FILE_BYTES
 from maskboard.app.organizing import organizers, service, views
-from maskboard.app.organizing.forms import ask_if_risky, parse_changes
+from maskboard.app.organizing.forms import parse_changes
 from maskboard.app.organizing.schemas import (
     ChallengeChanges,
     NewChallenge,
@@ -122,8 +122,7 @@ def change_track(page: PageDep, viewer: OrganizerViewer, track: TrackDep) -> Res
     with page.attempt():
         changes = parse_changes(TrackChanges, page.form, ["stability"])
         had_truth = [phase for phase in track.phases if phase.truth_id]
-        with ask_if_risky(page, "Change the track?", "Change it"):
-            service.change_track(page.db, viewer.require_user(), track, changes)
+        service.change_track(page.db, viewer.require_user(), track, changes)
         dropped = ", ".join(phase.title for phase in had_truth if phase.truth_id is None)
         message = f"Saved. Upload the truth again for: {dropped}." if dropped else "Saved."
         return page.redirect(f"{viewer.challenge.path}/tracks", message)

@@ -14,6 +14,7 @@ from maskboard.app.challenges.models import Challenge
 from maskboard.app.challenges.schemas import ImageOut
 from maskboard.app.configuring import face as rules
 from maskboard.app.configuring.service import editing
+from maskboard.app.disclosure.comparing import name_settings
 from maskboard.app.errors import Conflict
 from maskboard.app.organizing.schemas import Changes
 from maskboard.app.organizing.uploads import organizer_of
@@ -52,6 +53,7 @@ def change_page(db: Db, actor: User, challenge: Challenge, slug: str, changes: P
 
 
 def remove_page(db: Db, actor: User, challenge: Challenge, slug: str) -> None:
+    name_settings(db, "remove page")
     with editing(db, challenge):
         rules.remove_page(db, actor, challenge, get_page(challenge, slug))
 
@@ -60,6 +62,7 @@ async def upload_image(request: Request, slug: str, *, as_logo: bool = False) ->
     def store(db: Db, user: User, file: ReceivedFile) -> ImageOut:
         challenge = organizer_of(db, user, slug).challenge
         image = check_image(file.name, file.content.read())
+        name_settings(db, "logo" if as_logo else "image")
         with editing(db, challenge):
             rules.put_images(db, user, challenge, [image])
             if as_logo:
@@ -70,6 +73,7 @@ async def upload_image(request: Request, slug: str, *, as_logo: bool = False) ->
 
 
 def remove_image(db: Db, actor: User, challenge: Challenge, name: str) -> None:
+    name_settings(db, "image")
     with editing(db, challenge):
         rules.remove_image(db, actor, challenge, get_image(challenge, name))
 

@@ -63,8 +63,8 @@ def _apply(page: Page, viewer: Viewer) -> Response:
 
     def review(preview: Preview) -> None:
         nonlocal message
-        if preview.changes:
-            page.ask(Question("Apply this file?", "Apply the file", preview.warnings, preview.changes))
+        if preview.changes or preview.consequences:
+            page.ask(Question("Apply this file?", "Apply the file", preview.consequences, preview.changes))
             message = "The file is applied."
 
     with page.attempt(), reviewing(page.db, review):

@@ -1,31 +1,18 @@
-"""Turn a settings form into the same changes that the API takes, and ask before a risky one."""
+"""Turn a settings form into the same changes that the API takes."""
 
 import re
 from collections.abc import Collection, Mapping
-from contextlib import AbstractContextManager
 from typing import TypeVar
 
 from pydantic import ValidationError
 
-from maskboard.app.configuring.preview import Preview
-from maskboard.app.configuring.service import reviewing
 from maskboard.app.errors import InvalidInput
 from maskboard.app.organizing.schemas import Changes
-from maskboard.app.web.pages import Page
-from maskboard.app.web.questions import Question
 
 Model = TypeVar("Model", bound=Changes)
 
 _TIMES = ("opens_at", "closes_at", "reveal_at", "report_due_at")
 _WITHOUT_OFFSET = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d(\.\d+)?)?")
-
-
-def ask_if_risky(page: Page, title: str, button: str) -> AbstractContextManager[None]:
-    def review(preview: Preview) -> None:
-        if preview.warnings:
-            page.ask(Question(title, button, preview.warnings, {}))
-
-    return reviewing(page.db, review)
 
 
 def parse_changes(model: type[Model], form: Mapping[str, str], boxes: Collection[str] = ()) -> Model:

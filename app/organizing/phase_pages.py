@@ -3,12 +3,9 @@
 from fastapi import APIRouter, Request, Response
 
 from maskboard.app.accounts.dependencies import PageDep
-from maskboard.app.challenges.models import Phase, ScoreVisibility
 from maskboard.app.configuring.service import has_submissions
-from maskboard.app.database import utcnow
-from maskboard.app.errors import InvalidInput
 from maskboard.app.organizing import service, truths, uploads, views
-from maskboard.app.organizing.forms import ask_if_risky, parse_changes
+from maskboard.app.organizing.forms import parse_changes
 from maskboard.app.organizing.schemas import PhaseChanges, TruthChanges
 from maskboard.app.rescoring import views as rescoring
 from maskboard.app.submissions.models import Status
@@ -46,9 +43,7 @@ def change_phase(page: PageDep, viewer: OrganizerViewer, phase: PhaseDep) -> Res
     boxes = [] if phase.benchmark.takes_uploads else ["allow_shared_truth"]
     with page.attempt():
         changes = parse_changes(PhaseChanges, page.form, boxes)
-        _refuse_blind_in_name_only(phase, changes)
-        with ask_if_risky(page, "Save these settings?", "Save them"):
-            service.change_phase(page.db, viewer.require_user(), phase, changes)
+        service.change_phase(page.db, viewer.require_user(), phase, changes)
         return page.redirect(f"{phase.path}/settings", "Saved.")
     return settings_page(page, viewer, phase)
 
@@ -68,8 +63,7 @@ def resume(page: PageDep, viewer: OrganizerViewer, phase: PhaseDep) -> Response:
 @router.post(PHASE + "/reveal")
 def reveal(page: PageDep, viewer: OrganizerViewer, phase: PhaseDep) -> Response:
     with page.attempt():
-        with ask_if_risky(page, "Reveal the scores now?", "Reveal them"):
-            service.reveal(page.db, viewer.require_user(), phase)
+        service.reveal(page.db, viewer.require_user(), phase)
         return page.redirect(f"{phase.path}/leaderboard", "Revealed. Everyone can see this board now.")
     return settings_page(page, viewer, phase)
 
@@ -127,15 +121,6 @@ async def upload_attributes(request: Request, address: PhaseAddressDep) -> Respo
 def clear_attributes(page: PageDep, viewer: OrganizerViewer, phase: PhaseDep) -> Response:
     truths.set_attributes(page.db, viewer.require_user(), phase, None)
     return page.redirect(f"{phase.path}/truth", "The attributes are removed.")
-
-
-def _refuse_blind_in_name_only(phase: Phase, changes: PhaseChanges) -> None:
-    """Only the form refuses this. A file must be able to describe a phase that has been revealed."""
-    wanted = changes.onto({"scores": phase.scores, "reveal_at": phase.reveal_at})
-    passed = wanted["reveal_at"] and wanted["reveal_at"] <= utcnow()
-    if passed and wanted["scores"] not in (ScoreVisibility.PUBLIC, phase.scores):
-        message = "The reveal time has passed, so the scores would be public. Clear it, or give a later one."
-        raise InvalidInput.at("reveal_at", message)
 
 
 def _truth_path(address: PhaseAddress) -> str:

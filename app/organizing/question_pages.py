@@ -11,7 +11,6 @@ from maskboard.app.challenges.questions import MAX_QUESTIONS, AnswerType, PhaseQ
 from maskboard.app.challenges.spec import PhaseSettings, settings_of
 from maskboard.app.configuring import service as rules
 from maskboard.app.errors import Conflict, InvalidInput, NotFound
-from maskboard.app.organizing.forms import ask_if_risky
 from maskboard.app.teams.dependencies import OrganizerViewer, PhaseDep
 from maskboard.app.teams.viewers import Viewer
 from maskboard.app.web.pages import Page, page_router, parse_form
@@ -31,10 +30,7 @@ def save_question(page: PageDep, viewer: OrganizerViewer, phase: PhaseDep) -> Re
     edit = page.form.get("edit", "")
     with page.attempt():
         question = _typed_question(page)
-        with (
-            ask_if_risky(page, "Save this question?", "Save it"),
-            _changing(page, viewer, phase) as questions,
-        ):
+        with _changing(page, viewer, phase) as questions:
             if edit:
                 questions[_place(questions, edit)] = question.model_copy(update={"key": edit})
             else:

@@ -23,6 +23,7 @@ from maskboard.app.challenges.track_spec import TrackSettings
 from maskboard.app.configuring import service as rules
 from maskboard.app.configuring.apply import ResolvedTruths, apply_spec
 from maskboard.app.database import Base, utcnow
+from maskboard.app.disclosure.comparing import name_settings
 from maskboard.app.errors import Conflict, Forbidden, InvalidInput, NotFound
 from maskboard.app.organizing.schemas import (
     ChallengeChanges,
@@ -69,6 +70,7 @@ def change_challenge(db: Db, actor: User, challenge: Challenge, changes: Challen
 
 
 def publish(db: Db, actor: User, challenge: Challenge, published: bool) -> None:
+    name_settings(db, "published")
     with rules.editing(db, challenge):
         rules.publish(db, actor, challenge, published)
 
@@ -94,6 +96,7 @@ def change_track(db: Db, actor: User, track: Track, changes: TrackChanges) -> No
 
 
 def remove_track(db: Db, actor: User, track: Track) -> None:
+    name_settings(db, "remove phase")
     with rules.editing(db, track.challenge, track):
         rules.remove_track(db, actor, track)
 
@@ -112,6 +115,7 @@ def change_phase(db: Db, actor: User, phase: Phase, changes: PhaseChanges) -> No
 
 
 def remove_phase(db: Db, actor: User, phase: Phase) -> None:
+    name_settings(db, "remove phase")
     with rules.editing(db, phase.challenge, phase):
         rules.remove_phase(db, actor, phase)
 

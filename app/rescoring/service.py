@@ -15,6 +15,7 @@ from maskboard.app.backend import Db
 from maskboard.app.challenges.models import Phase, StoredTruth
 from maskboard.app.configuring.service import editing, require_rescorable
 from maskboard.app.database import utcnow
+from maskboard.app.disclosure.comparing import name_settings
 from maskboard.app.errors import Conflict
 from maskboard.app.evaluations import stability
 from maskboard.app.rescoring import runs
@@ -52,6 +53,7 @@ def discard(db: Db, actor: User, phase: Phase) -> None:
 
 
 def switch(db: Db, actor: User, phase: Phase, choice: Switch) -> None:
+    name_settings(db, "switch", *(["drop_failed"] if choice.drop_failed else []))
     with editing(db, phase.challenge, phase):
         old, new = phase.truth, _pending(phase)
         if choice.digest not in (None, new.digest):

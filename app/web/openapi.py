@@ -5,7 +5,7 @@ from typing import Any
 
 from fastapi import FastAPI
 
-from maskboard.app.web.paths import API
+from maskboard.app.web.paths import API, CHALLENGE
 
 # These classes were released under shared names, which FastAPI told apart by their modules.
 # Generated clients name their classes after them.
@@ -15,6 +15,14 @@ _RELEASED_NAMES = {
     "SessionCurveOut": "app__interactive__schemas__CurveOut",
     "TruthSequenceOut": "app__organizing__schemas__SequenceOut",
 }
+_CONFIRM = {
+    "name": "confirm",
+    "in": "query",
+    "required": False,
+    "description": "Go ahead with a change that was refused as `needs_confirmation`.",
+    "schema": {"type": "boolean", "default": False},
+}
+_PARTS_OF_TEAMS = {"team", "submissions", "uploads", "report", "interactive"}  # These change no challenge.
 
 
 class AppWithReleasedNames(FastAPI):
@@ -27,7 +35,16 @@ class AppWithReleasedNames(FastAPI):
         for name, released in _RELEASED_NAMES.items():
             schemas[released] = schemas.pop(name) | {"title": released.rpartition("__")[2]}
         _show_optional_tokens(document["paths"])
+        _show_confirming(document["paths"])
         return document
+
+
+def _show_confirming(paths: dict[str, Any]) -> None:
+    for path, operations in paths.items():
+        if path.startswith(API + CHALLENGE) and _PARTS_OF_TEAMS.isdisjoint(path.split("/")):
+            for method, operation in operations.items():
+                if method != "get":
+                    operation.setdefault("parameters", []).append(_CONFIRM)
 
 
 def _show_optional_tokens(paths: dict[str, Any]) -> None:

@@ -11,11 +11,11 @@ from fastapi.responses import HTMLResponse, JSONResponse, RedirectResponse
 from pydantic import BaseModel, ValidationError
 
 from maskboard.app.backend import Db
-from maskboard.app.errors import AppError, Conflict, InvalidInput
+from maskboard.app.errors import AppError, InvalidInput
 from maskboard.app.web import cookies
 from maskboard.app.web.middleware import DEFAULT_BODY_BYTES
 from maskboard.app.web.problems import retry_header, wants_json
-from maskboard.app.web.questions import Question, Unanswered
+from maskboard.app.web.questions import Question, Unanswered, ask, question_page
 from maskboard.app.web.rendering import render
 from maskboard.app.web.stale_edits import refuse_stale_edits
 
@@ -70,15 +70,11 @@ class Page:
 
     def ask(self, question: Question) -> None:
         """Inside `attempt`, and before the commit: go on only once the user has said yes to this."""
-        answer = self.form.pop("answer", None)
-        if answer == "no":
-            raise Conflict("Nothing was changed.", code="declined")
-        if answer != question.digest:
-            raise Unanswered(question)
+        ask(self.form, question)
 
     def render(self, template: str, /, **context: object) -> HTMLResponse:
         if isinstance(self.error, Unanswered):
-            return render(self.request, "question.html", question=self.error.question, fields=self.form)
+            return question_page(self.request, self.error.question, self.form)
         status = self.error.status if self.error else 200
         response = render(
             self.request, template, status, **{"error": self.error, "form": self.form} | context

@@ -15,9 +15,10 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from maskboard.app.database import is_disk_full
-from maskboard.app.errors import AppError, InvalidInput, Unauthenticated, Unavailable
+from maskboard.app.errors import AppError, InvalidInput, NeedsConfirmation, Unauthenticated, Unavailable
 from maskboard.app.logs import log
 from maskboard.app.text import printable
+from maskboard.app.web.questions import Unanswered, question_page_for
 from maskboard.app.web.rendering import render
 
 PROBLEM = "application/problem+json"
@@ -31,6 +32,9 @@ class Problem(BaseModel):
     detail: str
     code: str = Field(description="Stable: branch on this, not on the text.")
     fields: dict[str, str] = Field(description="A message for each field that is at fault.")
+    consequences: list[str] | None = Field(
+        None, description="With `needs_confirmation`: what the change does."
+    )
 
 
 PROBLEM_RESPONSES: dict[int | str, dict[str, Any]] = {
@@ -80,9 +84,13 @@ def error_response(request: Request, raised: Exception) -> Response:
         code=error.code,
         fields={printable(name): printable(message) for name, message in error.fields.items()},
     )
+    if isinstance(error, NeedsConfirmation):
+        problem.consequences = [printable(sentence) for sentence in error.consequences]
     response: Response
     if wants_json(request):
-        response = JSONResponse(problem.model_dump(), error.status, media_type=PROBLEM)
+        response = JSONResponse(problem.model_dump(exclude_none=True), error.status, media_type=PROBLEM)
+    elif isinstance(error, Unanswered):
+        return question_page_for(request, error.question)
     elif isinstance(error, Unauthenticated):
         back = f"{request.url.path}?{request.url.query}".rstrip("?") if request.method == "GET" else "/"
         return RedirectResponse(f"/login?{urlencode({'next': back})}", 303)

@@ -31,7 +31,9 @@ async def read_upload(
             require_size(file.size or 0, max_bytes)
         else:
             file = None
-        yield file, {name: value for name, value in form.items() if isinstance(value, str)}
+        fields = {name: value for name, value in form.items() if isinstance(value, str)}
+        request.state.upload_fields = fields  # for the question page, if the upload needs confirming
+        yield file, fields
 
 
 def least_file_size(request: Request) -> int:

@@ -15,11 +15,10 @@ from maskboard.app.challenges.files import write_challenge_file
 from maskboard.app.configuring.apply import apply_file
 from maskboard.app.configuring.dry_run import preview_file
 from maskboard.app.configuring.preview import Preview
-from maskboard.app.configuring.service import reviewing
 from maskboard.app.organizing.views import check
 from maskboard.app.teams.service import enrol
 from maskboard.app.text import Name
-from maskboard.cli.backend import open_db
+from maskboard.cli.backend import confirmed, open_db
 from maskboard.cli.convert import convert
 from maskboard.cli.output import plain
 from maskboard.cli.past_results import past_results
@@ -37,14 +36,14 @@ challenge.add_command(past_results)
 @challenge.command()
 @click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 @click.option("--dry-run", is_flag=True, help="Print what would change, and change no challenge.")
-def apply(file: Path, dry_run: bool) -> None:
+@click.option("--yes", is_flag=True, help="Go ahead even if it shows more, lifts a cap or drops something.")
+def apply(file: Path, dry_run: bool, yes: bool) -> None:
     """Create and publish the challenge in FILE, or update it to match."""
     with open_db() as db:
         if dry_run:
             _print_preview(preview_file(db, file))
             return
-        with reviewing(db, _print_warnings):
-            applied = apply_file(db, file)
+        applied = confirmed(db, lambda: apply_file(db, file), yes=yes)
         click.echo(f"{plain(applied.title)} is published at {applied.path}")
         for fault in face_faults(applied):
             click.echo(f"  Warning: {plain(fault)}")
@@ -63,14 +62,9 @@ def apply(file: Path, dry_run: bool) -> None:
                 )
 
 
-def _print_warnings(preview: Preview) -> None:
-    for warning in preview.warnings:
-        click.echo(f"Warning: {plain(warning)}")
-
-
 def _print_preview(preview: Preview) -> None:
-    _print_warnings(preview)
-    for heading, changes in preview.changes.items():
+    to_confirm = {"Needs confirming": preview.consequences} if preview.consequences else {}
+    for heading, changes in (to_confirm | preview.changes).items():
         click.echo(heading)
         for change in changes:
             click.echo("  " + "\n    ".join(map(plain, change.splitlines())))

@@ -1,17 +1,23 @@
 """Open the server's database for a command, and turn its refusals into messages."""
 
-from collections.abc import Iterator
+import sys
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
+from typing import TypeVar
 
 import click
 from pydantic import ValidationError
 from sqlalchemy.exc import OperationalError
 
 from maskboard.app.backend import Backend, Db
-from maskboard.app.errors import AppError, InvalidInput
+from maskboard.app.errors import AppError, InvalidInput, NeedsConfirmation
 from maskboard.app.schema import migrate
 from maskboard.app.settings import Settings
 from maskboard.cli.errors import Refused
+from maskboard.cli.output import plain
+
+Outcome = TypeVar("Outcome")
 
 
 def load_settings() -> Settings:
@@ -44,4 +50,31 @@ def open_backend(settings: Settings | None = None, *, migrated: bool = True) -> 
 @contextmanager
 def open_db() -> Iterator[Db]:
     with open_backend() as backend, backend.session() as db:
+        db.confirm = partial(_require_agreed, [])
         yield db
+
+
+def confirmed(db: Db, change: Callable[[], Outcome], *, yes: bool) -> Outcome:
+    """Make a change that may need confirming: by `--yes` or, at a terminal, by a question."""
+    db.confirm = _print if yes else partial(_require_agreed, [])
+    while True:
+        try:
+            return change()
+        except NeedsConfirmation as refusal:
+            db.rollback()  # No lock should wait for an answer, so the change is made afresh after it.
+            if not sys.stdin.isatty():
+                raise Refused(f"{refusal.detail}\nTo go ahead, add --yes.") from None
+            _print(refusal.consequences)
+            if not click.confirm("Go ahead?"):
+                raise Refused("Nothing was changed.") from None
+            db.confirm = partial(_require_agreed, refusal.consequences)
+
+
+def _require_agreed(agreed: list[str], consequences: list[str]) -> None:
+    if not set(consequences) <= set(agreed):
+        raise NeedsConfirmation(consequences)
+
+
+def _print(consequences: list[str]) -> None:
+    for consequence in consequences:
+        click.echo(f"- {plain(consequence)}")

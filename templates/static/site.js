@@ -105,9 +105,24 @@ async function upload(form, send) {
   }
   unlock();
   if (response?.location) return showFaultWithLink(form, "The server has taken the file.", "Go on", response.location);
+  if (response?.consequences) return askToGoAhead(form, send, response.consequences);
   if (status !== 401) return showFault(form, response?.detail ?? `The server answered ${status}.`);
   const login = `/login?${new URLSearchParams({ next: location.pathname })}`;
   showFaultWithLink(form, "You are no longer logged in, so the file was not taken.", "Log in again", login);
+}
+
+// Lists what an upload would show or drop, with a button that sends it again, confirmed.
+function askToGoAhead(form, send, consequences) {
+  const button = Object.assign(document.createElement("button"), { type: "button", className: "danger small", textContent: "Go ahead" });
+  button.onclick = async () => {
+    const unconfirmed = form.action;
+    form.action += "&confirm=true";
+    await upload(form, send);
+    form.action = unconfirmed;
+  };
+  showFault(form, `Nothing has changed yet. ${consequences.join(" ")} `);
+  form.querySelector("[data-fault]").append(button);
+  form.addEventListener("change", () => showFault(form, ""), { once: true }); // The question was about that file.
 }
 
 async function redraw() {

@@ -124,6 +124,7 @@ def test_a_whole_challenge(deployment, browser, samples, tmp_path):
     organizer.follow("Amber")
     organizer.page.locator("summary", has_text="Grant extra attempts or a later deadline").click()
     organizer.press("Save the grant", Extra_attempts="1")
+    organizer.press("Go ahead")
     amber.submit(samples.results(0.9, 5))
     amber.follow("Submissions")
     amber.sees("0 attempts left; 6 of 6 used")
@@ -143,8 +144,8 @@ def test_a_whole_challenge(deployment, browser, samples, tmp_path):
 
     organizer.go(f"{PHASE}/settings")
     organizer.press("Reveal now")
-    organizer.sees("has not closed")
-    organizer.press("Reveal them")
+    organizer.sees("while they can submit")
+    organizer.press("Go ahead")
     public.go(f"{PHASE}/leaderboard")
     assert public.board() == ["Cobalt", "Amber"]
     expect(public.page.locator("td.lead").first).to_contain_text("1.000")

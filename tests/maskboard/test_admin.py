@@ -54,6 +54,8 @@ def test_a_dry_run_prints_removals_and_visibility_first_and_changes_nothing(run,
     before = run("challenge", "export", "davis")
     samples.challenge_file(file, scores="own", max_per_day=2)
     assert run("challenge", "apply", "--dry-run", file).splitlines() == [
+        "Needs confirming",
+        "  davis/main/final would lose its truth. To use it again, you must upload it again.",
         "Removed",
         "  The phase davis/main/final",
         "Who sees what",

@@ -92,9 +92,10 @@ class Rig(Deployment):
 
     def apply_challenge(self, path):
         if "storage_url" in self.settings:  # only a child process is given the bucket's keys
-            self.run("challenge", "apply", path)
+            self.run("challenge", "apply", "--yes", path)
         else:
             with self.backend() as backend, backend.session() as db:
+                db.confirm = lambda _consequences: None
                 apply_file(db, path)
 
     def __exit__(self, *error):

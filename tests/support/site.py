@@ -90,6 +90,7 @@ class Site(ExitStack):
     def apply(self, **keys):
         """Apply a challenge file; `Samples.challenge_file` explains the keys."""
         with self.db() as db:
+            db.confirm = lambda _consequences: None  # as with --yes
             apply_file(db, self.samples.challenge_file(self.settings.data_dir / "challenge.yaml", **keys))
 
     def phase(self, db, reference=REFERENCE):

@@ -91,7 +91,7 @@ def test_no_path_is_opened_for_an_uploaded_file_and_nothing_is_lost(site, folder
         {"title": title, "file": str(folder / "secret.md")} for title in (FACE["pages"][0]["title"], "New")
     ]
     document = {"slug": "davis", "title": "D", "logo": str(folder / "secret.png"), "pages": pages}
-    outcome = send(organizer, f"{DAVIS}/file", document)
+    outcome = send(organizer, f"{DAVIS}/file?confirm=true", document)  # It lacks two pages and the track.
     assert [page["text"][:3] for page in outcome["challenge"]["pages"]] == ["# J", ""]
     assert (outcome["challenge"]["logo"], outcome["challenge"]["logo_url"]) == ("secret.png", None)
     assert "The page New is named by a path" in " ".join(outcome["notes"])

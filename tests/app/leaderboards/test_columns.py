@@ -97,7 +97,9 @@ def test_both_scales_write_the_same_digits(value, decimals, fraction, percent):
 def test_a_column_that_cannot_be_is_refused_by_name(site):
     site.apply()
     organizer = site.organizer()
-    change(organizer, protocol="single-object").raise_for_status()
+    organizer.api.patch(
+        f"{TRACK}/settings?confirm=true", json={"protocol": "single-object"}
+    ).raise_for_status()
     for keys, words in (
         ({"rank_by": "Final"}, "It has J&F-Mean, J-Mean"),
         ({"columns": ["J-Mean", "J-Mean"]}, "twice"),

@@ -121,7 +121,9 @@ def test_pause_reveal_and_what_submissions_hold_in_place(site, organizer):
 
 
 def test_a_new_protocol_drops_the_truth(organizer):
-    changed = organizer.api.patch(f"{TRACK}/settings", json={"protocol": "unsupervised"}).json()
+    path, change = f"{TRACK}/settings", {"protocol": "unsupervised"}
+    assert "would lose its truth" in organizer.api.patch(path, json=change).json()["detail"]
+    changed = organizer.api.patch(f"{path}?confirm=true", json=change).json()
     assert changed["phases"][0]["state"] == "preparing"
 
 

@@ -30,7 +30,7 @@ def test_a_challenge_is_built_and_taken_apart_with_forms(site, samples):
     assert "Upload the truth of Main / Dev" in admin.browser.get(f"{CHALLENGE}/settings").text
     page = admin.post_form(f"{PHASE}/truth", files={"file": ("t.zip", samples.truth().read_bytes())}, set="")
     assert "4 sequences, 24 frames" in page.text
-    admin.post_form(f"{PHASE}/truth/public", public="true")
+    send(admin, admin.post_form(f"{PHASE}/truth/public", public="true"), "Go ahead")
     admin.post_form(f"{CHALLENGE}/settings", title="DAVIS", description="One\r\nTwo", max_team_size="")
     assert "Nothing is missing" in admin.post_form(f"{CHALLENGE}/publish").text
     assert site.anonymous.get(CHALLENGE)["description"] == "One\nTwo"
@@ -62,7 +62,10 @@ def test_the_phase_form_takes_utc_clears_blanks_and_keeps_the_rest(site):
     assert "public truth" in fault(organizer.post_form(path, detail="frames"), "detail")
     assert organizer.get(path) == before
 
-    organizer.post_form(path, closes_at="2030-05-17T23:59", max_per_day="", decimals="full", opens_at="")
+    asked = organizer.post_form(
+        path, closes_at="2030-05-17T23:59", max_per_day="", decimals="full", opens_at=""
+    )
+    send(organizer, asked, "Go ahead")
     changed = {"closes_at": "2030-05-17T23:59:00Z", "max_per_day": None, "decimals": "full"}
     assert organizer.get(path) == before | changed
 

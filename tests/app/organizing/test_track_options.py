@@ -33,7 +33,7 @@ def test_the_form_drops_the_truth_and_says_so(site):
     site.apply()
     organizer = site.organizer()
     asked = organizer.post_form(f"{TRACK}/settings", scored_frames="all")
-    assert "Upload the truth again for: Dev." in send(organizer, asked, "Change it").text
+    assert "Upload the truth again for: Dev." in send(organizer, asked, "Go ahead").text
     assert organizer.get(PHASE)["state"] == "preparing"
     (event,) = organizer.get("/challenges/davis/audit", action="phase.truth_dropped")["items"]
     assert event["details"]["changed"] == "scored_frames"
@@ -51,7 +51,9 @@ def test_an_exported_digest_does_not_bring_a_truth_of_other_options(site, tmp_pa
 
     with site.db() as db, pytest.raises(InvalidInput, match="protocol and options"):
         apply_file(db, file)
-    outcome = organizer.api.post("/challenges/davis/file", files={"file": ("c.yaml", file.read_bytes())})
+    outcome = organizer.api.post(
+        "/challenges/davis/file?confirm=true", files={"file": ("c.yaml", file.read_bytes())}
+    )
     assert outcome.json()["needs_truth"] == ["davis/main/dev"]
 
 

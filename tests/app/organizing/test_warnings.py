@@ -17,17 +17,14 @@ def is_hidden(site):
 
 
 @pytest.mark.parametrize("before", [{}, {"scores": "own", "reveal_at": PAST}])
-def test_the_form_refuses_a_blind_phase_whose_reveal_has_passed(site, before):
+def test_the_form_says_that_a_phase_whose_reveal_has_passed_is_not_blind(site, before):
     site.apply(**before)
     organizer = site.organizer()
     assert "· Blind" not in organizer.browser.get(f"{CHALLENGE}/tracks").text
     form = organizer.browser.get(f"{PHASE}/settings")
-    refused = send(organizer, form, "Save", scores="hidden", reveal_at="2020-01-01T00:00")
-    assert (refused.status_code, "The reveal time has passed" in refused.text) == (422, True)
-    saved = send(organizer, refused, "Save", reveal_at="")
-    if before:
-        assert "hides it again" in saved.text
-        send(organizer, saved, "Save them")
+    asked = send(organizer, form, "Save", scores="hidden", reveal_at="2020-01-01T00:00")
+    assert "would not be blind: its reveal time has passed" in asked.text
+    assert "Saved." in send(organizer, send(organizer, asked, "Go back"), "Save", reveal_at="").text
     assert is_hidden(site)
 
 
@@ -40,11 +37,11 @@ def test_a_reveal_names_those_who_can_still_submit(site):
 
     site.apply(scores="hidden", closes_at=PAST)
     organizer.api.put(f"{PHASE}/teams/{team}/grant", json={"closes_at": FUTURE}).raise_for_status()
-    asked = send(organizer, asked, "Reveal them")  # a yes to other consequences does not count
+    asked = send(organizer, asked, "Go ahead")  # a yes to other consequences does not count
     assert "Latecomers has a later deadline" in asked.text
-    assert "has not closed" not in asked.text
+    assert "while they can submit" not in asked.text
     assert is_hidden(site)
-    send(organizer, asked, "Reveal them")
+    send(organizer, asked, "Go ahead")
     assert not is_hidden(site)
 
 
@@ -53,10 +50,10 @@ def test_a_new_protocol_warns_of_each_truth_and_logs_it(site):
     organizer = site.organizer()
     form = organizer.browser.get(f"{CHALLENGE}/tracks/main/settings")
     asked = send(organizer, form, "Save", protocol="unsupervised", title="Typed")
-    assert asked.text.count("loses its truth") == 2
+    assert asked.text.count("would lose its truth") == 2
     assert 'value="Typed"' in send(organizer, asked, "Go back").text
     assert site.anonymous.get(PHASE)["state"] == "open"
-    send(organizer, asked, "Change it")
+    send(organizer, asked, "Go ahead")
     assert site.anonymous.get(PHASE)["state"] == "preparing"
     events = organizer.get(f"{CHALLENGE}/audit")["items"]
     dropped = {event["subject"] for event in events if event["action"] == "phase.truth_dropped"}
@@ -70,7 +67,9 @@ def test_a_file_is_previewed_alike_in_the_browser_and_by_a_dry_run(site, samples
     file = samples.challenge_file(tmp_path / "new.yaml", challenge={"rules": "A\n<b>"}, scores="hidden")
     with site.db() as db:
         preview = preview_file(db, file)
-    assert preview.warnings == ["The board of davis/main/dev has been revealed. This hides it again."]
+    assert preview.consequences == [
+        "davis/main/final would lose its truth. To use it again, you must upload it again."
+    ]
     assert list(preview.changes.items()) == [
         ("Removed", ["The phase davis/main/final"]),
         (

@@ -106,7 +106,8 @@ def test_one_made_invalid_keeps_its_attempt_and_can_come_back(site, samples, res
     (listed,) = rescoring.organizer.get(f"{PHASE}/rescore/evaluations", status="invalid")["items"]
     assert (listed["submission_id"], listed["problems"][0]["code"]) == (a, "missing_sequences")
     assert "leaves the board" in rescoring.organizer.browser.get(f"{PHASE}/truth").text
-    rescoring.finish()
+    assert "leave the board of davis/main/dev: team-a." in rescoring.act("switch").json()["detail"]
+    rescoring.act("switch?confirm=true").raise_for_status()
     assert rescoring.a.get(f"/submissions/{a}")["status"] == "invalid"
     assert ([team for team, _ in rescoring.board()], rescoring.used()) == (["team-b"], [1, 1])
 

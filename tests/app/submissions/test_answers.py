@@ -191,10 +191,11 @@ def test_organizers_edit_the_questions_in_forms(site):
     send(organizer, listed, "Move up")
     assert list(asked()) == ["backbone", "gpus"]
 
+    site.user("team-a").submit(**answering(gpus="One"))
     warned = send(organizer, organizer.browser.get(f"{path}?edit=gpus"), "Save", on_board="true")
-    assert "answers to gpus are private" in warned.text
+    assert "Answers to gpus that are private now" in warned.text
     assert not asked()["gpus"]["on_board"]
-    send(organizer, send(organizer, warned, "Save it"), "Remove")
+    send(organizer, send(organizer, warned, "Go ahead"), "Remove")
     send(organizer, organizer.browser.get(f"{PHASE}/settings"), "Save", report="optional")
     assert [(key, question["on_board"]) for key, question in asked().items()] == [("gpus", True)]
     assert organizer.get(PHASE)["report"] == "optional"

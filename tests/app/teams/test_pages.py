@@ -15,6 +15,7 @@ from tests.app.teams.helpers import (
     organizers_links,
     standing,
 )
+from tests.support.forms import send
 from tests.support.samples import PHASE
 from tests.support.site import PASSWORD
 
@@ -114,9 +115,8 @@ def test_an_organizer_adds_grants_merges_and_disqualifies_by_forms_alone(site):
     granting = f"{FINAL}/teams/{path.rpartition('/')[2]}/grant"
     refused = organizer.post_form(granting, extra_attempts="77", closes_at="2099-01-01T00:00")
     assert len(faults(refused)) == refused.text.count('value="77"') == 1
-    assert 'value="2101-01-01T00:00"' in shown(
-        organizer.post_form(granting, extra_attempts="2", closes_at="2101-01-01T00:00")
-    )
+    asked = organizer.post_form(granting, extra_attempts="2", closes_at="2101-01-01T00:00")
+    assert 'value="2101-01-01T00:00"' in shown(send(organizer, asked, "Go ahead"))
     assert (standing(first, 1)["limit"], standing(first, 1)["closes_at"]) == (7, LATER)
     assert all(
         text in shown(first.browser.get(OWN)) for text in ("7 left", "2 extra", "2101-01-01 00:00 UTC")

@@ -91,11 +91,12 @@ def test_an_old_tab_does_not_undo_a_grant(site):
     organizer = site.organizer()
     path = f"{CHALLENGE}/teams/{site.team('Amber', site.user('team-a'))}"
     first, second = organizer.browser.get(path), organizer.browser.get(path)
-    send(organizer, first, "Save the grant", extra_attempts="2", closes_at="2901-01-01T00:00")
+    asked = send(organizer, first, "Save the grant", extra_attempts="2", closes_at="2901-01-01T00:00")
+    send(organizer, asked, "Go ahead")
     refused = send(organizer, second, "Save the grant", extra_attempts="7")
     assert "saved as “2”" in refused.text
     assert refused.text.count('value="7" id="extra-') == 1  # and not in the other phase's form
-    send(organizer, refused, "Save the grant")
+    send(organizer, send(organizer, refused, "Save the grant"), "Go ahead")
     granted = organizer.get(path)["phases"][0]
     assert (granted["extra_attempts"], granted["closes_at"]) == (7, "2901-01-01T00:00:00Z")
 
