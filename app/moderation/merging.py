@@ -6,7 +6,7 @@ from sqlalchemy import exists, update
 from sqlalchemy.orm import aliased
 
 from maskboard.app.accounts.models import User
-from maskboard.app.audit.service import audit
+from maskboard.app.audit.service import audit, give_names
 from maskboard.app.backend import Db
 from maskboard.app.challenges.models import Phase
 from maskboard.app.database import lock, utcnow
@@ -53,8 +53,10 @@ def _absorb(db: Db, actor: User, kept: Team, absorbed: Team) -> None:
     lock(db, kept)
     lock(db, absorbed)
     _check(kept, absorbed)
-    members = [member.user.name for member in absorbed.members]
-    audit(db, actor, challenge, "team.merged", kept.name, absorbed=absorbed.name, members=members)
+    members = [member.user for member in absorbed.members]
+    audit(db, actor, challenge, "team.merged", kept, absorbed=absorbed, members=members)
+    if len(members) == 1:
+        give_names(db, absorbed, members[0])
 
     kept.approval = _decision(kept.approval, absorbed.approval) or kept.approval
     # Nobody is named on the board whose own team had not chosen that.

@@ -93,7 +93,7 @@ def _grant(db: Db, actor: User, team: Team, phase: Phase, given: Grant) -> None:
     if changes:
         standing.extra_attempts, standing.closes_at = given.extra_attempts, given.closes_at
         db.add(standing)
-        audit(db, actor, phase.challenge, "team.granted", team.name, phase=phase.reference, **changes)
+        audit(db, actor, phase.challenge, "team.granted", team, phase=phase.reference, **changes)
 
 
 def disqualify_team(db: Db, viewer: Viewer, team_id: int, reason: str | None) -> Team:
@@ -101,7 +101,7 @@ def disqualify_team(db: Db, viewer: Viewer, team_id: int, reason: str | None) ->
     actor, team = viewer.require_organizer(), service.hold_team(db, viewer.challenge, team_id)
     if reason != team.disqualified_reason:
         action = "team.disqualified" if reason else "team.reinstated"
-        audit(db, actor, viewer.challenge, action, team.name, reason=reason or team.disqualified_reason)
+        audit(db, actor, viewer.challenge, action, team, reason=reason or team.disqualified_reason)
         team.disqualified_reason = reason
     db.commit()
     return team
@@ -120,7 +120,7 @@ def disqualify_submission(db: Db, viewer: Viewer, submission: Submission, reason
             viewer.challenge,
             action,
             submission.public_id,
-            team=team.name,
+            team=team,
             reason=reason or earlier,
         )
         submission.disqualified_reason = reason

@@ -1,10 +1,14 @@
 """A feature that stores something about a person has to say what erasure and the export do with it."""
 
+import ast
+import re
+
 import maskboard.app.models  # noqa: F401
 from maskboard.app.accounts.models import User
 from maskboard.app.database import Base
 from maskboard.app.privacy import inventory
 from maskboard.app.privacy.inventory import FREE_TEXTS, IMPERSONAL, USER_LINKS, Fate
+from tests.support.needs import PROJECT
 
 HINT = "List it in app/privacy/inventory.py."
 
@@ -38,3 +42,14 @@ def test_what_is_listed_can_be_done():
         assert link.fate is Fate.DELETED or link.column.nullable
     for texts in FREE_TEXTS:
         assert set(texts.columns.split()) <= set(texts.model.__table__.c.keys())
+
+
+def test_no_audit_event_is_given_a_user_or_a_team_as_text():
+    calls = [
+        ast.unparse(node)
+        for path in (PROJECT / "app").rglob("*.py")
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8")))
+        if isinstance(node, ast.Call) and ast.unparse(node.func) == "audit"
+    ]
+    assert calls
+    assert [call for call in calls if re.search(r"(user|actor|team|kept|absorbed)\.name\b", call)] == []

@@ -150,3 +150,20 @@ def test_everywhere_leaves_parts_of_words_the_affiliation_and_other_accounts(sit
     assert admin.get("/admin/users/1/deletion")["mentioned_elsewhere"] == []
     changed = changed_rows(site, lambda: admin.api.delete("/admin/users/1?everywhere=true"))
     assert {table for table, _ in changed} == {"users", "credentials"}
+
+
+@on_sqlite
+def test_the_log_loses_the_names_of_teams_that_ended_with_the_leaver_alone(site):
+    site.apply()
+    organizer, her, mate = site.organizer(), site.user("zquill"), site.user("mate")
+    site.team("Quill Lab", her)
+    ok(her.api.post(f"{C}/team/leave"))
+    kept, absorbed = site.team("Tigers", mate), site.team("Quill Works", her)
+    ok(organizer.api.post(f"{C}/teams/{kept}/merge", json={"other": absorbed}))
+    ok(leave(her))
+    assert in_database(site, "quill") == set()
+    [merge] = [one for one in log(organizer) if one["action"] == "team.merged"]
+    assert (merge["subject"], merge["details"]) == (
+        "Tigers",
+        {"absorbed": "Deleted team", "members": ["Deleted user 2"]},
+    )
