@@ -13,13 +13,14 @@ from sqlalchemy.exc import IntegrityError
 from maskboard.app.accounts.models import User
 from maskboard.app.audit.service import audit
 from maskboard.app.backend import Db
-from maskboard.app.challenges.models import Challenge, Detail, Phase, ScoreVisibility, StoredTruth, Track
+from maskboard.app.challenges.models import Challenge, Phase, StoredTruth, Track
 from maskboard.app.challenges.spec import ChallengeSettings, PhaseSettings
 from maskboard.app.challenges.track_spec import TrackSettings
+from maskboard.app.configuring.leaks import find_leaks, refuse_new_leaks
 from maskboard.app.configuring.preview import Preview, changes_since, snapshot
 from maskboard.app.database import Base, JsonObject
 from maskboard.app.disclosure.comparing import comparing
-from maskboard.app.errors import Conflict, InvalidInput
+from maskboard.app.errors import Conflict
 from maskboard.app.evaluations import stability
 from maskboard.app.submissions.models import Submission
 from maskboard.app.submissions.settling import round_rank_scores
@@ -50,8 +51,10 @@ def editing(db: Db, challenge: Challenge, part: Track | Phase | None = None) -> 
             if review := db.info.get("review"):
                 before = snapshot(challenge)
                 comparison.confirm = lambda found: review(Preview(found, changes_since(before, challenge)))
+            leaks = find_leaks(db, challenge)
             yield
-            _check(db, challenge)
+            db.flush()
+            refuse_new_leaks(leaks, find_leaks(db, challenge))
     except IntegrityError:  # a slug was taken, or a first upload arrived, while this ran
         db.rollback()
         raise Conflict("Someone else's change came first. Nothing was saved; try again.") from None
@@ -166,49 +169,6 @@ def remove_track(db: Db, actor: User | None, track: Track) -> None:
 
 def has_submissions(db: Db, phase: Phase) -> bool:
     return db.scalar(select(Submission.id).where(Submission.phase_id == phase.id).limit(1)) is not None
-
-
-def _check(db: Db, challenge: Challenge) -> None:
-    """The rules that span several settings."""
-    db.flush()
-    for phase in challenge.phases:
-        if phase.detail == Detail.FRAMES and not phase.truth_is_public:
-            raise InvalidInput.at(
-                "detail",
-                f"{phase.reference}: scores by frame give the truth away, so they need a public truth.",
-            )
-    _refuse_scribbled_secrets(db, challenge)
-
-
-def _refuse_scribbled_secrets(db: Db, challenge: Challenge) -> None:
-    """Scribbles reveal the truth, so an interactive phase must not share it with a capped or blind one."""
-    phases = db.scalars(select(Phase).where(Phase.truth_id.is_not(None))).all()
-    rationed = [
-        phase
-        for phase in phases
-        if not phase.truth_is_public
-        and (phase.max_submissions or phase.max_per_day or phase.scores != ScoreVisibility.PUBLIC)
-    ]
-    for interactive in phases:
-        if interactive.benchmark.takes_uploads or interactive.allow_shared_truth:
-            continue
-        for other in rationed:
-            ours = [phase for phase in (interactive, other) if phase.challenge is challenge]
-            if other is not interactive and ours and _sequences(interactive) & _sequences(other):
-                names = [
-                    p.reference if p in ours else "a phase of another challenge" for p in (interactive, other)
-                ]
-                raise Conflict(
-                    f"Scribbles in {names[0]} would reveal truth that it shares with {names[1]}, which is "
-                    "capped or blind. Use other sequences, or allow it in the interactive phase's settings "
-                    "(allow_shared_truth).",
-                    code="truth_shared",
-                )
-
-
-def _sequences(phase: Phase) -> set[str]:
-    truths = [truth for truth in (phase.truth, phase.pending_truth) if truth]
-    return {sequence["digest"] for truth in truths for sequence in truth.summary["sequences"]}
 
 
 def _change_phase(db: Db, actor: User | None, phase: Phase, values: Mapping[str, Any]) -> set[str]:

@@ -40,9 +40,8 @@ def settings_page(page: PageDep, viewer: OrganizerViewer, phase: PhaseDep) -> Re
 
 @router.post(PHASE + "/settings")
 def change_phase(page: PageDep, viewer: OrganizerViewer, phase: PhaseDep) -> Response:
-    boxes = [] if phase.benchmark.takes_uploads else ["allow_shared_truth"]
     with page.attempt():
-        changes = parse_changes(PhaseChanges, page.form, boxes)
+        changes = parse_changes(PhaseChanges, page.form, ["allow_shared_truth"])
         service.change_phase(page.db, viewer.require_user(), phase, changes)
         return page.redirect(f"{phase.path}/settings", "Saved.")
     return settings_page(page, viewer, phase)

@@ -47,9 +47,7 @@ def test_a_challenge_is_built_and_taken_apart_with_forms(site, samples):
 
 
 def test_the_phase_form_takes_utc_clears_blanks_and_keeps_the_rest(site):
-    site.apply(
-        max_per_day=2, max_interactions=3, allow_shared_truth=True, reveal_at="2031-01-01T01:00:07+01:00"
-    )
+    site.apply(max_per_day=2, max_interactions=3, reveal_at="2031-01-01T01:00:07+01:00")
     organizer, path = site.organizer(), f"{PHASE}/settings"
     page = organizer.browser.get(path).text
     assert 'value="2031-01-01T00:00:07"' in page
