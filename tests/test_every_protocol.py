@@ -124,7 +124,9 @@ def test_on_the_server(case, site, sandbox, tmp_path):
         return answer
 
     def upload_truth(path):
-        return admin.post_form(f"{phase}/truth", files={"file": (path.name, path.read_bytes())}).text
+        return admin.post_form(
+            f"{phase}/truth?confirm=true", files={"file": (path.name, path.read_bytes())}
+        ).text
 
     assert "passed its check" in upload_truth(case.truth)
     admin.api.patch(f"{phase}/truth", json={"public": True}).raise_for_status()
@@ -154,8 +156,9 @@ def test_on_the_server(case, site, sandbox, tmp_path):
     for address in (f"{path}/comparison?with={poor['id']}", f"{phase}/analysis", phase):
         page(admin, address)
 
+    rank_by = f"/challenges/new/tracks/{case.name}/settings?confirm=true"
     for other in case.benchmark.columns:  # Each can rank, even one that has no value.
-        admin.api.patch(f"/challenges/new/tracks/{case.name}/settings", json={"rank_by": other.name})
+        admin.api.patch(rank_by, json={"rank_by": other.name}).raise_for_status()
         ranked = [
             entry["scores"][other.name] * other.sign for entry in team.get(f"{phase}/leaderboard")["entries"]
         ]
@@ -166,7 +169,7 @@ def test_on_the_server(case, site, sandbox, tmp_path):
             page(admin, address)
         compared = admin.browser.get(f"{path}/comparison?with={poor['id']}")
         assert compared.status_code == (200 if ranked else 409)
-    admin.api.patch(f"/challenges/new/tracks/{case.name}/settings", json={"rank_by": None})
+    admin.api.patch(rank_by, json={"rank_by": None}).raise_for_status()
 
     admin.api.post("/challenges/new/archive").raise_for_status()
     with zipfile.ZipFile(io.BytesIO(page(admin, "/challenges/new/site.zip").content)) as copy:
