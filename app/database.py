@@ -182,6 +182,6 @@ def lock(db: Session, row: Base) -> None:
     db.flush()
     column = next(column for column in model.__table__.c if not column.primary_key)
     touch = update(model).where(model.id == row.id).values({column: column}).returning(model.id)
-    if db.scalar(touch, execution_options={"synchronize_session": False}) is None:
+    if db.scalar(touch, execution_options={"synchronize_session": False, "uncompared": True}) is None:
         raise Conflict(f"That {model.__name__.lower()} was removed a moment ago. Try again.")
     db.refresh(row)

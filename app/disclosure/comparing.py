@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from sqlalchemy import event, inspect
+from sqlalchemy.orm import ORMExecuteState, Session, object_session
 
 from maskboard.app.backend import Confirm, Db
 from maskboard.app.challenges.face_models import ChallengeImage, ChallengePage
@@ -15,6 +16,7 @@ from maskboard.app.disclosure.facts import Fact, consequences
 from maskboard.app.disclosure.listing import disclosures
 from maskboard.app.disclosure.state import read_answers, read_phase
 from maskboard.app.errors import NeedsConfirmation
+from maskboard.app.teams.models import Participation
 
 _COMPARED_ROWS = (Challenge, Track, Phase, ChallengePage, ChallengeImage)
 # Every other column of those rows, including any that is added later, changes only inside `comparing`.
@@ -50,9 +52,9 @@ def comparing(db: Db, challenge: Challenge) -> Iterator[Comparison]:
         before = [] if is_new else facts(all_rules=True)
         yield comparison
         comparison.confirm(consequences(before, facts(all_rules=False), db.info.get("named", ())))
-        db.commit()
     finally:
         del db.info["comparison"]
+    db.commit()
 
 
 def _refuse_any(found: list[str]) -> None:
@@ -60,20 +62,56 @@ def _refuse_any(found: list[str]) -> None:
         raise NeedsConfirmation(found)
 
 
-@event.listens_for(Db, "before_flush")
-def _require_comparison(db: Db, *_flush: object) -> None:
-    """Make a route or a command fail if it changes a challenge outside `comparing`."""
-    if db.confirm is None or "comparison" in db.info:
+# The listeners below make a route or a command fail if it changes a challenge without the comparison.
+
+
+@event.listens_for(Base, "before_insert", propagate=True)
+@event.listens_for(Base, "before_delete", propagate=True)
+def _guard_whole_row(_mapper: object, _connection: object, row: Base) -> None:
+    if isinstance(row, _COMPARED_ROWS):
+        _require_comparison(row)
+
+
+@event.listens_for(Base, "before_update", propagate=True)
+def _guard_columns(_mapper: object, _connection: object, row: Base) -> None:
+    if isinstance(row, _COMPARED_ROWS) and _changed_columns(row) - _FREE_COLUMNS:
+        _require_comparison(row)
+
+
+@event.listens_for(Participation, "before_insert")
+@event.listens_for(Participation, "before_update")
+def _guard_grant(_mapper: object, _connection: object, row: Participation) -> None:
+    if any(getattr(row, name) for name in _changed_columns(row) & {"extra_attempts", "closes_at"}):
+        _require_comparison(row)
+
+
+@event.listens_for(Db, "do_orm_execute")
+def _guard_statement(run: ORMExecuteState) -> None:
+    """A statement bypasses the loaded rows, which are what is compared, so `comparing` would miss it too."""
+    if run.is_select or run.execution_options.get("uncompared") or not _serves_a_user(run.session):
         return
-    changed = (row for row in db.dirty if isinstance(row, _COMPARED_ROWS) and _has_compared_change(row))
-    for row in (*db.new, *db.deleted, *changed):
-        if isinstance(row, _COMPARED_ROWS):
-            raise RuntimeError(f"A {type(row).__name__} may change only inside `comparing`.")
+    if run.bind_mapper and issubclass(run.bind_mapper.class_, _COMPARED_ROWS):
+        raise RuntimeError(f"A {run.bind_mapper.class_.__name__} may change only through its attributes.")
 
 
-def _has_compared_change(row: Base) -> bool:
+@event.listens_for(Db, "before_commit")
+def _guard_commit(db: Db) -> None:
+    if "comparison" in db.info and not db.in_nested_transaction():
+        raise RuntimeError("Nothing may commit inside `comparing`, because nothing is confirmed yet.")
+
+
+def _require_comparison(row: Base) -> None:
+    db = object_session(row)
+    if db and _serves_a_user(db) and "comparison" not in db.info:
+        raise RuntimeError(f"A {type(row).__name__} may change only inside `comparing`.")
+
+
+def _serves_a_user(db: Session) -> bool:
+    return isinstance(db, Db) and db.confirm is not None
+
+
+def _changed_columns(row: Base) -> set[str]:
     state = inspect(row)
-    # Setting a phase's truth changes its column only during the flush.
-    references = [link for link in state.mapper.relationships if not link.uselist]
-    names = {attribute.key for attribute in (*state.mapper.column_attrs, *references)} - _FREE_COLUMNS
-    return any(state.attrs[name].history.has_changes() for name in names)
+    return {
+        column.key for column in state.mapper.column_attrs if state.attrs[column.key].history.has_changes()
+    }

@@ -19,6 +19,7 @@ from maskboard.app.errors import Conflict
 from maskboard.app.organizing.schemas import Changes
 from maskboard.app.organizing.uploads import organizer_of
 from maskboard.app.text import Title
+from maskboard.app.web.paths import API
 
 
 class PageChanges(Changes, PageSettings):
@@ -62,7 +63,10 @@ async def upload_image(request: Request, slug: str, *, as_logo: bool = False) ->
     def store(db: Db, user: User, file: ReceivedFile) -> ImageOut:
         challenge = organizer_of(db, user, slug).challenge
         image = check_image(file.name, file.content.read())
-        name_settings(db, "logo" if as_logo else "image")
+        if as_logo:
+            name_settings(db, "logo")
+        elif request.url.path.startswith(API):  # In a browser, two files often share a name by accident.
+            name_settings(db, "image")
         with editing(db, challenge):
             rules.put_images(db, user, challenge, [image])
             if as_logo:

@@ -131,7 +131,8 @@ def _apply(db: Db, edits: Iterable[belongings.Edit]) -> None:
             if isinstance(edit.row, AuditEvent):  # The database allows only a change that is counted.
                 changes["redactions"] = edit.row.redactions + 1
             model = type(edit.row)
-            db.execute(update(model).where(model.id == edit.row.id).values(changes))
+            rewrite = update(model).where(model.id == edit.row.id).values(changes)
+            db.execute(rewrite.execution_options(uncompared=True))  # Erasure has a preview of its own.
 
 
 def _leave_teams(db: Db, user: User) -> None:
