@@ -11,10 +11,10 @@ from starlette.exceptions import HTTPException
 from uvicorn.middleware.proxy_headers import ProxyHeadersMiddleware
 
 from maskboard.app.accounts.dependencies import identify
-from maskboard.app.accounts.password_line import password_line
-from maskboard.app.backend import Backend
-from maskboard.app.errors import AppError, Unauthenticated
+from maskboard.app.accounts.passwords import password_line
 from maskboard.app.interactive.slots import Slots
+from maskboard.app.kit.backend import Backend
+from maskboard.app.kit.errors import AppError, Unauthenticated
 from maskboard.app.routers import include_routers
 from maskboard.app.submissions.poll_batches import PollBatches
 from maskboard.app.submissions.watching import Watcher

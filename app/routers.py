@@ -6,62 +6,57 @@ from fastapi import FastAPI
 
 from maskboard.app.accounts import api as accounts_api
 from maskboard.app.accounts import code_pages, login_pages, profile_api
-from maskboard.app.analysis import api as analysis_api
-from maskboard.app.analysis import pages as analysis_pages
-from maskboard.app.announcements import api as announcements_api
-from maskboard.app.announcements import pages as announcements_pages
-from maskboard.app.baselines import api as baselines_api
-from maskboard.app.baselines import pages as baselines_pages
-from maskboard.app.browsing import (
+from maskboard.app.accounts.second_factors import api as second_factors_api
+from maskboard.app.accounts.second_factors import pages as second_factors_pages
+from maskboard.app.accounts.sign_on import api as sign_on_api
+from maskboard.app.accounts.sign_on import pages as sign_on_pages
+from maskboard.app.imports.bundles import routes as converting
+from maskboard.app.imports.past_results import api as past_results_api
+from maskboard.app.imports.past_results import pages as past_results_pages
+from maskboard.app.interactive import api as interactive_api
+from maskboard.app.interactive import pages as interactive_pages
+from maskboard.app.operations import api as operations_api
+from maskboard.app.organizing.announcements import api as announcements_api
+from maskboard.app.organizing.announcements import pages as announcements_pages
+from maskboard.app.organizing.content import api as face_api
+from maskboard.app.organizing.content import pages as face_pages
+from maskboard.app.organizing.dashboard import api as dashboard_api
+from maskboard.app.organizing.dashboard import audit_api, audit_pages
+from maskboard.app.organizing.dashboard import pages as dashboard_pages
+from maskboard.app.organizing.dashboard import storage as dashboard_storage
+from maskboard.app.organizing.exports import api as exports_api
+from maskboard.app.organizing.exports import pages as exports_pages
+from maskboard.app.organizing.moderation import api as moderation_api
+from maskboard.app.organizing.moderation import approvals
+from maskboard.app.organizing.moderation import pages as moderation_pages
+from maskboard.app.organizing.rescoring import api as rescoring_api
+from maskboard.app.organizing.settings import api as organizing_api
+from maskboard.app.organizing.settings import challenge_pages as organizing_challenge_pages
+from maskboard.app.organizing.settings import file_pages, phase_pages, question_pages, rescore_pages
+from maskboard.app.privacy import api as privacy_api
+from maskboard.app.privacy import pages as privacy_pages
+from maskboard.app.results.analysis import api as analysis_api
+from maskboard.app.results.analysis import pages as analysis_pages
+from maskboard.app.results.leaderboards import api as leaderboards_api
+from maskboard.app.results.leaderboards import embed
+from maskboard.app.site import (
     account_pages,
     challenge_api,
     challenge_pages,
-    embed,
     leaderboard_pages,
     profile_pages,
     protocol_api,
     submission_pages,
 )
-from maskboard.app.browsing import face as browsing_face
-from maskboard.app.converting import routes as converting
-from maskboard.app.dashboard import api as dashboard_api
-from maskboard.app.dashboard import audit_api, audit_pages
-from maskboard.app.dashboard import pages as dashboard_pages
-from maskboard.app.dashboard import storage as dashboard_storage
-from maskboard.app.exports import api as exports_api
-from maskboard.app.exports import pages as exports_pages
-from maskboard.app.interactive import api as interactive_api
-from maskboard.app.interactive import pages as interactive_pages
-from maskboard.app.leaderboards import api as leaderboards_api
-from maskboard.app.membership import api as membership_api
-from maskboard.app.membership import pages as membership_pages
-from maskboard.app.moderation import api as moderation_api
-from maskboard.app.moderation import approvals
-from maskboard.app.moderation import pages as moderation_pages
-from maskboard.app.operations import api as operations_api
-from maskboard.app.organizing import api as organizing_api
-from maskboard.app.organizing import challenge_pages as organizing_challenge_pages
-from maskboard.app.organizing import (
-    face_api,
-    face_pages,
-    file_pages,
-    phase_pages,
-    question_pages,
-    rescore_pages,
-)
-from maskboard.app.past_results import api as past_results_api
-from maskboard.app.past_results import pages as past_results_pages
-from maskboard.app.privacy import api as privacy_api
-from maskboard.app.privacy import pages as privacy_pages
-from maskboard.app.reports import api as reports_api
-from maskboard.app.reports import pages as reports_pages
-from maskboard.app.rescoring import api as rescoring_api
-from maskboard.app.second_factors import api as second_factors_api
-from maskboard.app.second_factors import pages as second_factors_pages
-from maskboard.app.sign_on import api as sign_on_api
-from maskboard.app.sign_on import pages as sign_on_pages
+from maskboard.app.site import content as browsing_face
+from maskboard.app.site.teams import api as membership_api
+from maskboard.app.site.teams import pages as membership_pages
 from maskboard.app.submissions import api as submissions_api
 from maskboard.app.submissions import tus
+from maskboard.app.submissions.baselines import api as baselines_api
+from maskboard.app.submissions.baselines import pages as baselines_pages
+from maskboard.app.submissions.reports import api as reports_api
+from maskboard.app.submissions.reports import pages as reports_pages
 from maskboard.app.web.paths import API
 from maskboard.app.web.problems import PROBLEM_RESPONSES
 

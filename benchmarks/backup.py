@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 from sqlalchemy import Engine, func, select
 
 from benchmarks.figures import Figure
-from maskboard.app.operations import tables
+from maskboard.app.operations.backups import tables
 from tests.support.deployment import MASKBOARD, Deployment
 from tests.support.samples import PHASE, Samples
 from tests.support.services import Postgres

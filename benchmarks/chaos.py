@@ -27,8 +27,8 @@ from benchmarks.chaos_counts import Counts, Sent, count, note_every_ending
 from benchmarks.chaos_fleet import Fleet
 from benchmarks.chaos_senders import Receipt, Sender, Upload
 from benchmarks.figures import Figure, markdown_table
-from maskboard.app.backend import Backend
-from maskboard.app.configuring.apply import apply_file
+from maskboard.app.kit.backend import Backend
+from maskboard.app.organizing.settings.apply import apply_file
 from maskboard.app.submissions.models import Evaluation, Status, Submission
 from maskboard.scoring.evaluation.evaluate import evaluate
 from maskboard.scoring.protocols import Protocol

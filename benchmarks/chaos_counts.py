@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from sqlalchemy import select, text
 
-from maskboard.app.backend import Db
+from maskboard.app.kit.backend import Db
 from maskboard.app.submissions.models import Purpose, Status, Submission
 
 _FINAL = ", ".join(f"'{status}'" for status in Status if status.is_final)

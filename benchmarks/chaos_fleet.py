@@ -8,9 +8,9 @@ from contextlib import suppress
 import psutil
 from sqlalchemy import select
 
-from maskboard.app.backend import Backend
-from maskboard.app.evaluations.presence import live_workers
+from maskboard.app.kit.backend import Backend
 from maskboard.app.submissions.models import Evaluation, Status
+from maskboard.app.submissions.queue.workers import live_workers
 from tests.support.deployment import Deployment
 from tests.support.services import Server, free_port, wait_until
 

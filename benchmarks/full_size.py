@@ -21,8 +21,8 @@ import psutil
 
 from benchmarks.figures import Figure, markdown_table, seconds
 from maskboard.app.accounts.service import get_user
-from maskboard.app.configuring.apply import apply_file
-from maskboard.app.derived import backlog
+from maskboard.app.kit.derived import backlog
+from maskboard.app.organizing.settings.apply import apply_file
 from maskboard.app.teams.service import enrol
 from maskboard.worker import deriving  # noqa: F401  (it registers the recipes)
 from tests.support import crowd, full_size

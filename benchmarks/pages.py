@@ -18,12 +18,12 @@ from maskboard.app.accounts import credentials
 from maskboard.app.accounts.models import CredentialKind
 from maskboard.app.accounts.schemas import LogIn
 from maskboard.app.accounts.service import create_user
-from maskboard.app.backend import Db
 from maskboard.app.challenges.models import Challenge
-from maskboard.app.configuring.apply import apply_file
-from maskboard.app.logs import configure_logging
+from maskboard.app.kit.backend import Db
+from maskboard.app.kit.logs import configure_logging
+from maskboard.app.kit.settings import Settings
 from maskboard.app.main import create_app
-from maskboard.app.settings import Settings
+from maskboard.app.organizing.settings.apply import apply_file
 from maskboard.app.submissions.models import Submission
 from maskboard.app.teams.service import enrol
 from maskboard.cli.backend import open_backend

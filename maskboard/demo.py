@@ -21,18 +21,18 @@ from maskboard.app.accounts import credentials
 from maskboard.app.accounts.models import CredentialKind, User
 from maskboard.app.accounts.passwords import hash_password
 from maskboard.app.accounts.service import find_user
-from maskboard.app.backend import Backend, Db
 from maskboard.app.challenges.access import find_challenge, get_phase
 from maskboard.app.challenges.models import Challenge, Phase
-from maskboard.app.configuring.apply import apply_file
-from maskboard.app.database import utcnow
-from maskboard.app.errors import Conflict
+from maskboard.app.kit.backend import Backend, Db
+from maskboard.app.kit.database import utcnow
+from maskboard.app.kit.errors import Conflict
+from maskboard.app.kit.text import name_key
+from maskboard.app.organizing.settings.apply import apply_file
 from maskboard.app.submissions import service as submissions
 from maskboard.app.submissions.models import Purpose
 from maskboard.app.submissions.schemas import Description
 from maskboard.app.teams.service import enrol
 from maskboard.app.teams.viewers import Viewer, viewer_of
-from maskboard.app.text import name_key
 from maskboard.demo_sessions import SESSION_PROTOCOL, play_baseline, read_videos
 from maskboard.scoring import synthetic
 from maskboard.scoring.protocols import DEMO_PROTOCOLS, LATER_DEMO_PROTOCOLS, Protocol

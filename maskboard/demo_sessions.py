@@ -10,11 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from maskboard.app.backend import Db
 from maskboard.app.challenges.models import Phase
-from maskboard.app.database import utcnow
 from maskboard.app.interactive import closing, referee, service, turns
 from maskboard.app.interactive.schemas import InteractionIn
+from maskboard.app.kit.backend import Db
+from maskboard.app.kit.database import utcnow
 from maskboard.app.submissions.schemas import Description
 from maskboard.app.teams.viewers import Viewer
 from maskboard.scoring.interactive.baseline import segment

@@ -136,7 +136,7 @@ def _sequence_parts(
 def _render(**context: object) -> str:
     environment = make_environment()
     environment.filters["digest"] = _digest
-    return environment.get_template("analysis/report.html").render(
+    return environment.get_template("results/analysis/report.html").render(
         context,
         styles=_static("site.css", "charts.css"),
         script=_static("charts.js", "viewer.js"),

@@ -16,10 +16,10 @@ from pathlib import Path
 
 import uvicorn
 
-from maskboard.app.backend import Backend
-from maskboard.app.logs import log
+from maskboard.app.kit.backend import Backend
+from maskboard.app.kit.logs import log
+from maskboard.app.kit.settings import Settings
 from maskboard.app.main import create_app
-from maskboard.app.settings import Settings
 from maskboard.app.web.connections import ClosingWhenSilent
 from maskboard.app.web.metrics import SHARED_METRICS
 

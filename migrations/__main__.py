@@ -6,8 +6,8 @@ from tempfile import TemporaryDirectory
 from alembic import command
 from sqlalchemy import URL
 
-from maskboard.app.database import connect
-from maskboard.app.schema import alembic_config, migrate
+from maskboard.app.kit.database import connect
+from maskboard.app.operations.schema import alembic_config, migrate
 
 if __name__ == "__main__":
     revision, message = sys.argv[1:]

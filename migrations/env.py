@@ -5,8 +5,8 @@ from typing import Any, Literal
 from alembic import context
 from sqlalchemy import TypeDecorator
 
-import maskboard.app.models  # noqa: F401
-from maskboard.app.database import Base
+import maskboard.app.operations.models  # noqa: F401
+from maskboard.app.kit.database import Base
 
 
 def _plain_type(kind: str, item: Any, _context: object) -> str | Literal[False]:

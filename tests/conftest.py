@@ -8,10 +8,10 @@ import pytest
 from playwright.sync_api import expect
 from sqlalchemy import URL
 
-from maskboard.app.database import connect
-from maskboard.app.logs import configure_logging
-from maskboard.app.schema import migrate
-from maskboard.app.settings import Settings
+from maskboard.app.kit.database import connect
+from maskboard.app.kit.logs import configure_logging
+from maskboard.app.kit.settings import Settings
+from maskboard.app.operations.schema import migrate
 from maskboard.worker.sandbox import Sandbox
 from tests.support.browser import chromium
 from tests.support.deployment import Deployment

@@ -14,11 +14,11 @@ from click.testing import CliRunner
 from markupsafe import escape
 
 import maskboard
-from maskboard.app.backend import Backend
-from maskboard.app.operations.backup import back_up
-from maskboard.app.operations.restore import restore
-from maskboard.app.schema import migrate
-from maskboard.app.settings import Settings
+from maskboard.app.kit.backend import Backend
+from maskboard.app.kit.settings import Settings
+from maskboard.app.operations.backups.backup import back_up
+from maskboard.app.operations.backups.restore import restore
+from maskboard.app.operations.schema import migrate
 from maskboard.cli import main
 from maskboard.scoring import synthetic
 from maskboard.scoring.protocols import BENCHMARKS

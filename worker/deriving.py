@@ -6,10 +6,10 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import select
 
-from maskboard.app.analysis import comparing, planning  # noqa: F401  (importing a recipe registers it)
-from maskboard.app.backend import Backend, Db
-from maskboard.app.database import utcnow
-from maskboard.app.derived import backlog
+from maskboard.app.kit.backend import Backend, Db
+from maskboard.app.kit.database import utcnow
+from maskboard.app.kit.derived import backlog
+from maskboard.app.results.analysis import planning
 from maskboard.app.submissions.models import Evaluation, Purpose, Status
 
 PLAN_SECONDS = 5

@@ -10,14 +10,13 @@ import structlog
 from sqlalchemy.exc import InterfaceError, OperationalError
 from sqlalchemy.exc import TimeoutError as PoolTimeout
 
-from maskboard.app.backend import Backend, Db
-from maskboard.app.evaluations import outcomes
-from maskboard.app.files.cache import DamagedFile
-from maskboard.app.logs import log
-from maskboard.app.submissions import queue
+from maskboard.app.kit.backend import Backend, Db
+from maskboard.app.kit.cache import DamagedFile
+from maskboard.app.kit.logs import log
 from maskboard.app.submissions.models import Evaluation, Purpose
-from maskboard.app.submissions.overruns import reason_not_to_start
-from maskboard.app.submissions.queue import Lease
+from maskboard.app.submissions.queue import claims, outcomes
+from maskboard.app.submissions.queue.claims import Lease
+from maskboard.app.submissions.queue.overruns import reason_not_to_start
 from maskboard.scoring.problems.findings import InvalidSubmission
 from maskboard.worker.heartbeat import Heartbeat
 from maskboard.worker.inputs import Inputs, StorageAway
@@ -44,7 +43,7 @@ class Evaluator:
         with self._busy:
             while not self._stopping:
                 with self._backend.session() as db:
-                    lease = queue.claim(db, self._purposes, self._name)
+                    lease = claims.claim(db, self._purposes, self._name)
                 if lease is None:
                     return
                 with (

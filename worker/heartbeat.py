@@ -8,11 +8,11 @@ from typing import Self
 
 from sqlalchemy.exc import SQLAlchemyError
 
-from maskboard.app.backend import Backend
-from maskboard.app.files.cache import mark_in_use
-from maskboard.app.logs import log
-from maskboard.app.submissions import queue
-from maskboard.app.submissions.queue import Lease
+from maskboard.app.kit.backend import Backend
+from maskboard.app.kit.cache import mark_in_use
+from maskboard.app.kit.logs import log
+from maskboard.app.submissions.queue import claims
+from maskboard.app.submissions.queue.claims import Lease
 
 PROGRESS_SECONDS = 0.5
 
@@ -47,7 +47,7 @@ class Heartbeat:
             mark_in_use(self._backend, self.files)
             try:
                 with self._backend.session() as db:
-                    self.lost = not queue.heartbeat(db, self._lease, progress)
+                    self.lost = not claims.heartbeat(db, self._lease, progress)
                 sent, sent_at = progress, time.monotonic()
             except SQLAlchemyError as error:
                 log.warning("heartbeat_failed", error=type(error).__name__)

@@ -6,12 +6,12 @@ import time
 from contextlib import closing, suppress
 
 from maskboard.app.accounts import credentials, rate_limits
-from maskboard.app.backend import Db
-from maskboard.app.files import cache
-from maskboard.app.files.service import ABANDONED_AFTER, collect_abandoned, delete_removed
-from maskboard.app.settings import Settings
-from maskboard.app.sign_on import visits
-from maskboard.app.uploads.service import collect_expired
+from maskboard.app.accounts.sign_on import visits
+from maskboard.app.kit import cache
+from maskboard.app.kit.backend import Db
+from maskboard.app.kit.files import ABANDONED_AFTER, collect_abandoned, delete_removed
+from maskboard.app.kit.settings import Settings
+from maskboard.app.submissions.uploads.service import collect_expired
 from maskboard.app.web import receipts
 
 

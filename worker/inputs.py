@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from maskboard.app.backend import Backend
 from maskboard.app.challenges.truths import prepared_path
-from maskboard.app.files import cache
+from maskboard.app.kit import cache
+from maskboard.app.kit.backend import Backend
 from maskboard.app.submissions.models import Evaluation, Purpose
-from maskboard.app.submissions.queue import Lease
+from maskboard.app.submissions.queue.claims import Lease
 from maskboard.scoring.truth.manifest import Manifest
 from maskboard.worker.jobs import Job
 

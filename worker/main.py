@@ -11,14 +11,14 @@ from kombu.transport.sqlalchemy import Transport as SqlTransport
 from sqlalchemy.exc import SQLAlchemyError
 
 from maskboard.app.accounts import mail
-from maskboard.app.announcements import sending
-from maskboard.app.backend import Backend, Db
-from maskboard.app.broker import EVALUATE_TASK, create_celery
-from maskboard.app.database import is_disk_full
-from maskboard.app.evaluations import outcomes, presence
 from maskboard.app.interactive.expiry import close_abandoned
-from maskboard.app.logs import log
+from maskboard.app.kit.backend import Backend, Db
+from maskboard.app.kit.broker import EVALUATE_TASK, create_celery
+from maskboard.app.kit.database import is_disk_full
+from maskboard.app.kit.logs import log
+from maskboard.app.organizing.announcements import sending
 from maskboard.app.submissions.models import Purpose
+from maskboard.app.submissions.queue import outcomes, workers
 from maskboard.worker.deriving import Deriver
 from maskboard.worker.evaluator import DATABASE_AWAY, Evaluator
 from maskboard.worker.housekeeping import tidy
@@ -44,7 +44,7 @@ def run_worker(backend: Backend) -> None:
 
     def announce(db: Db) -> None:
         with announcing:
-            presence.announce(db, name)
+            workers.announce(db, name)
 
     def in_session(chore: Callable[[Db], None]) -> Callable[[], None]:
         def run() -> None:
@@ -97,7 +97,7 @@ def run_worker(backend: Backend) -> None:
     # This lock is never released, because a late announcement would list the worker as present again.
     announcing.acquire(timeout=2)
     with suppress(SQLAlchemyError), backend.session() as db:
-        presence.leave(db, name)
+        workers.leave(db, name)
     log.info("worker_stopped", worker=name)
 
 

@@ -19,7 +19,7 @@ from typing import Any, TypeVar
 
 import psutil
 
-from maskboard.app.logs import configure_logging
+from maskboard.app.kit.logs import configure_logging
 from maskboard.scoring.problems.findings import Finding, InvalidSubmission
 
 T = TypeVar("T")
@@ -141,10 +141,9 @@ def _serve(connection: Connection) -> None:
 
 if __name__ == "__main__":
     # Under their own module's name, so that the parent can unpickle what is raised.
-    from maskboard.worker import jobs, sandbox  # noqa: F401  (loading the scorer now saves the first run the wait)
 
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, signal.SIG_IGN)  # the parent decides when to stop
     configure_logging()  # Unlike a plain print, this does not fail a run when the disk is full.
     os.nice(int(sys.argv[2]))
-    sandbox._serve(Connection(int(sys.argv[1])))
+    _serve(Connection(int(sys.argv[1])))

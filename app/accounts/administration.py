@@ -7,10 +7,10 @@ from maskboard.app.accounts import credentials, verification
 from maskboard.app.accounts.models import CredentialKind, User
 from maskboard.app.accounts.schemas import Rights, Vouching
 from maskboard.app.audit.service import audit
-from maskboard.app.backend import Db
-from maskboard.app.database import lock
-from maskboard.app.errors import Conflict, NotFound
-from maskboard.app.text import name_key, printable
+from maskboard.app.kit.backend import Db
+from maskboard.app.kit.database import lock
+from maskboard.app.kit.errors import Conflict, NotFound
+from maskboard.app.kit.text import name_key, printable
 
 
 def users(search: str) -> Select[User]:

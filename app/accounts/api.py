@@ -5,7 +5,7 @@ from fastapi import APIRouter, Query, Request
 from maskboard.app.accounts import administration, codes, credentials, resets, service, tokens
 from maskboard.app.accounts.dependencies import AdminUser, CurrentUser
 from maskboard.app.accounts.models import CredentialKind
-from maskboard.app.accounts.password_line import IN_PASSWORD_LINE
+from maskboard.app.accounts.passwords import IN_PASSWORD_LINE
 from maskboard.app.accounts.schemas import (
     AccountOut,
     ApiLogIn,

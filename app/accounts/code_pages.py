@@ -7,7 +7,7 @@ from maskboard.app.accounts.dependencies import PageDep
 from maskboard.app.accounts.login_pages import code_form, next_path, open_session
 from maskboard.app.accounts.models import CredentialKind, User
 from maskboard.app.accounts.schemas import Code
-from maskboard.app.errors import Unauthenticated
+from maskboard.app.kit.errors import Unauthenticated
 from maskboard.app.web import cookies, unsent
 from maskboard.app.web.pages import Page, page_router
 

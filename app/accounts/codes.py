@@ -8,13 +8,12 @@ from pyotp.exceptions import OTPVerificationError
 from sqlalchemy import delete, select, update
 
 from maskboard.app.accounts import credentials, mail, rate_limits
-from maskboard.app.accounts.factor_models import RecoveryCode, SecondFactor
-from maskboard.app.accounts.models import User
+from maskboard.app.accounts.models import RecoveryCode, SecondFactor, User
 from maskboard.app.audit.service import audit
-from maskboard.app.backend import Db
-from maskboard.app.database import lock, utcnow
-from maskboard.app.errors import Forbidden, InvalidInput, Unauthenticated
-from maskboard.app.logs import log
+from maskboard.app.kit.backend import Db
+from maskboard.app.kit.database import lock, utcnow
+from maskboard.app.kit.errors import Forbidden, InvalidInput, Unauthenticated
+from maskboard.app.kit.logs import log
 
 # Three of a million codes are right at any moment, so a day's guesses succeed once in 11,000 days.
 WRONG_CODES = {timedelta(minutes=15): 10, timedelta(days=1): 30}

@@ -8,9 +8,9 @@ from datetime import datetime, timedelta
 from sqlalchemy import Select, bindparam, delete, or_, select
 
 from maskboard.app.accounts.models import Credential, CredentialKind, User
-from maskboard.app.backend import Db
-from maskboard.app.database import built_once, utcnow
-from maskboard.app.errors import NotFound
+from maskboard.app.kit.backend import Db
+from maskboard.app.kit.database import built_once, utcnow
+from maskboard.app.kit.errors import NotFound
 
 LIFETIMES = {
     CredentialKind.SESSION: timedelta(days=14),

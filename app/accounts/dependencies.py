@@ -10,8 +10,8 @@ from fastapi.security.utils import get_authorization_scheme_param
 from maskboard.app.accounts import codes, credentials
 from maskboard.app.accounts.models import CredentialKind, User
 from maskboard.app.accounts.schemas import UserOut
-from maskboard.app.backend import Db
-from maskboard.app.errors import Forbidden, Unauthenticated
+from maskboard.app.kit.backend import Db
+from maskboard.app.kit.errors import Forbidden, Unauthenticated
 from maskboard.app.web.cookies import SESSION, read_cookie
 from maskboard.app.web.pages import Page, checked_form
 from maskboard.app.web.paths import API

@@ -8,9 +8,9 @@ from fastapi import APIRouter, Depends, Request, Response
 from maskboard.app.accounts import codes, credentials, resets, service
 from maskboard.app.accounts.dependencies import PageDep
 from maskboard.app.accounts.models import CredentialKind, User
-from maskboard.app.accounts.password_line import IN_PASSWORD_LINE
+from maskboard.app.accounts.passwords import IN_PASSWORD_LINE
 from maskboard.app.accounts.schemas import LogIn, NewPassword, SignUp, UserName, UserOut
-from maskboard.app.backend import Db
+from maskboard.app.kit.backend import Db
 from maskboard.app.web import cookies, unsent
 from maskboard.app.web.pages import Page, checked_form, page_router, redirect
 from maskboard.app.web.sessions import DbDep

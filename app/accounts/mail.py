@@ -15,10 +15,10 @@ from urllib.parse import unquote, urlsplit
 from sqlalchemy import delete, select, update
 
 from maskboard.app.accounts.models import Mail, User
-from maskboard.app.backend import Db
-from maskboard.app.database import utcnow
-from maskboard.app.logs import log
-from maskboard.app.settings import Settings
+from maskboard.app.kit.backend import Db
+from maskboard.app.kit.database import utcnow
+from maskboard.app.kit.logs import log
+from maskboard.app.kit.settings import Settings
 
 MAX_TRIES = 8
 FIRST_PAUSE = timedelta(minutes=1)  # doubles with each try

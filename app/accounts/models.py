@@ -1,10 +1,10 @@
 from datetime import datetime
 from enum import StrEnum
 
-from sqlalchemy import ForeignKey
+from sqlalchemy import ForeignKey, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
-from maskboard.app.database import NEVER_REUSE_IDS, Base, utcnow
+from maskboard.app.kit.database import NEVER_REUSE_IDS, Base, utcnow
 
 NO_PASSWORD = "!"  # no hash looks like this, so no password matches it
 
@@ -86,3 +86,33 @@ class Mail(Base):
     body: Mapped[str]
     tries: Mapped[int] = mapped_column(default=0)
     send_after: Mapped[datetime] = mapped_column(default=utcnow)
+
+
+class SecondFactor(Base):
+    """An authenticator app. Checking a code takes the secret itself, so it cannot be stored as a hash."""
+
+    __tablename__ = "second_factors"
+
+    user_id: Mapped[int] = mapped_column(ForeignKey("users.id"), unique=True)
+    secret: Mapped[str]
+    last_step: Mapped[int]  # the 30-second step of the last accepted code; only a later one is accepted
+    created_at: Mapped[datetime] = mapped_column(default=utcnow)
+
+
+class RecoveryCode(Base):
+    """Stands in for the app once, and is then deleted."""
+
+    __tablename__ = "recovery_codes"
+
+    user_id: Mapped[int] = mapped_column(ForeignKey("users.id"), index=True)
+    code_hash: Mapped[str]
+
+
+class Organizer(Base):
+    __tablename__ = "organizers"
+    __table_args__ = (UniqueConstraint("challenge_id", "user_id"),)
+
+    challenge_id: Mapped[int] = mapped_column(ForeignKey("challenges.id"))
+    user_id: Mapped[int] = mapped_column(ForeignKey("users.id"))
+
+    user: Mapped[User] = relationship()

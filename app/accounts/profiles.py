@@ -4,8 +4,8 @@ from maskboard.app.accounts import credentials
 from maskboard.app.accounts.models import CredentialKind, User
 from maskboard.app.accounts.schemas import Profile
 from maskboard.app.audit.service import audit
-from maskboard.app.backend import Db
-from maskboard.app.database import lock
+from maskboard.app.kit.backend import Db
+from maskboard.app.kit.database import lock
 
 
 def set_profile(db: Db, actor: User | None, user: User, wanted: Profile) -> None:

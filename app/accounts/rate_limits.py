@@ -9,9 +9,9 @@ from sqlalchemy import case, delete, literal, update
 from sqlalchemy.dialects import postgresql, sqlite
 
 from maskboard.app.accounts.models import RateCounter
-from maskboard.app.backend import Db
-from maskboard.app.database import UtcDateTime, utcnow
-from maskboard.app.errors import RateLimited
+from maskboard.app.kit.backend import Db
+from maskboard.app.kit.database import UtcDateTime, utcnow
+from maskboard.app.kit.errors import RateLimited
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,9 @@ from maskboard.app.accounts import credentials, mail, passwords, rate_limits, se
 from maskboard.app.accounts.models import Credential, CredentialKind, User
 from maskboard.app.accounts.schemas import NewPassword, PasswordChange
 from maskboard.app.audit.service import audit
-from maskboard.app.backend import Db
-from maskboard.app.errors import Conflict, Forbidden, NotFound
-from maskboard.app.text import name_key
+from maskboard.app.kit.backend import Db
+from maskboard.app.kit.errors import Conflict, Forbidden, NotFound
+from maskboard.app.kit.text import name_key
 
 MAILS_AN_HOUR = 3
 

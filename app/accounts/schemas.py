@@ -4,8 +4,8 @@ from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints
 
-from maskboard.app.database import utcnow
-from maskboard.app.text import Input, Line, Name
+from maskboard.app.kit.database import utcnow
+from maskboard.app.kit.text import Input, Line, Name
 
 _ADDRESS = re.compile(r"""[^\s@<>,;:"()\[\]\\]+@[^\s@<>,;:"()\[\]\\]+""")
 

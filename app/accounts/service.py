@@ -7,11 +7,11 @@ from maskboard.app.accounts import credentials, passwords, profiles, rate_limits
 from maskboard.app.accounts.models import CredentialKind, User
 from maskboard.app.accounts.schemas import LogIn, MailSettings, Profile
 from maskboard.app.audit.service import audit
-from maskboard.app.backend import Db
-from maskboard.app.database import utcnow
-from maskboard.app.errors import Conflict, Forbidden, InvalidInput, NotFound, Unauthenticated
-from maskboard.app.logs import log
-from maskboard.app.text import name_key
+from maskboard.app.kit.backend import Db
+from maskboard.app.kit.database import utcnow
+from maskboard.app.kit.errors import Conflict, Forbidden, InvalidInput, NotFound, Unauthenticated
+from maskboard.app.kit.logs import log
+from maskboard.app.kit.text import name_key
 
 LOGIN_WINDOW = timedelta(minutes=15)
 RECENT_LOG_IN = timedelta(minutes=10)

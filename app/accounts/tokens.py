@@ -7,8 +7,8 @@ from sqlalchemy import func, select
 from maskboard.app.accounts import credentials
 from maskboard.app.accounts.models import Credential, CredentialKind, User
 from maskboard.app.accounts.schemas import TokenOut
-from maskboard.app.backend import Db
-from maskboard.app.errors import Conflict, InvalidInput
+from maskboard.app.kit.backend import Db
+from maskboard.app.kit.errors import Conflict, InvalidInput
 
 MAX_TOKENS = 100
 

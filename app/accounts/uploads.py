@@ -10,9 +10,9 @@ from fastapi import Request
 
 from maskboard.app.accounts.dependencies import identify, require_user
 from maskboard.app.accounts.models import User
-from maskboard.app.backend import Db
-from maskboard.app.database import utcnow
-from maskboard.app.errors import InvalidInput
+from maskboard.app.kit.backend import Db
+from maskboard.app.kit.database import utcnow
+from maskboard.app.kit.errors import InvalidInput
 from maskboard.app.web.sessions import sessions
 from maskboard.app.web.upload_slots import upload_slots
 from maskboard.app.web.uploads import read_upload

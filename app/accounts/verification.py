@@ -7,9 +7,9 @@ from sqlalchemy import select
 from maskboard.app.accounts import credentials, mail, rate_limits
 from maskboard.app.accounts.models import Credential, CredentialKind, User
 from maskboard.app.audit.service import audit
-from maskboard.app.backend import Db
-from maskboard.app.database import lock, utcnow
-from maskboard.app.errors import Conflict, NotFound
+from maskboard.app.kit.backend import Db
+from maskboard.app.kit.database import lock, utcnow
+from maskboard.app.kit.errors import Conflict, NotFound
 
 MAILS_AN_HOUR = 3
 

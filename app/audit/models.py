@@ -3,7 +3,7 @@ from datetime import datetime
 from sqlalchemy import ForeignKey
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
-from maskboard.app.database import Base, JsonObject, utcnow
+from maskboard.app.kit.database import Base, JsonObject, utcnow
 
 NAME_ID = "name_id"  # In an event's details, `{NAME_ID: 7}` stands for a user or a team.
 

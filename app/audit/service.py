@@ -4,8 +4,8 @@ from pydantic_core import to_jsonable_python
 from sqlalchemy import insert, select, update
 
 from maskboard.app.audit.models import NAME_ID, AuditEvent, AuditName
-from maskboard.app.backend import Db
-from maskboard.app.database import Base
+from maskboard.app.kit.backend import Db
+from maskboard.app.kit.database import Base
 
 
 class Named(Protocol):

@@ -5,14 +5,24 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time
 from itertools import islice
-from typing import TypeGuard
+from typing import Any, TypeGuard
 
+from pydantic import BaseModel, Field
 from sqlalchemy import ColumnElement, Select, select
 
 from maskboard.app.audit.models import NAME_ID, AuditEvent, AuditName
-from maskboard.app.audit.schemas import AuditEventOut
-from maskboard.app.backend import Db
-from maskboard.app.text import name_key
+from maskboard.app.kit.backend import Db
+from maskboard.app.kit.text import name_key
+
+
+class AuditEventOut(BaseModel):
+    id: int
+    at: datetime
+    actor: str | None = Field(description="A user's name; null for a command run on the server.")
+    action: str = Field(description="Such as `phase.changed`.")
+    subject: str
+    details: dict[str, Any] = Field(description="A value that changed is given as `[old, new]`.")
+
 
 _SEARCHED_AT_ONCE = 500
 _LISTS = ("members",)  # details that are plain lists, even with two items

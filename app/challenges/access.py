@@ -4,11 +4,12 @@ from sqlalchemy import ColumnElement, func, or_, select, true
 from sqlalchemy.orm import contains_eager
 
 from maskboard.app.accounts import codes
-from maskboard.app.accounts.models import User
-from maskboard.app.backend import Db
-from maskboard.app.challenges.face_models import ChallengeImage, ChallengePage
-from maskboard.app.challenges.models import Challenge, Organizer, Phase, Track
-from maskboard.app.errors import Conflict, NotFound
+from maskboard.app.accounts.models import Organizer, User
+from maskboard.app.challenges.content.models import ChallengeImage, ChallengePage
+from maskboard.app.challenges.models import Challenge, Phase, Track
+from maskboard.app.kit.backend import Db
+from maskboard.app.kit.database import lock
+from maskboard.app.kit.errors import Conflict, NotFound
 
 
 def organized_by(user: User) -> ColumnElement[bool]:
@@ -71,3 +72,12 @@ def get_image(challenge: Challenge, name: str) -> ChallengeImage:
 
 def no_challenge(slug: str) -> NotFound:
     return NotFound(f"There is no challenge {slug!r}.")
+
+
+def lock_challenge(db: Db, challenge: Challenge) -> None:
+    """Hold off other edits, and results being recorded, until the commit."""
+    lock(db, challenge)
+    for track in challenge.tracks:
+        db.refresh(track)
+    for phase in sorted(challenge.phases, key=lambda phase: phase.id):
+        lock(db, phase)

@@ -6,11 +6,11 @@ from functools import cache
 from sqlalchemy import JSON, ForeignKey, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
-from maskboard.app.accounts.models import User
-from maskboard.app.challenges.face_models import ChallengeImage, ChallengePage
+from maskboard.app.accounts.models import Organizer
+from maskboard.app.challenges.content.models import ChallengeImage, ChallengePage
 from maskboard.app.challenges.questions import PhaseQuestion
-from maskboard.app.database import Base, JsonObject, JsonRows, utcnow
-from maskboard.app.files.models import StoredFile
+from maskboard.app.kit.database import Base, JsonObject, JsonRows, utcnow
+from maskboard.app.kit.files import StoredFile
 from maskboard.scoring.benchmark.base import Benchmark, Options
 from maskboard.scoring.benchmark.columns import Column
 from maskboard.scoring.benchmark.scale import Scale
@@ -120,16 +120,6 @@ class Challenge(Base):
     @property
     def logo_url(self) -> str | None:
         return self.image_urls.get(self.logo) if self.logo else None
-
-
-class Organizer(Base):
-    __tablename__ = "organizers"
-    __table_args__ = (UniqueConstraint("challenge_id", "user_id"),)
-
-    challenge_id: Mapped[int] = mapped_column(ForeignKey("challenges.id"))
-    user_id: Mapped[int] = mapped_column(ForeignKey("users.id"))
-
-    user: Mapped[User] = relationship()
 
 
 class Track(Base):

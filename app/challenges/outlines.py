@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from pydantic import BaseModel
 from sqlalchemy import select
 
-from maskboard.app.backend import Db
 from maskboard.app.challenges.models import StoredTruth
 from maskboard.app.challenges.views import example_paths
-from maskboard.app.database import JsonObject, JsonRows
-from maskboard.app.derived import store
-from maskboard.app.derived.recipes import Parts, Recipe
+from maskboard.app.kit.backend import Db
+from maskboard.app.kit.database import JsonObject, JsonRows
+from maskboard.app.kit.derived import store
+from maskboard.app.kit.derived.recipes import Parts, Recipe
 from maskboard.app.web.long_tables import LongTable
 from maskboard.scoring.benchmark.base import Benchmark
 from maskboard.scoring.benchmark.targets import SequenceFacts

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel, Field, StringConstraints, ValidationInfo, field_validator
 
-from maskboard.app.text import Input, Line, Slug, Title, name_key, printable
+from maskboard.app.kit.text import Input, Line, Slug, Title, name_key, printable
 
 MAX_QUESTIONS = 20
 MAX_CHOICES = 50

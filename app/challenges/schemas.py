@@ -3,7 +3,7 @@ from typing import Literal, Self
 
 from pydantic import AliasPath, BaseModel, ConfigDict, Field, field_validator
 
-from maskboard.app.challenges.face_models import ChallengeImage
+from maskboard.app.challenges.content.models import ChallengeImage
 from maskboard.app.challenges.models import (
     Challenge,
     Detail,

@@ -17,7 +17,7 @@ from pydantic import (
 )
 from pydantic_core import to_jsonable_python
 
-from maskboard.app.challenges.face_spec import (
+from maskboard.app.challenges.content.spec import (
     MAX_IMAGES,
     MAX_PAGES,
     ImageDigest,
@@ -29,8 +29,8 @@ from maskboard.app.challenges.face_spec import (
 from maskboard.app.challenges.models import Detail, Ranking, Registration, ReportRule, ScoreVisibility
 from maskboard.app.challenges.questions import Questions
 from maskboard.app.challenges.track_spec import TrackSettings
-from maskboard.app.database import Base, JsonObject
-from maskboard.app.text import Input, Line, Markdown, Slug, Title
+from maskboard.app.kit.database import Base, JsonObject
+from maskboard.app.kit.text import Input, Line, Markdown, Slug, Title
 from maskboard.scoring.analysis.attributes import MAX_TAGS
 
 MAX_TRACKS = MAX_PHASES = 50

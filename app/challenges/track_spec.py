@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field, ValidationInfo, field_validator
 
-from maskboard.app.text import Input, Line, Title
+from maskboard.app.kit.text import Input, Line, Title
 from maskboard.scoring.benchmark.base import Benchmark
 from maskboard.scoring.benchmark.scale import Scale
 from maskboard.scoring.protocols import Protocol, require_stability

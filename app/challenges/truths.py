@@ -8,14 +8,14 @@ from tempfile import TemporaryDirectory
 from pydantic import ValidationError
 from sqlalchemy import select
 
-from maskboard.app.backend import Db
 from maskboard.app.challenges.models import StoredTruth
 from maskboard.app.challenges.spec import AttributesSpec
-from maskboard.app.database import JsonObject
-from maskboard.app.errors import InvalidInput
-from maskboard.app.files import service as files
-from maskboard.app.files.models import StoredFile
-from maskboard.app.settings import Settings
+from maskboard.app.kit import files
+from maskboard.app.kit.backend import Db
+from maskboard.app.kit.database import JsonObject
+from maskboard.app.kit.errors import InvalidInput
+from maskboard.app.kit.files import StoredFile
+from maskboard.app.kit.settings import Settings
 from maskboard.scoring.analysis.attributes import parse_attributes
 from maskboard.scoring.benchmark.base import Benchmark
 from maskboard.scoring.problems.findings import UnusableTruth

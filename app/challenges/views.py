@@ -4,11 +4,11 @@ from sqlalchemy import Select, select
 from sqlalchemy.orm import selectinload
 
 from maskboard.app.accounts.models import User
-from maskboard.app.backend import Db
 from maskboard.app.challenges.access import visible_to
 from maskboard.app.challenges.models import Challenge, Phase, Track
-from maskboard.app.database import JsonObject
-from maskboard.app.errors import NotFound
+from maskboard.app.kit.backend import Db
+from maskboard.app.kit.database import JsonObject
+from maskboard.app.kit.errors import NotFound
 from maskboard.scoring.truth.manifest import Manifest
 
 

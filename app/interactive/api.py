@@ -2,7 +2,7 @@ from fastapi import APIRouter, Request
 
 from maskboard.app.interactive import session_api, views
 from maskboard.app.interactive.schemas import EntryCurveOut, InteractivePhaseOut, SessionOut
-from maskboard.app.leaderboards.api import BoardDep
+from maskboard.app.results.leaderboards.api import BoardDep
 from maskboard.app.submissions.dependencies import OwnSubmission
 from maskboard.app.teams.dependencies import AnyViewer, PhaseDep
 from maskboard.app.web.paging import Items

@@ -6,12 +6,12 @@ from statistics import fmean
 from sqlalchemy import select
 
 from maskboard.app.audit.service import audit
-from maskboard.app.backend import Db
-from maskboard.app.database import JsonObject, lock, utcnow
 from maskboard.app.interactive import service
 from maskboard.app.interactive.models import Session, SessionState, SessionTurn
+from maskboard.app.kit.backend import Db
+from maskboard.app.kit.database import JsonObject, lock, utcnow
 from maskboard.app.submissions.models import Status
-from maskboard.app.submissions.settling import lock_submission, settle
+from maskboard.app.submissions.queue.settling import lock_submission, settle
 from maskboard.scoring.evaluation.results import SCORER_VERSION
 from maskboard.scoring.interactive.summary import Row, summarize
 

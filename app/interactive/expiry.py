@@ -4,10 +4,10 @@ from datetime import timedelta
 
 from sqlalchemy import select
 
-from maskboard.app.backend import Db
-from maskboard.app.database import utcnow
 from maskboard.app.interactive import closing, service
 from maskboard.app.interactive.models import Session, SessionState
+from maskboard.app.kit.backend import Db
+from maskboard.app.kit.database import utcnow
 
 AFTER_DEADLINE = timedelta(seconds=30)  # for masks that arrived in time, and are still being scored
 

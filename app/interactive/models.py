@@ -6,7 +6,7 @@ from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from maskboard.app.accounts.models import User
 from maskboard.app.challenges.models import Phase, StoredTruth
-from maskboard.app.database import Base, CompressedJson, JsonObject, utcnow
+from maskboard.app.kit.database import Base, CompressedJson, JsonObject, utcnow
 from maskboard.app.submissions.models import Submission
 
 

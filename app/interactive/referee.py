@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING
 
 from cachetools import LRUCache, cached
 
-from maskboard.app.backend import Backend
-from maskboard.app.errors import InvalidInput
-from maskboard.app.files.cache import local_copy
-from maskboard.app.files.models import StoredFile
 from maskboard.app.interactive.turns import PendingTurn, TurnResult
+from maskboard.app.kit.backend import Backend
+from maskboard.app.kit.cache import local_copy
+from maskboard.app.kit.errors import InvalidInput
+from maskboard.app.kit.files import StoredFile
 from maskboard.scoring.interactive.scribbles import Scribble, make_scribble
 from maskboard.scoring.interactive.summary import Sample
 from maskboard.scoring.problems.findings import InvalidSubmission

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from maskboard.app.backend import Db
 from maskboard.app.challenges.models import Phase
 from maskboard.app.interactive import views
 from maskboard.app.interactive.schemas import SessionCurveOut, SessionOut
-from maskboard.app.leaderboards.schemas import LeaderboardOut
+from maskboard.app.kit.backend import Db
+from maskboard.app.results.leaderboards.schemas import LeaderboardOut
 from maskboard.app.submissions.models import Submission
 from maskboard.app.teams.viewers import Viewer
 from maskboard.scoring.protocols import Protocol

@@ -4,11 +4,11 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import func, select
 
-from maskboard.app.backend import Db
 from maskboard.app.challenges.models import Phase, PhaseState, StoredTruth
-from maskboard.app.database import lock, utcnow
-from maskboard.app.errors import Conflict, Forbidden, NotFound, RateLimited
 from maskboard.app.interactive.models import Session, SessionState, Start
+from maskboard.app.kit.backend import Db
+from maskboard.app.kit.database import lock, utcnow
+from maskboard.app.kit.errors import Conflict, Forbidden, NotFound, RateLimited
 from maskboard.app.submissions import quota
 from maskboard.app.submissions.schemas import Description
 from maskboard.app.submissions.service import check_lengths

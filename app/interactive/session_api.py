@@ -7,14 +7,14 @@ import anyio
 from fastapi import APIRouter, Path, Query, Request, Response
 from fastapi.responses import JSONResponse
 
-from maskboard.app.backend import Db
-from maskboard.app.database import utcnow
-from maskboard.app.files.models import StoredFile
 from maskboard.app.interactive import closing, referee, service, turns, views
 from maskboard.app.interactive.models import Session
 from maskboard.app.interactive.schemas import InteractionIn, ReportOut, SamplesOut, ScribbleOut, SummaryOut
 from maskboard.app.interactive.slots import slots_of
 from maskboard.app.interactive.wire import MAX_BODY_BYTES, CallerDep, ClientRoute, parse_move
+from maskboard.app.kit.backend import Db
+from maskboard.app.kit.database import utcnow
+from maskboard.app.kit.files import StoredFile
 from maskboard.app.submissions.schemas import Description
 from maskboard.app.teams.dependencies import PhaseAddressDep
 from maskboard.app.teams.viewers import Viewer

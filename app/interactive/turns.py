@@ -9,15 +9,15 @@ from sqlalchemy import func, select
 
 from maskboard.app.accounts.models import User
 from maskboard.app.audit.service import audit
-from maskboard.app.backend import Db
-from maskboard.app.database import JsonObject, lock, utcnow
-from maskboard.app.errors import Conflict
-from maskboard.app.files.models import StoredFile
 from maskboard.app.interactive import service
 from maskboard.app.interactive.models import Session, SessionTurn
 from maskboard.app.interactive.schemas import InteractionIn
+from maskboard.app.kit.backend import Db
+from maskboard.app.kit.database import JsonObject, lock, utcnow
+from maskboard.app.kit.errors import Conflict
+from maskboard.app.kit.files import StoredFile
 from maskboard.app.submissions.models import Evaluation, Purpose, Status, Submission
-from maskboard.app.submissions.queue import make_current
+from maskboard.app.submissions.queue.claims import make_current
 from maskboard.app.submissions.service import admit
 from maskboard.app.teams.models import Team
 from maskboard.app.teams.service import own_team

@@ -7,10 +7,7 @@ from typing import Any
 from sqlalchemy import func, select
 from sqlalchemy.orm import aliased, undefer
 
-from maskboard.app.backend import Db
 from maskboard.app.challenges.models import Phase
-from maskboard.app.database import JsonObject
-from maskboard.app.errors import NotFound
 from maskboard.app.interactive import service
 from maskboard.app.interactive.models import Session, SessionState, SessionTurn, Start
 from maskboard.app.interactive.schemas import (
@@ -24,7 +21,10 @@ from maskboard.app.interactive.schemas import (
     ThresholdOut,
     TimingOut,
 )
-from maskboard.app.leaderboards.schemas import LeaderboardOut
+from maskboard.app.kit.backend import Db
+from maskboard.app.kit.database import JsonObject
+from maskboard.app.kit.errors import NotFound
+from maskboard.app.results.leaderboards.schemas import LeaderboardOut
 from maskboard.app.submissions.models import Submission
 from maskboard.app.submissions.visibility import Sight, sight
 from maskboard.app.teams.viewers import Viewer

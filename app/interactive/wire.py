@@ -16,16 +16,16 @@ from pydantic import ValidationError
 from maskboard.app.accounts import credentials
 from maskboard.app.accounts.dependencies import bearer
 from maskboard.app.accounts.models import CredentialKind
-from maskboard.app.backend import Db
 from maskboard.app.challenges.models import Phase
-from maskboard.app.errors import InvalidInput, TooLarge, Unauthenticated
 from maskboard.app.interactive.models import Session
 from maskboard.app.interactive.schemas import InteractionIn
 from maskboard.app.interactive.service import get_session
 from maskboard.app.interactive.turns import Move
+from maskboard.app.kit.backend import Db
+from maskboard.app.kit.errors import InvalidInput, TooLarge, Unauthenticated
+from maskboard.app.kit.text import printable
 from maskboard.app.teams.dependencies import PhaseAddress, PhaseAddressDep
 from maskboard.app.teams.viewers import Viewer
-from maskboard.app.text import printable
 from maskboard.app.web.problems import PROBLEM, Problem, as_app_error, retry_header
 from maskboard.app.web.sessions import Sessions, sessions
 

@@ -4,10 +4,10 @@ from prometheus_client import Metric
 from prometheus_client.core import GaugeMetricFamily
 from sqlalchemy import func, select
 
-from maskboard.app.backend import Db
-from maskboard.app.database import utcnow
-from maskboard.app.evaluations.presence import live_workers
+from maskboard.app.kit.backend import Db
+from maskboard.app.kit.database import utcnow
 from maskboard.app.submissions.models import Evaluation, Purpose, Status
+from maskboard.app.submissions.queue.workers import live_workers
 
 RECENT_RUNS = 200
 _QUEUED_PURPOSES = (Purpose.SCORE, Purpose.RESCORE, Purpose.STABILITY)

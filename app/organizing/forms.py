@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from pydantic import ValidationError
 
-from maskboard.app.errors import InvalidInput
+from maskboard.app.kit.errors import InvalidInput
 from maskboard.app.organizing.schemas import Changes
 
 Model = TypeVar("Model", bound=Changes)

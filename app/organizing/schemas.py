@@ -10,9 +10,9 @@ from maskboard.app.challenges.spec import (
     ShortName,
 )
 from maskboard.app.challenges.track_spec import ColumnNames, Objects, RankBy, ScoredFrames, TrackSettings
+from maskboard.app.kit.text import Input, Name, Title
 from maskboard.app.organizing.template import EMPTY, TEMPLATES, TemplateName
 from maskboard.app.submissions.schemas import FindingOut
-from maskboard.app.text import Input, Name, Title
 from maskboard.scoring.benchmark.scale import Scale
 from maskboard.scoring.protocols import DEFAULT_PROTOCOL, Protocol
 

@@ -4,7 +4,7 @@ from fastapi import APIRouter, Query, Request
 
 from maskboard.app.accounts.administration import user_by_id
 from maskboard.app.accounts.dependencies import AdminUser, CurrentUser
-from maskboard.app.accounts.password_line import IN_PASSWORD_LINE
+from maskboard.app.accounts.passwords import IN_PASSWORD_LINE
 from maskboard.app.privacy import downloads, preview, service
 from maskboard.app.privacy.schemas import AdminDeletionOut, DeletionOut, Farewell, PrivacyOut
 from maskboard.app.web.paths import RowId

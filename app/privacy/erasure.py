@@ -6,29 +6,29 @@ from itertools import count
 from sqlalchemy import delete, select, union, update
 
 from maskboard.app.accounts.administration import is_last_admin, last_admin
-from maskboard.app.accounts.models import User
+from maskboard.app.accounts.models import Organizer, User
 from maskboard.app.audit.models import AuditEvent, AuditName
 from maskboard.app.audit.service import audit, give_names
-from maskboard.app.backend import Db
-from maskboard.app.challenges.locks import lock_challenge
-from maskboard.app.challenges.models import Challenge, Organizer, Phase, Track
-from maskboard.app.database import lock
-from maskboard.app.errors import Conflict
-from maskboard.app.files import service as files
+from maskboard.app.challenges.access import lock_challenge
+from maskboard.app.challenges.models import Challenge, Phase, Track
 from maskboard.app.interactive import closing
 from maskboard.app.interactive.models import Session, SessionState
-from maskboard.app.logs import log
-from maskboard.app.membership.leaving import why_locked
+from maskboard.app.kit import files
+from maskboard.app.kit.backend import Db
+from maskboard.app.kit.database import lock
+from maskboard.app.kit.errors import Conflict
+from maskboard.app.kit.logs import log
+from maskboard.app.kit.text import name_key
 from maskboard.app.privacy import belongings, mentions
 from maskboard.app.privacy.inventory import USER_LINKS, Fate
-from maskboard.app.reports import service as reports
-from maskboard.app.reports.models import TeamReport
 from maskboard.app.submissions.models import Submission
+from maskboard.app.submissions.reports import service as reports
+from maskboard.app.submissions.reports.models import TeamReport
+from maskboard.app.submissions.uploads.service import collect_expired
+from maskboard.app.teams.leaving import why_locked
 from maskboard.app.teams.models import Membership, Team
 from maskboard.app.teams.service import find_team
 from maskboard.app.teams.viewers import teams_of
-from maskboard.app.text import name_key
-from maskboard.app.uploads.service import collect_expired
 
 
 def erase(

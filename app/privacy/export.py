@@ -6,13 +6,13 @@ from typing import Any
 from sqlalchemy import ColumnElement, select
 
 from maskboard.app.accounts.models import User
-from maskboard.app.announcements.models import Announcement
 from maskboard.app.audit.models import AuditEvent, AuditName
 from maskboard.app.audit.views import with_names
-from maskboard.app.backend import Db
 from maskboard.app.challenges.models import Challenge, Phase
-from maskboard.app.database import Base, utcnow
-from maskboard.app.errors import Forbidden, NotFound
+from maskboard.app.kit.backend import Db
+from maskboard.app.kit.database import Base, utcnow
+from maskboard.app.kit.errors import Forbidden, NotFound
+from maskboard.app.organizing.announcements.models import Announcement
 from maskboard.app.privacy.inventory import ACCOUNT_EXPORTED, USER_LINKS
 from maskboard.app.privacy.schemas import PersonalDataOut
 from maskboard.app.submissions.models import Submission

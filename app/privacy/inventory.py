@@ -10,20 +10,19 @@ from typing import Any
 from sqlalchemy import ColumnElement, true
 from sqlalchemy.orm import InstrumentedAttribute
 
-from maskboard.app.accounts.factor_models import RecoveryCode, SecondFactor
-from maskboard.app.accounts.models import Credential, Mail
-from maskboard.app.announcements.models import Announcement, Delivery, Subscription
+from maskboard.app.accounts.models import Credential, Mail, Organizer, RecoveryCode, SecondFactor
+from maskboard.app.accounts.sign_on.models import Identity, ProviderVisit
 from maskboard.app.audit.models import AuditEvent, AuditName
-from maskboard.app.challenges.face_models import ChallengePage
-from maskboard.app.challenges.models import Challenge, Organizer, Phase, Track
-from maskboard.app.database import Base
+from maskboard.app.challenges.content.models import ChallengePage
+from maskboard.app.challenges.models import Challenge, Phase, Track
 from maskboard.app.interactive.models import Session
-from maskboard.app.past_results.models import PastImport
-from maskboard.app.reports.models import TeamReport
-from maskboard.app.sign_on.models import Identity, ProviderVisit
+from maskboard.app.kit.database import Base
+from maskboard.app.organizing.announcements.models import Announcement, Delivery, Subscription
 from maskboard.app.submissions.models import Evaluation, Submission
+from maskboard.app.submissions.past_imports import PastImport
+from maskboard.app.submissions.reports.models import TeamReport
+from maskboard.app.submissions.uploads.models import ResumableUpload
 from maskboard.app.teams.models import Membership, Team, TermsAcceptance
-from maskboard.app.uploads.models import ResumableUpload
 
 
 class Fate(Enum):

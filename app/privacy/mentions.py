@@ -9,8 +9,8 @@ from typing import Any
 from sqlalchemy import select
 
 from maskboard.app.accounts.models import User
-from maskboard.app.backend import Db
-from maskboard.app.database import Base
+from maskboard.app.kit.backend import Db
+from maskboard.app.kit.database import Base
 from maskboard.app.privacy.belongings import REMOVED, Edit
 from maskboard.app.privacy.inventory import FREE_TEXTS
 

@@ -2,11 +2,11 @@ from fastapi import Response
 
 from maskboard.app.accounts.administration import user_by_id
 from maskboard.app.accounts.dependencies import AdminUser, CurrentUser, PageDep
-from maskboard.app.accounts.password_line import IN_PASSWORD_LINE
-from maskboard.app.errors import InvalidInput
+from maskboard.app.accounts.passwords import IN_PASSWORD_LINE
+from maskboard.app.kit.errors import InvalidInput
+from maskboard.app.kit.text import name_key
 from maskboard.app.privacy import downloads, preview, service
 from maskboard.app.privacy.schemas import Farewell
-from maskboard.app.text import name_key
 from maskboard.app.web import cookies
 from maskboard.app.web.pages import page_router
 from maskboard.app.web.paths import RowId

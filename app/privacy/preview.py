@@ -7,14 +7,14 @@ from sqlalchemy import select
 
 from maskboard.app.accounts.models import User
 from maskboard.app.audit.models import AuditEvent, AuditName
-from maskboard.app.backend import Db
 from maskboard.app.challenges.models import Phase
-from maskboard.app.database import Base
 from maskboard.app.interactive.models import Session, SessionState
+from maskboard.app.kit.backend import Db
+from maskboard.app.kit.database import Base
 from maskboard.app.privacy import belongings, erasure, mentions
 from maskboard.app.privacy.schemas import AdminDeletionOut, DeletionOut
-from maskboard.app.reports.models import TeamReport
 from maskboard.app.submissions.models import Evaluation, Submission
+from maskboard.app.submissions.reports.models import TeamReport
 from maskboard.app.teams.viewers import teams_of
 
 _FIELDS = {

@@ -4,7 +4,7 @@ from typing import Any
 from pydantic import BaseModel, Field
 
 from maskboard.app.accounts.schemas import Password
-from maskboard.app.text import Input
+from maskboard.app.kit.text import Input
 
 
 class Farewell(Input):

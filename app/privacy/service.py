@@ -2,8 +2,8 @@
 
 from maskboard.app.accounts.models import User
 from maskboard.app.accounts.service import confirm_password
-from maskboard.app.backend import Db
-from maskboard.app.errors import Conflict
+from maskboard.app.kit.backend import Db
+from maskboard.app.kit.errors import Conflict
 from maskboard.app.privacy import erasure
 from maskboard.app.privacy.schemas import Farewell
 

@@ -9,13 +9,13 @@ from contextlib import suppress
 
 from sqlalchemy import select
 
-from maskboard.app.backend import Db
 from maskboard.app.challenges.models import Phase
 from maskboard.app.challenges.questions import PhaseQuestion
-from maskboard.app.errors import InvalidInput
+from maskboard.app.kit.backend import Db
+from maskboard.app.kit.errors import InvalidInput
+from maskboard.app.kit.text import printable
 from maskboard.app.submissions.models import Submission
 from maskboard.app.teams.models import Team
-from maskboard.app.text import printable
 
 FIELD = "answer."  # before a question's key, in a form, a filter or a CSV header
 NOT_TAKEN = "answer_not_taken"

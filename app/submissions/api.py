@@ -7,14 +7,14 @@ from fastapi.responses import StreamingResponse
 from fastapi.security import HTTPAuthorizationCredentials
 
 from maskboard.app.accounts.dependencies import bearer, identify, require_user
-from maskboard.app.backend import Db
+from maskboard.app.kit.backend import Db
 from maskboard.app.submissions import editing, service, views
 from maskboard.app.submissions.dependencies import OwnSubmission
 from maskboard.app.submissions.downloads import download
 from maskboard.app.submissions.filters import SubmissionFilterDep
 from maskboard.app.submissions.poll_batches import Poll
+from maskboard.app.submissions.receiving import receive
 from maskboard.app.submissions.schemas import Description, Edit, QuotaOut, SubmissionOut
-from maskboard.app.submissions.uploads import receive
 from maskboard.app.submissions.watching import seconds_between_polls
 from maskboard.app.teams.dependencies import KnownViewer, PhaseAddressDep, PhaseDep
 from maskboard.app.web.paging import Items, PagingDep

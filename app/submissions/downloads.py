@@ -5,9 +5,9 @@ from urllib.parse import quote
 
 from fastapi.responses import StreamingResponse
 
-from maskboard.app.backend import Db
-from maskboard.app.errors import NotFound
-from maskboard.app.files.service import require_present
+from maskboard.app.kit.backend import Db
+from maskboard.app.kit.errors import NotFound
+from maskboard.app.kit.files import require_present
 from maskboard.app.submissions.models import Submission
 
 

@@ -3,16 +3,16 @@
 from sqlalchemy import update
 
 from maskboard.app.audit.service import audit
-from maskboard.app.backend import Db
 from maskboard.app.challenges.models import PhaseState, Ranking, ScoreVisibility
-from maskboard.app.database import utcnow
-from maskboard.app.errors import Conflict
+from maskboard.app.kit.backend import Db
+from maskboard.app.kit.database import utcnow
+from maskboard.app.kit.errors import Conflict
 from maskboard.app.submissions import answers
 from maskboard.app.submissions.models import Status, Submission
+from maskboard.app.submissions.queue.settling import lock_submission
 from maskboard.app.submissions.quota import deadline
 from maskboard.app.submissions.schemas import Edit
 from maskboard.app.submissions.service import check_lengths
-from maskboard.app.submissions.settling import lock_submission
 from maskboard.app.submissions.visibility import is_revealed
 from maskboard.app.teams.service import participation
 from maskboard.app.teams.viewers import Viewer

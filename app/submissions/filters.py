@@ -7,12 +7,12 @@ from fastapi import Depends, Query
 from pydantic import BeforeValidator
 from sqlalchemy import Select, select
 
-from maskboard.app.backend import Db
+from maskboard.app.kit.backend import Db
+from maskboard.app.kit.text import Line, name_key
 from maskboard.app.submissions.models import Status, Submission
 from maskboard.app.teams.models import Team
 from maskboard.app.teams.service import find_team
 from maskboard.app.teams.viewers import Viewer
-from maskboard.app.text import Line, name_key
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,8 @@ from sqlalchemy.orm import Mapped, mapped_column, relationship, validates
 
 from maskboard.app.accounts.models import User
 from maskboard.app.challenges.models import Phase, StoredTruth
-from maskboard.app.database import Base, CompressedJson, JsonObject, JsonRows, utcnow
-from maskboard.app.files.models import StoredFile
+from maskboard.app.kit.database import Base, CompressedJson, JsonObject, JsonRows, utcnow
+from maskboard.app.kit.files import StoredFile
 from maskboard.app.teams.models import Team
 from maskboard.scoring.benchmark.columns import mean_or_none
 

@@ -8,10 +8,9 @@ import anyio
 from sqlalchemy import select
 
 from maskboard.app.accounts import credentials
-from maskboard.app.accounts.models import CredentialKind
-from maskboard.app.backend import Db
-from maskboard.app.challenges.models import Organizer
-from maskboard.app.logs import log
+from maskboard.app.accounts.models import CredentialKind, Organizer
+from maskboard.app.kit.backend import Db
+from maskboard.app.kit.logs import log
 from maskboard.app.submissions import views
 from maskboard.app.submissions.models import Status, Submission
 from maskboard.app.submissions.schemas import SubmissionOut

@@ -6,12 +6,12 @@ from datetime import datetime, timedelta
 from sqlalchemy import func, select
 
 from maskboard.app.accounts.models import User
-from maskboard.app.backend import Db
 from maskboard.app.challenges.models import Phase, PhaseState
-from maskboard.app.database import utcnow
-from maskboard.app.errors import AppError, Forbidden, RateLimited
+from maskboard.app.kit.backend import Db
+from maskboard.app.kit.database import utcnow
+from maskboard.app.kit.errors import AppError, Forbidden, RateLimited
 from maskboard.app.submissions.models import Status, Submission
-from maskboard.app.submissions.overruns import require_few_overruns
+from maskboard.app.submissions.queue.overruns import require_few_overruns
 from maskboard.app.teams.admission import require_admission
 from maskboard.app.teams.models import Participation, Team
 from maskboard.app.teams.service import participation

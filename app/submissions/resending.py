@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from fastapi import Request
 
 from maskboard.app.accounts.dependencies import identify, require_user
-from maskboard.app.backend import Db
+from maskboard.app.kit.backend import Db
 from maskboard.app.submissions import answers, editing, views
 from maskboard.app.submissions.models import Submission
 from maskboard.app.submissions.schemas import Description, Edit

@@ -4,7 +4,7 @@ from sqlalchemy import ForeignKey, Select, UniqueConstraint, select
 from sqlalchemy.orm import Mapped, mapped_column
 
 from maskboard.app.challenges.models import Challenge
-from maskboard.app.database import Base
+from maskboard.app.kit.database import Base
 
 FAILURE = "failure"  # The other kinds of case are those of the flags.
 

@@ -2,8 +2,8 @@ from datetime import datetime
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from maskboard.app.kit.text import Input, Line, Link, Paragraphs
 from maskboard.app.submissions.models import Status
-from maskboard.app.text import Input, Line, Link, Paragraphs
 
 
 class Description(Input):

@@ -8,23 +8,24 @@ from sqlalchemy import Select, select
 
 from maskboard.app.accounts.models import User
 from maskboard.app.audit.service import audit
-from maskboard.app.backend import Db
 from maskboard.app.challenges.models import Phase, StoredTruth
-from maskboard.app.database import lock
-from maskboard.app.errors import AppError, Conflict, Forbidden, InvalidInput
-from maskboard.app.files import service as files
-from maskboard.app.files.models import StoredFile
-from maskboard.app.logs import log
-from maskboard.app.submissions import answers, queue, quota, storage
+from maskboard.app.kit import files
+from maskboard.app.kit.backend import Db
+from maskboard.app.kit.database import lock
+from maskboard.app.kit.errors import AppError, Conflict, Forbidden, InvalidInput
+from maskboard.app.kit.files import StoredFile
+from maskboard.app.kit.logs import log
+from maskboard.app.kit.text import printable
+from maskboard.app.submissions import answers, quota, storage
 from maskboard.app.submissions.models import Evaluation, Purpose, Status, Submission
-from maskboard.app.submissions.overruns import recent_overruns
+from maskboard.app.submissions.queue import claims
+from maskboard.app.submissions.queue.overruns import recent_overruns
+from maskboard.app.submissions.queue.settling import lock_submission, settle
 from maskboard.app.submissions.schemas import Description
-from maskboard.app.submissions.settling import lock_submission, settle
 from maskboard.app.submissions.superseding import successors
 from maskboard.app.teams.models import Team
 from maskboard.app.teams.service import own_team, participation
 from maskboard.app.teams.viewers import Viewer, team_of
-from maskboard.app.text import printable
 from maskboard.app.web.uploads import require_size
 
 
@@ -101,7 +102,7 @@ def commit_upload(db: Db, submission: Submission, file: StoredFile, upload: Uplo
         setattr(submission, name, value)
     submission.answers, _ = answers.sort_out(submission.phase, upload.typed_answers)
     files.keep(db, file)
-    queue.enqueue(db, submission, Purpose.SCORE)
+    claims.enqueue(db, submission, Purpose.SCORE)
     db.commit()
     log.info("submission_accepted", submission_id=submission.public_id, size=file.size)
     db.backend.broker.wake_worker()
@@ -118,7 +119,7 @@ def cancel(db: Db, actor: User, submission: Submission) -> None:
     lock_submission(db, submission)
     if submission.status != Status.CANCELLED:
         run = submission.evaluation
-        if run is None or not queue.withdraw(db, run):
+        if run is None or not claims.withdraw(db, run):
             raise Conflict("Scoring has started, so it can no longer be cancelled.", code="already_started")
         settle(db, run)
         audit(db, actor, submission.phase.challenge, "submission.cancelled", submission.public_id)
@@ -147,7 +148,7 @@ def retry(db: Db, actor: User, submission: Submission) -> None:
             message = f"{team.name} has since used this attempt. Grant the team an extra one first."
             raise Forbidden(message, code="quota_exceeded")
     submission.holds_attempt = True
-    queue.enqueue(db, submission, Purpose.SCORE)
+    claims.enqueue(db, submission, Purpose.SCORE)
     audit(db, actor, phase.challenge, "submission.retried", submission.public_id)
     db.commit()
     db.backend.broker.wake_worker()

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import CTE, Row, Select, case, func, select, true
 
-from maskboard.app.backend import Db
 from maskboard.app.challenges.models import Phase, Ranking
+from maskboard.app.kit.backend import Db
 from maskboard.app.submissions.models import ELIGIBLE, Submission
 from maskboard.app.teams.models import Team
 

@@ -7,17 +7,17 @@ from collections.abc import Sequence
 
 from sqlalchemy import ColumnElement, Select, exists, func, select, union_all
 
-from maskboard.app.backend import Db
 from maskboard.app.challenges.models import Challenge, Phase
-from maskboard.app.errors import Forbidden
-from maskboard.app.files import service as files
-from maskboard.app.files.models import StoredFile
+from maskboard.app.kit import files
+from maskboard.app.kit.backend import Db
+from maskboard.app.kit.errors import Forbidden
+from maskboard.app.kit.files import StoredFile
+from maskboard.app.kit.text import byte_size
 from maskboard.app.submissions.models import Evaluation, Status, Submission
+from maskboard.app.submissions.uploads.models import ResumableUpload
+from maskboard.app.submissions.uploads.service import is_live
 from maskboard.app.teams.models import Membership, Team
 from maskboard.app.teams.viewers import Viewer
-from maskboard.app.text import byte_size
-from maskboard.app.uploads.models import ResumableUpload
-from maskboard.app.uploads.service import is_live
 
 
 def used_bytes(db: Db, viewer: Viewer, apart_from: str | None = None) -> int:

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from sqlalchemy import select
 from sqlalchemy.orm import aliased
 
-from maskboard.app.backend import Db
-from maskboard.app.files.models import StoredFile
+from maskboard.app.kit.backend import Db
+from maskboard.app.kit.files import StoredFile
 from maskboard.app.submissions.models import Status, Submission
 
 

@@ -12,17 +12,17 @@ from fastapi.routing import APIRoute
 
 from maskboard.app.accounts.dependencies import bearer, identify, require_user
 from maskboard.app.accounts.models import User
-from maskboard.app.backend import Db
-from maskboard.app.database import lock
-from maskboard.app.errors import AppError
-from maskboard.app.files import service as files
+from maskboard.app.kit import files
+from maskboard.app.kit.backend import Db
+from maskboard.app.kit.database import lock
+from maskboard.app.kit.errors import AppError
 from maskboard.app.submissions import service, storage
+from maskboard.app.submissions.uploads import service as uploads
+from maskboard.app.submissions.uploads.appending import append_body
+from maskboard.app.submissions.uploads.models import ResumableUpload
+from maskboard.app.submissions.uploads.schemas import ResumableUploadOut
 from maskboard.app.teams.dependencies import AnyViewer, KnownViewer, PhaseAddress, PhaseAddressDep, PhaseDep
 from maskboard.app.teams.viewers import Viewer
-from maskboard.app.uploads import service as uploads
-from maskboard.app.uploads.appending import append_body
-from maskboard.app.uploads.models import ResumableUpload
-from maskboard.app.uploads.schemas import ResumableUploadOut
 from maskboard.app.web.cookies import require_csrf
 from maskboard.app.web.paging import Items, PagingDep
 from maskboard.app.web.paths import API, PHASE

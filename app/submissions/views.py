@@ -7,14 +7,14 @@ from sqlalchemy import Select, bindparam, select
 from sqlalchemy.orm import joinedload
 
 from maskboard.app.accounts.models import User
-from maskboard.app.backend import Db
 from maskboard.app.challenges.models import Phase
 from maskboard.app.challenges.outlines import sentences_of
-from maskboard.app.database import built_once
-from maskboard.app.errors import NotFound
+from maskboard.app.kit.backend import Db
+from maskboard.app.kit.database import built_once
+from maskboard.app.kit.errors import NotFound
 from maskboard.app.submissions import answers, quota
 from maskboard.app.submissions.models import Status, Submission
-from maskboard.app.submissions.queue import queue_positions
+from maskboard.app.submissions.queue.claims import queue_positions
 from maskboard.app.submissions.schemas import FindingOut, QuotaOut, RefusalOut, ScoresOut, SubmissionOut
 from maskboard.app.submissions.visibility import global_scores, object_scores, sight
 from maskboard.app.teams.viewers import Viewer, viewer_of

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from maskboard.app.challenges.models import Detail, Phase, ScoreVisibility
 from maskboard.app.challenges.questions import PhaseQuestion
-from maskboard.app.database import JsonObject, utcnow
+from maskboard.app.kit.database import JsonObject, utcnow
 from maskboard.app.submissions.models import Status, Submission
 from maskboard.app.teams.viewers import Viewer
 from maskboard.scoring.benchmark.columns import PROPOSAL

@@ -8,8 +8,8 @@ from math import ceil
 
 from sqlalchemy import select
 
-from maskboard.app.backend import Db
-from maskboard.app.logs import log
+from maskboard.app.kit.backend import Db
+from maskboard.app.kit.logs import log
 from maskboard.app.submissions.models import Evaluation, Status, Submission
 from maskboard.app.web.sessions import Sessions
 

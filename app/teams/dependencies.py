@@ -7,9 +7,9 @@ from fastapi import Depends
 
 from maskboard.app.accounts.dependencies import CurrentUser, MaybeUser
 from maskboard.app.accounts.models import User
-from maskboard.app.backend import Db
 from maskboard.app.challenges.access import get_challenge, get_phase
 from maskboard.app.challenges.models import Phase
+from maskboard.app.kit.backend import Db
 from maskboard.app.teams.viewers import Viewer, viewer_of
 from maskboard.app.web.sessions import DbDep
 

@@ -6,7 +6,7 @@ from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from maskboard.app.accounts.models import User
 from maskboard.app.challenges.models import Challenge, Phase, new_invite_code
-from maskboard.app.database import NEVER_REUSE_IDS, Base, utcnow
+from maskboard.app.kit.database import NEVER_REUSE_IDS, Base, utcnow
 
 
 class Approval(StrEnum):

@@ -7,13 +7,13 @@ from sqlalchemy import select
 
 from maskboard.app.accounts.models import User
 from maskboard.app.audit.service import audit, give_names, reference
-from maskboard.app.backend import Db
 from maskboard.app.challenges.models import Challenge, Phase, Registration
-from maskboard.app.database import lock
-from maskboard.app.errors import Conflict, NotFound
+from maskboard.app.kit.backend import Db
+from maskboard.app.kit.database import lock
+from maskboard.app.kit.errors import Conflict, NotFound
+from maskboard.app.kit.text import name_key
 from maskboard.app.teams.models import Approval, Membership, Participation, Team
 from maskboard.app.teams.viewers import team_of
-from maskboard.app.text import name_key
 
 
 def find_team(db: Db, challenge: Challenge, name: str) -> Team | None:

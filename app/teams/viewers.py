@@ -7,12 +7,12 @@ from sqlalchemy import Select, bindparam, select
 from sqlalchemy.orm import contains_eager
 
 from maskboard.app.accounts import codes
-from maskboard.app.accounts.models import User
-from maskboard.app.backend import Db
-from maskboard.app.challenges.access import no_challenge, visible_to
-from maskboard.app.challenges.models import Challenge, Organizer
-from maskboard.app.database import built_once
-from maskboard.app.errors import Forbidden, Unauthenticated
+from maskboard.app.accounts.models import Organizer, User
+from maskboard.app.challenges.access import get_challenge, no_challenge, visible_to
+from maskboard.app.challenges.models import Challenge
+from maskboard.app.kit.backend import Db
+from maskboard.app.kit.database import built_once
+from maskboard.app.kit.errors import Forbidden, Unauthenticated
 from maskboard.app.teams.models import Membership, Team
 
 
@@ -74,3 +74,9 @@ def _team() -> Select[Team]:
 def teams_of(db: Db, user: User) -> Sequence[Team]:
     mine = select(Team).join(Team.members).join(Team.challenge).options(contains_eager(Team.challenge))
     return db.scalars(mine.where(Membership.user_id == user.id, visible_to(db, user)).order_by(Team.id)).all()
+
+
+def organizer_of(db: Db, user: User, slug: str) -> Viewer:
+    viewer = viewer_of(db, get_challenge(db, slug), user)
+    viewer.require_organizer()
+    return viewer

@@ -6,7 +6,7 @@ import secrets
 
 from fastapi import Request, Response
 
-from maskboard.app.errors import Forbidden
+from maskboard.app.kit.errors import Forbidden
 from maskboard.app.web.urls import origin
 
 SESSION, VISITOR, FLASH = "session", "visitor", "flash"

@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager, contextmanager
 
 import anyio
 
-from maskboard.app.errors import RateLimited
+from maskboard.app.kit.errors import RateLimited
 
 
 class FairLine:

@@ -10,7 +10,7 @@ import numpy as np
 from fastapi import Request
 from numpy.typing import NDArray
 
-from maskboard.app.errors import InvalidInput
+from maskboard.app.kit.errors import InvalidInput
 from maskboard.app.web.urls import with_query
 
 Cells = dict[str, dict[str, float | None]]  # by row, and then by column

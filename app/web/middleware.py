@@ -10,8 +10,8 @@ from starlette.datastructures import MutableHeaders
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from maskboard.app.errors import InvalidInput
-from maskboard.app.logs import log
+from maskboard.app.kit.errors import InvalidInput
+from maskboard.app.kit.logs import log
 from maskboard.app.web.metrics import observe_request
 from maskboard.app.web.problems import error_response
 from maskboard.app.web.sessions import sessions

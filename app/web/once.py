@@ -13,7 +13,7 @@ from pydantic import BaseModel, ConfigDict
 from sqlalchemy.exc import SQLAlchemyError
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from maskboard.app.errors import Conflict, Forbidden
+from maskboard.app.kit.errors import Conflict, Forbidden
 from maskboard.app.web.cookies import require_csrf
 from maskboard.app.web.paths import API
 from maskboard.app.web.receipts import SentForm

@@ -10,8 +10,8 @@ from fastapi import APIRouter, Depends, Request, Response
 from fastapi.responses import HTMLResponse, JSONResponse, RedirectResponse
 from pydantic import BaseModel, ValidationError
 
-from maskboard.app.backend import Db
-from maskboard.app.errors import AppError, InvalidInput
+from maskboard.app.kit.backend import Db
+from maskboard.app.kit.errors import AppError, InvalidInput
 from maskboard.app.web import cookies
 from maskboard.app.web.middleware import DEFAULT_BODY_BYTES
 from maskboard.app.web.problems import retry_header, wants_json

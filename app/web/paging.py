@@ -8,7 +8,7 @@ from fastapi import Depends, Query, Request
 from pydantic import BaseModel, Field
 from sqlalchemy import Select
 
-from maskboard.app.backend import Db
+from maskboard.app.kit.backend import Db
 from maskboard.app.web.urls import origin, with_query
 
 T = TypeVar("T")

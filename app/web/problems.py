@@ -14,10 +14,10 @@ from sqlalchemy.exc import TimeoutError as PoolTimeout
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
-from maskboard.app.database import is_disk_full
-from maskboard.app.errors import AppError, InvalidInput, NeedsConfirmation, Unauthenticated, Unavailable
-from maskboard.app.logs import log
-from maskboard.app.text import printable
+from maskboard.app.kit.database import is_disk_full
+from maskboard.app.kit.errors import AppError, InvalidInput, NeedsConfirmation, Unauthenticated, Unavailable
+from maskboard.app.kit.logs import log
+from maskboard.app.kit.text import printable
 from maskboard.app.web.questions import Unanswered, question_page_for
 from maskboard.app.web.rendering import render
 

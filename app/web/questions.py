@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from fastapi import Request
 from fastapi.responses import HTMLResponse
 
-from maskboard.app.errors import Conflict, NeedsConfirmation
+from maskboard.app.kit.errors import Conflict, NeedsConfirmation
 from maskboard.app.web.rendering import render
 
 

@@ -8,8 +8,8 @@ from sqlalchemy import delete, select, update
 from sqlalchemy.exc import IntegrityError
 from sqlalchemy.orm import Mapped, mapped_column
 
-from maskboard.app.backend import Db
-from maskboard.app.database import Base, utcnow
+from maskboard.app.kit.backend import Db
+from maskboard.app.kit.database import Base, utcnow
 
 KEPT_FOR = timedelta(minutes=10)
 

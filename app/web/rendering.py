@@ -9,7 +9,7 @@ from fastapi import Request
 from fastapi.responses import HTMLResponse
 from markupsafe import Markup
 
-from maskboard.app.database import utcnow
+from maskboard.app.kit.database import utcnow
 from maskboard.app.web import cookies, fields
 from maskboard.app.web.prose import markdown
 from maskboard.app.web.urls import origin, server_settings, with_query

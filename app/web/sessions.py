@@ -10,8 +10,8 @@ from typing import Annotated, TypeVar
 import anyio
 from fastapi import Depends, Request
 
-from maskboard.app.backend import Backend, Db
-from maskboard.app.database import CONNECTIONS
+from maskboard.app.kit.backend import Backend, Db
+from maskboard.app.kit.database import CONNECTIONS
 
 T = TypeVar("T")
 _SLOW_AT_ONCE = 4

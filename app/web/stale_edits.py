@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from sqlalchemy import event, inspect
 from sqlalchemy.orm import Session
 
-from maskboard.app.errors import Conflict
+from maskboard.app.kit.errors import Conflict
 from maskboard.app.web.fields import WAS, field_text, fingerprint
 
 _LONGEST_QUOTE = 2000

@@ -3,7 +3,7 @@
 from fastapi import Request, Response
 from pydantic import BaseModel, ValidationError
 
-from maskboard.app.errors import AppError, Unauthenticated
+from maskboard.app.kit.errors import AppError, Unauthenticated
 from maskboard.app.web.cookies import is_from_own_page
 from maskboard.app.web.fields import PLUMBING, WAS
 from maskboard.app.web.rendering import render

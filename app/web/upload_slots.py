@@ -7,7 +7,7 @@ from contextlib import contextmanager
 import anyio
 from fastapi import Request
 
-from maskboard.app.errors import RateLimited
+from maskboard.app.kit.errors import RateLimited
 from maskboard.app.web.sessions import sessions
 
 

@@ -8,7 +8,7 @@ from fastapi import Request
 from pydantic import BaseModel
 from starlette.datastructures import UploadFile
 
-from maskboard.app.errors import TooLarge
+from maskboard.app.kit.errors import TooLarge
 from maskboard.app.web.cookies import require_csrf
 from maskboard.app.web.middleware import allow_body
 from maskboard.app.web.paths import API

@@ -4,7 +4,7 @@ from urllib.parse import urlsplit
 
 from fastapi import Request
 
-from maskboard.app.settings import Settings
+from maskboard.app.kit.settings import Settings
 
 
 def server_settings(request: Request) -> Settings:

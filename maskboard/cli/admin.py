@@ -10,14 +10,14 @@ from maskboard.app.accounts.models import CredentialKind
 from maskboard.app.accounts.schemas import NewToken
 from maskboard.app.accounts.service import get_user
 from maskboard.app.challenges.access import get_challenge
-from maskboard.app.challenges.face_faults import face_faults
-from maskboard.app.challenges.files import write_challenge_file
-from maskboard.app.configuring.apply import apply_file
-from maskboard.app.configuring.dry_run import preview_file
-from maskboard.app.configuring.preview import Preview
-from maskboard.app.organizing.views import check
+from maskboard.app.challenges.broken_links import face_faults
+from maskboard.app.challenges.challenge_file import write_challenge_file
+from maskboard.app.kit.text import Name
+from maskboard.app.organizing.preview import Preview
+from maskboard.app.organizing.settings.apply import apply_file
+from maskboard.app.organizing.settings.dry_run import preview_file
+from maskboard.app.organizing.settings.views import check
 from maskboard.app.teams.service import enrol
-from maskboard.app.text import Name
 from maskboard.cli.backend import confirmed, open_db
 from maskboard.cli.convert import convert
 from maskboard.cli.output import plain

@@ -10,10 +10,10 @@ import click
 from pydantic import ValidationError
 from sqlalchemy.exc import OperationalError
 
-from maskboard.app.backend import Backend, Db
-from maskboard.app.errors import AppError, InvalidInput, NeedsConfirmation
-from maskboard.app.schema import migrate
-from maskboard.app.settings import Settings
+from maskboard.app.kit.backend import Backend, Db
+from maskboard.app.kit.errors import AppError, InvalidInput, NeedsConfirmation
+from maskboard.app.kit.settings import Settings
+from maskboard.app.operations.schema import migrate
 from maskboard.cli.errors import Refused
 from maskboard.cli.output import plain
 

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import click
 
-from maskboard.app.database import utcnow
-from maskboard.app.operations.archive import BackupManifest
-from maskboard.app.operations.backup import back_up
-from maskboard.app.operations.restore import restore as restore_backup
+from maskboard.app.kit.database import utcnow
+from maskboard.app.operations.backups.archive import BackupManifest
+from maskboard.app.operations.backups.backup import back_up
+from maskboard.app.operations.backups.restore import restore as restore_backup
 from maskboard.cli.backend import open_backend
 from maskboard.cli.errors import Refused
 from maskboard.cli.output import plain, progress_bar

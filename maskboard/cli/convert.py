@@ -5,8 +5,8 @@ from pathlib import Path
 
 import click
 
-from maskboard.app.converting import service
-from maskboard.app.errors import AppError
+from maskboard.app.imports.bundles import service
+from maskboard.app.kit.errors import AppError
 from maskboard.cli.backend import load_settings
 from maskboard.cli.errors import Refused
 from maskboard.cli.output import plain

@@ -2,9 +2,9 @@
 
 import click
 
+from maskboard.app.accounts.second_factors.service import remove_lost
 from maskboard.app.accounts.service import get_user
-from maskboard.app.second_factors.service import remove_lost
-from maskboard.app.sign_on.service import unlink_all
+from maskboard.app.accounts.sign_on.service import unlink_all
 from maskboard.cli.backend import open_db
 
 

@@ -11,9 +11,9 @@ from pathlib import Path
 
 import click
 
-from maskboard.app.evaluations.presence import live_workers
-from maskboard.app.logs import configure_logging
-from maskboard.app.settings import Settings
+from maskboard.app.kit.logs import configure_logging
+from maskboard.app.kit.settings import Settings
+from maskboard.app.submissions.queue.workers import live_workers
 from maskboard.cli.backend import load_settings, open_backend, open_db
 from maskboard.cli.errors import Refused
 

@@ -12,7 +12,7 @@ from maskboard.app.accounts import administration, profiles, resets, verificatio
 from maskboard.app.accounts.models import User
 from maskboard.app.accounts.schemas import AccountChanges, AccountOut, LogIn, Rights
 from maskboard.app.accounts.service import create_user, get_user
-from maskboard.app.backend import Db
+from maskboard.app.kit.backend import Db
 from maskboard.app.privacy import erasure, preview
 from maskboard.app.privacy.export import personal_data
 from maskboard.cli import logins

@@ -12,9 +12,9 @@ import pytest
 from sqlalchemy import select
 
 from maskboard.app.accounts import mail
-from maskboard.app.database import utcnow
+from maskboard.app.kit.database import utcnow
 from maskboard.app.submissions.models import Evaluation, Purpose, Submission
-from maskboard.app.submissions.settling import adopt
+from maskboard.app.submissions.queue.settling import adopt
 from maskboard.app.teams.viewers import Viewer
 from tests.support.mailbox import Mailbox
 from tests.support.samples import PHASE
@@ -96,7 +96,7 @@ def test_an_imported_score_is_as_blind_as_any_and_as_rounded(site):
 def test_the_search_finds_a_leak_planted_in_the_archived_site(site, monkeypatch):
     world = World(site, scores="hidden")
     planted = spellings(world, world.submission)
-    monkeypatch.setattr("maskboard.app.exports.site.Viewer", partial(Viewer, is_organizer=True))
+    monkeypatch.setattr("maskboard.app.organizing.exports.site.Viewer", partial(Viewer, is_organizer=True))
     leaking = world.people["organizer"].api.get("/challenges/davis/site.zip")
     wrapped = io.BytesIO()
     with zipfile.ZipFile(wrapped, "w", zipfile.ZIP_DEFLATED) as archive:

@@ -6,7 +6,7 @@ from datetime import timedelta
 import pytest
 from playwright.sync_api import expect
 
-from maskboard.app.database import utcnow
+from maskboard.app.kit.database import utcnow
 from tests.support.interactive import INTERACTIVE, Player
 from tests.support.pages import page_of, serve, words
 from tests.support.planted import member, plant

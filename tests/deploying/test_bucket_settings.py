@@ -5,8 +5,8 @@ from datetime import timedelta
 import obstore
 import pytest
 
-from maskboard.app.settings import Settings
-from maskboard.app.stores import open_store
+from maskboard.app.kit.settings import Settings
+from maskboard.app.kit.stores import open_store
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ from sqlalchemy import select
 
 from maskboard.app.accounts import mail
 from maskboard.app.accounts.models import Mail
-from maskboard.app.settings import Settings
+from maskboard.app.kit.settings import Settings
 from tests.support.mailbox import Mailbox
 
 pytestmark = [

@@ -6,8 +6,8 @@ from contextlib import contextmanager
 import psycopg
 import pytest
 
-from maskboard.app.database import connect
-from maskboard.app.settings import Settings
+from maskboard.app.kit.database import connect
+from maskboard.app.kit.settings import Settings
 from tests.support.deployment import Deployment
 from tests.support.fronts import PgBouncer
 from tests.support.samples import PHASE

@@ -3,8 +3,8 @@
 import pytest
 from kombu.exceptions import OperationalError
 
-from maskboard.app.broker import Broker
-from maskboard.app.settings import Settings
+from maskboard.app.kit.broker import Broker
+from maskboard.app.kit.settings import Settings
 from tests.support.deployment import Deployment
 from tests.support.fronts import TlsRedis
 from tests.support.samples import PHASE

@@ -9,7 +9,7 @@ import pytest
 from sqlalchemy import select
 
 from maskboard.app.challenges.models import StoredTruth
-from maskboard.app.files.models import StoredFile
+from maskboard.app.kit.files import StoredFile
 from tests.support.deployment import Deployment
 from tests.support.rig import Rig, leaderboards, until
 from tests.support.samples import PHASE

@@ -8,7 +8,7 @@ from contextlib import suppress
 import psutil
 import pytest
 
-from maskboard.app.evaluations.presence import live_workers
+from maskboard.app.submissions.queue.workers import live_workers
 from tests.support.deployment import MASKBOARD
 from tests.support.rig import PATIENCE, is_gone, until
 

@@ -6,7 +6,7 @@ from datetime import timedelta
 import httpx2
 import pytest
 
-from maskboard.app.database import utcnow
+from maskboard.app.kit.database import utcnow
 from tests.support.rig import LEASE, PATIENCE, scorer_of, until
 
 pytestmark = [pytest.mark.slow, pytest.mark.parametrize("shared_rig", ["postgres"], indirect=True)]

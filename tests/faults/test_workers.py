@@ -4,9 +4,9 @@ from datetime import timedelta
 
 import pytest
 
-from maskboard.app.broker import EVALUATE_TASK, create_celery
-from maskboard.app.database import utcnow
-from maskboard.app.settings import Settings
+from maskboard.app.kit.broker import EVALUATE_TASK, create_celery
+from maskboard.app.kit.database import utcnow
+from maskboard.app.kit.settings import Settings
 from tests.support.rig import LEASE, is_gone, scorer_of, until
 
 pytestmark = pytest.mark.slow

@@ -8,11 +8,11 @@ from fastapi import FastAPI
 from pydantic import create_model
 
 import maskboard
-from maskboard.app.backend import Backend
 from maskboard.app.challenges.spec import ChallengeSpec
+from maskboard.app.kit.backend import Backend
+from maskboard.app.kit.settings import Settings
 from maskboard.app.main import create_app
-from maskboard.app.schema import migrate
-from maskboard.app.settings import Settings
+from maskboard.app.operations.schema import migrate
 from maskboard.cli import main
 from tests.promises import surface
 

@@ -10,14 +10,14 @@ import redis
 from sqlalchemy import select
 
 from maskboard.app.submissions.models import Status, Submission
-from tests.support.needs import PROJECT
+from tests.support.needs import FORMAT_1
 from tests.support.services import wait_until
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("database", ["postgres"])
 def test_a_task_that_the_release_queued_still_runs(deployment):
-    deployment.run("restore", PROJECT / "tests" / "app" / "operations" / "format-1.zip")
+    deployment.run("restore", FORMAT_1)
 
     def statuses():
         with backend.session() as db:

@@ -9,9 +9,9 @@ from typing import Any
 
 from sqlalchemy import Engine, event, insert
 
-from maskboard.app.backend import Db
 from maskboard.app.challenges.models import Phase
-from maskboard.app.database import utcnow
+from maskboard.app.kit.backend import Db
+from maskboard.app.kit.database import utcnow
 from maskboard.app.submissions.models import Evaluation, Purpose, Status, Submission
 from maskboard.app.submissions.visibility import round_score
 from maskboard.app.teams.models import Approval, Team

@@ -120,7 +120,7 @@ class Deployment:
         """Make these users, who have no password, far faster than the commands would."""
         from maskboard.app.accounts import credentials
         from maskboard.app.accounts.models import CredentialKind, User
-        from maskboard.app.text import name_key
+        from maskboard.app.kit.text import name_key
 
         with self.backend() as backend, backend.session() as db:
             users = [
@@ -130,7 +130,7 @@ class Deployment:
 
     def backend(self) -> Any:
         """The same database, to look into, as a context manager. It has no access to a bucket."""
-        from maskboard.app.settings import Settings
+        from maskboard.app.kit.settings import Settings
         from maskboard.cli.backend import open_backend
 
         shared = ("data_dir", "database_url", "broker_url", "lease_seconds")

@@ -5,9 +5,9 @@ from datetime import timedelta
 import numpy as np
 from sqlalchemy import LargeBinary, insert, type_coerce
 
-from maskboard.app.backend import Db
 from maskboard.app.challenges.models import Phase, StoredTruth
-from maskboard.app.database import CompressedJson, utcnow
+from maskboard.app.kit.backend import Db
+from maskboard.app.kit.database import CompressedJson, utcnow
 from maskboard.app.submissions.models import Evaluation, Purpose, Status, Submission
 from maskboard.app.submissions.visibility import round_score
 from maskboard.scoring.analysis.attributes import TAG_NAMES

@@ -9,6 +9,7 @@ from typing import NoReturn
 import pytest
 
 PROJECT = Path(__file__).resolve().parents[2]
+FORMAT_1, FORMAT_2 = (PROJECT / f"tests/app/operations/format-{number}.zip" for number in (1, 2))
 DATABASES = os.environ.get("MASKBOARD_TEST_DATABASES", "sqlite,postgres").split(",")
 
 

@@ -3,7 +3,7 @@
 from sqlalchemy import select
 
 from maskboard.app.submissions.models import Evaluation, Purpose, Status, Submission
-from maskboard.app.submissions.settling import adopt
+from maskboard.app.submissions.queue.settling import adopt
 from maskboard.app.teams.models import Approval, Team
 from maskboard.scoring.evaluation.results import ObjectResult, Result
 

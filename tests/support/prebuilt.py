@@ -7,9 +7,9 @@ from fastapi.routing import iter_route_contexts
 from sqlalchemy.orm import configure_mappers
 
 from maskboard import serving
-from maskboard.app.backend import Backend
+from maskboard.app.kit.backend import Backend
+from maskboard.app.kit.settings import Settings
 from maskboard.app.main import attach, create_app
-from maskboard.app.settings import Settings
 
 with TemporaryDirectory() as _folder:
     _backend = Backend(Settings(data_dir=_folder))

@@ -10,9 +10,9 @@ import pytest
 import redis
 from sqlalchemy import select, text
 
-from maskboard.app.backend import Backend
-from maskboard.app.configuring.apply import apply_file
-from maskboard.app.settings import Settings
+from maskboard.app.kit.backend import Backend
+from maskboard.app.kit.settings import Settings
+from maskboard.app.organizing.settings.apply import apply_file
 from maskboard.app.submissions.models import Evaluation, Submission
 from maskboard.scoring.evaluation.evaluate import evaluate
 from maskboard.scoring.protocols import Protocol

@@ -8,17 +8,16 @@ from anyio.from_thread import start_blocking_portal
 from fastapi.testclient import TestClient
 
 from maskboard.app.accounts import credentials
-from maskboard.app.accounts.models import CredentialKind, User
+from maskboard.app.accounts.models import CredentialKind, Organizer, User
 from maskboard.app.accounts.passwords import hash_password
 from maskboard.app.accounts.service import get_user
-from maskboard.app.backend import Backend
 from maskboard.app.challenges.access import get_challenge, get_phase
-from maskboard.app.challenges.models import Organizer
-from maskboard.app.configuring.apply import apply_file
+from maskboard.app.kit.backend import Backend
+from maskboard.app.kit.text import name_key
 from maskboard.app.main import attach, create_app
+from maskboard.app.organizing.settings.apply import apply_file
 from maskboard.app.submissions.models import Purpose
 from maskboard.app.teams.service import enrol
-from maskboard.app.text import name_key
 from maskboard.worker.evaluator import Evaluator
 from tests.support.samples import PHASE, REFERENCE
 

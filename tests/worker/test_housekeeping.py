@@ -4,7 +4,7 @@ from contextlib import closing
 
 import pytest
 
-from maskboard.app.broker import EVALUATE_TASK, create_celery
+from maskboard.app.kit.broker import EVALUATE_TASK, create_celery
 from maskboard.worker.housekeeping import tidy
 
 pytestmark = pytest.mark.parametrize("database", ["sqlite"])

@@ -6,8 +6,8 @@ from sqlalchemy import update
 
 from maskboard.app.accounts import mail
 from maskboard.app.accounts.models import Mail, User
-from maskboard.app.database import utcnow
-from maskboard.app.settings import Settings
+from maskboard.app.kit.database import utcnow
+from maskboard.app.kit.settings import Settings
 from tests.support.mailbox import Mailbox
 from tests.support.samples import PHASE
 from tests.support.services import wait_until

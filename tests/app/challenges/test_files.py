@@ -1,7 +1,7 @@
 import pytest
 
-from maskboard.app.challenges.files import MAX_FILE_BYTES, parse_challenge_file
-from maskboard.app.errors import InvalidInput
+from maskboard.app.challenges.challenge_file import MAX_FILE_BYTES, parse_challenge_file
+from maskboard.app.kit.errors import InvalidInput
 
 CLEAN = """\
 slug: davis

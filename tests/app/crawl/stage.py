@@ -9,7 +9,7 @@ from types import SimpleNamespace
 from sqlalchemy import select, update
 
 from maskboard.app.challenges.models import Phase
-from maskboard.app.database import utcnow
+from maskboard.app.kit.database import utcnow
 from tests.app.crawl.crawling import CHALLENGE, PHASES, PLANTED
 from tests.support.paperwork import answering, pdf
 from tests.support.pictures import picture

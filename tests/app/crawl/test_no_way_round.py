@@ -3,9 +3,9 @@
 import pytest
 from sqlalchemy import delete, update
 
-from maskboard.app.challenges.face_models import ChallengePage
+from maskboard.app.challenges.content.models import ChallengePage
 from maskboard.app.challenges.models import Phase
-from maskboard.app.disclosure.comparing import comparing
+from maskboard.app.organizing.disclosure.comparing import comparing
 from maskboard.app.teams.dependencies import OrganizerViewer, PhaseDep
 from maskboard.app.teams.models import Participation, Team
 from maskboard.app.web import paths

@@ -184,9 +184,11 @@ def test_the_crawl_notices_each_kind_of_harm(walk, door):
 
 
 def test_the_walk_fails_if_the_server_asks_too_little_or_too_much(walk, monkeypatch):
-    monkeypatch.setattr("maskboard.app.disclosure.comparing.consequences", lambda *_: [])
+    monkeypatch.setattr("maskboard.app.organizing.disclosure.comparing.consequences", lambda *_: [])
     with pytest.raises(AssertionError, match="It did not ask"):
         walk.take(changes.set_phase, "page", phase="final", reveal_at=-1)
-    monkeypatch.setattr("maskboard.app.disclosure.comparing.consequences", lambda *_: ["Are you sure?"])
+    monkeypatch.setattr(
+        "maskboard.app.organizing.disclosure.comparing.consequences", lambda *_: ["Are you sure?"]
+    )
     with pytest.raises(AssertionError, match="It asked needlessly"):
         walk.take(changes.set_phase, "page", phase="final", title="Renamed")

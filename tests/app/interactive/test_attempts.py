@@ -8,11 +8,11 @@ from sqlalchemy import select, update
 
 from maskboard.app.audit.models import AuditEvent
 from maskboard.app.audit.views import with_names
-from maskboard.app.database import utcnow
-from maskboard.app.errors import Conflict
-from maskboard.app.evaluations.outcomes import sweep
 from maskboard.app.interactive.expiry import close_abandoned
+from maskboard.app.kit.database import utcnow
+from maskboard.app.kit.errors import Conflict
 from maskboard.app.submissions import quota
+from maskboard.app.submissions.queue.outcomes import sweep
 from maskboard.app.teams.models import Team
 from tests.support.interactive import INTERACTIVE, Player, ok, refusal
 from tests.support.samples import PHASE

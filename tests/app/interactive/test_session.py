@@ -7,9 +7,9 @@ import zipfile
 import numpy as np
 import pytest
 
-from maskboard.app.errors import AppError
 from maskboard.app.interactive import service
 from maskboard.app.interactive.wire import MAX_BODY_BYTES
+from maskboard.app.kit.errors import AppError
 from maskboard.scoring.interactive.interaction import interact
 from tests.support.interactive import INTERACTIVE, Player, ok, refusal
 from tests.support.samples import PHASE

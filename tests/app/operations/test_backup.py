@@ -9,18 +9,19 @@ from pathlib import Path
 import pytest
 from sqlalchemy import select
 
-from maskboard.app.backend import Backend
-from maskboard.app.database import Base
-from maskboard.app.derived.models import Derivation, DerivedPart
-from maskboard.app.errors import AppError, Conflict, NotFound
-from maskboard.app.files import service as files
-from maskboard.app.files.models import StoredFile
-from maskboard.app.operations.archive import DamagedBackup, reading
-from maskboard.app.operations.backup import back_up
-from maskboard.app.operations.restore import restore
-from maskboard.app.schema import known_revisions, migrate, revision_of
-from maskboard.app.settings import Settings
+from maskboard.app.kit import files
+from maskboard.app.kit.backend import Backend
+from maskboard.app.kit.database import Base
+from maskboard.app.kit.derived.models import Derivation, DerivedPart
+from maskboard.app.kit.errors import AppError, Conflict, NotFound
+from maskboard.app.kit.files import StoredFile
+from maskboard.app.kit.settings import Settings
+from maskboard.app.operations.backups.archive import DamagedBackup, reading
+from maskboard.app.operations.backups.backup import back_up
+from maskboard.app.operations.backups.restore import restore
+from maskboard.app.operations.schema import known_revisions, migrate, revision_of
 from maskboard.worker.deriving import Deriver
+from tests.support.needs import FORMAT_1
 from tests.support.pictures import picture
 from tests.support.samples import PHASE
 from tests.support.site import Person
@@ -97,7 +98,7 @@ def test_every_row_and_file_comes_back(site, backup, embedded):
 
 def test_a_backup_of_the_first_release_still_opens_and_works(site):
     """The file is never made again. It holds synthetic data, at the first schema revision."""
-    restore(site.backend, Path(__file__).with_name("format-1.zip"))
+    restore(site.backend, FORMAT_1)
 
     team = Person(site, "team-a", "mb_synthetic")
     board = site.anonymous.get(f"{PHASE}/leaderboard")["entries"]

@@ -7,10 +7,10 @@ import zipfile
 import pytest
 from sqlalchemy import update
 
-from maskboard.app.errors import InvalidInput
-from maskboard.app.operations.backup import back_up
-from maskboard.app.operations.restore import restore
-from maskboard.app.schema import migrate
+from maskboard.app.kit.errors import InvalidInput
+from maskboard.app.operations.backups.backup import back_up
+from maskboard.app.operations.backups.restore import restore
+from maskboard.app.operations.schema import migrate
 from maskboard.app.submissions.models import Evaluation
 from tests.support.deployment import Deployment
 from tests.support.paperwork import pdf

@@ -7,12 +7,12 @@ from contextlib import closing
 import pytest
 from sqlalchemy import event, make_url, select
 
-from maskboard.app.backend import Backend
-from maskboard.app.operations import tables
-from maskboard.app.operations.backup import back_up
-from maskboard.app.operations.restore import restore
-from maskboard.app.schema import migrate
-from maskboard.app.settings import Settings
+from maskboard.app.kit.backend import Backend
+from maskboard.app.kit.settings import Settings
+from maskboard.app.operations.backups import tables
+from maskboard.app.operations.backups.backup import back_up
+from maskboard.app.operations.backups.restore import restore
+from maskboard.app.operations.schema import migrate
 from maskboard.app.submissions.models import Evaluation
 
 pytestmark = pytest.mark.slow

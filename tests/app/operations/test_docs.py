@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from maskboard.app.settings import Settings
+from maskboard.app.kit.settings import Settings
 from tests.support.needs import PROJECT
 
 DEPLOYMENT = (PROJECT / "docs/deployment.md").read_text()

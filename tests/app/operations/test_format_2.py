@@ -7,18 +7,17 @@ and has a rescore that waits for its switch. `scribbles` is interactive, and `dr
 
 import json
 import zipfile
-from pathlib import Path
 
 import pytest
 
-from maskboard.app.operations import tables
-from maskboard.app.operations.restore import restore
+from maskboard.app.operations.backups import tables
+from maskboard.app.operations.backups.restore import restore
 from maskboard.worker.deriving import Deriver
+from tests.support.needs import FORMAT_2
 from tests.support.site import Person
 
 pytestmark = pytest.mark.slow
 
-FORMAT_2 = Path(__file__).with_name("format-2.zip")
 RELEASED = json.loads(FORMAT_2.with_suffix(".json").read_text(encoding="utf-8"))
 # The columns that a later migration rewrites or drops, by table. That migration's own test covers them.
 MIGRATED = {"audit_events": ("actor", "actor_id", "subject", "details")}  # privacy/test_stored_log.py

@@ -8,10 +8,10 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 from sqlalchemy import update
 
-from maskboard.app.database import utcnow
-from maskboard.app.evaluations import presence
-from maskboard.app.logs import configure_logging
+from maskboard.app.kit.database import utcnow
+from maskboard.app.kit.logs import configure_logging
 from maskboard.app.submissions.models import Evaluation
+from maskboard.app.submissions.queue import workers
 from tests.support.samples import PHASE
 
 on_one_database = pytest.mark.parametrize("database", ["sqlite"])
@@ -66,7 +66,7 @@ def test_metrics_follow_the_work(make_site):
         db.execute(
             change.filter_by(status="finished").values(started_at=now - timedelta(seconds=7), finished_at=now)
         )
-        presence.announce(db, "worker")
+        workers.announce(db, "worker")
 
     after = samples_of(site)
 

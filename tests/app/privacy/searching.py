@@ -7,7 +7,7 @@ from types import SimpleNamespace
 
 from sqlalchemy import JSON, MetaData, inspect, select, text
 
-from maskboard.app.operations.backup import back_up
+from maskboard.app.operations.backups.backup import back_up
 from tests.support.world import readable
 
 

@@ -7,18 +7,18 @@ import pytest
 from sqlalchemy import select, text
 from sqlalchemy.exc import DBAPIError, IntegrityError
 
-from maskboard.app.accounts.factor_models import RecoveryCode, SecondFactor
-from maskboard.app.accounts.models import User
+from maskboard.app.accounts.models import RecoveryCode, SecondFactor, User
 from maskboard.app.accounts.service import get_user
+from maskboard.app.accounts.sign_on.models import Identity, ProviderVisit
 from maskboard.app.audit.service import audit
-from maskboard.app.database import utcnow
-from maskboard.app.errors import Conflict
-from maskboard.app.operations.restore import restore
+from maskboard.app.kit.database import utcnow
+from maskboard.app.kit.errors import Conflict
+from maskboard.app.operations.backups.restore import restore
 from maskboard.app.privacy.erasure import erase
 from maskboard.app.privacy.inventory import USER_LINKS
-from maskboard.app.sign_on.models import Identity, ProviderVisit
 from tests.app.privacy.searching import in_backup, in_database
 from tests.support.interactive import Player
+from tests.support.needs import FORMAT_1
 from tests.support.paperwork import answering, pdf
 from tests.support.samples import PHASE
 from tests.support.site import PASSWORD, Person
@@ -205,7 +205,7 @@ def test_an_interactive_session_is_closed_and_stays_ranked(site):
 
 
 def test_an_account_of_the_released_version_is_erased_and_its_address_was_private(site, tmp_path):
-    restore(site.backend, Path(__file__).parent.parent / "operations/format-1.zip")
+    restore(site.backend, FORMAT_1)
     with site.db() as db:
         people = db.scalars(select(User).where(~User.is_admin)).all()
         assert people

@@ -3,9 +3,9 @@
 import ast
 import re
 
-import maskboard.app.models  # noqa: F401
+import maskboard.app.operations.models  # noqa: F401
 from maskboard.app.accounts.models import User
-from maskboard.app.database import Base
+from maskboard.app.kit.database import Base
 from maskboard.app.privacy import inventory
 from maskboard.app.privacy.inventory import FREE_TEXTS, IMPERSONAL, USER_LINKS, Fate
 from tests.support.needs import PROJECT

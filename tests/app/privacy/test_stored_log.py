@@ -12,11 +12,11 @@ from sqlalchemy.orm import Session
 from maskboard.app.accounts.models import User
 from maskboard.app.audit.models import AuditEvent, AuditName
 from maskboard.app.audit.views import with_names
-from maskboard.app.database import connect
-from maskboard.app.operations import tables
-from maskboard.app.operations.restore import restore
-from maskboard.app.schema import migrate
-from maskboard.app.settings import Settings
+from maskboard.app.kit.database import connect
+from maskboard.app.kit.settings import Settings
+from maskboard.app.operations.backups import tables
+from maskboard.app.operations.backups.restore import restore
+from maskboard.app.operations.schema import migrate
 from tests.support.needs import PROJECT
 
 SHOWN = ("id", "actor", "action", "subject", "details")

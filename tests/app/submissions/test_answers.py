@@ -2,14 +2,14 @@
 
 import csv
 import io
-from pathlib import Path
 
 import pytest
 import yaml
 
-from maskboard.app.errors import InvalidInput
-from maskboard.app.operations.restore import restore
+from maskboard.app.kit.errors import InvalidInput
+from maskboard.app.operations.backups.restore import restore
 from tests.support.forms import send
+from tests.support.needs import FORMAT_1
 from tests.support.paperwork import QUESTIONS, answering
 from tests.support.samples import PHASE
 from tests.support.site import Person
@@ -202,7 +202,7 @@ def test_organizers_edit_the_questions_in_forms(site):
 
 
 def test_what_the_first_release_stored_asks_nothing_and_can_be_asked(site):
-    restore(site.backend, Path(__file__).parents[1] / "operations/format-1.zip")
+    restore(site.backend, FORMAT_1)
     team, phase = Person(site, "team-a", "mb_synthetic"), site.anonymous.get(PHASE)
     assert (phase["questions"], phase["report"], phase["report_due_at"]) == ([], "none", None)
     organizer = site.organizer("newcomer")

@@ -5,10 +5,9 @@ from datetime import timedelta
 from sqlalchemy import select, update
 
 from maskboard.app.accounts.models import Mail, User
-from maskboard.app.database import utcnow
-from maskboard.app.evaluations import outcomes
-from maskboard.app.submissions import queue
+from maskboard.app.kit.database import utcnow
 from maskboard.app.submissions.models import Evaluation, Purpose
+from maskboard.app.submissions.queue import claims, outcomes
 from maskboard.scoring.problems.findings import Finding, InvalidSubmission
 from maskboard.worker.evaluator import Evaluator
 from maskboard.worker.sandbox import Sandbox
@@ -23,7 +22,7 @@ def send(person, content):
 def overrun(site, person, content):
     submission = send(person, content).raise_for_status().json()["id"]
     with site.db() as db:
-        lease = queue.claim(db, [Purpose.SCORE], "tests")
+        lease = claims.claim(db, [Purpose.SCORE], "tests")
         outcomes.record_overrun(db, lease, Finding("time_limit", "Too slow."), "The setting is LIMIT=1.")
     return submission
 
@@ -105,7 +104,9 @@ def test_many_workers_start_no_more_of_a_teams_runs_than_may_overrun(site):
     sent = [send(team, b"%d" % number).json()["id"] for number in range(4)]
     others = [send(other, b"%d" % number).json()["id"] for number in range(3)]
     with site.db() as db:
-        leases = {one.submission_id: one for one in iter(lambda: queue.claim(db, [Purpose.SCORE], "w"), None)}
+        leases = {
+            one.submission_id: one for one in iter(lambda: claims.claim(db, [Purpose.SCORE], "w"), None)
+        }
         assert leases.keys() == {*sent[:2], *others}
         outcomes.record_invalid(db, leases[sent[0]], InvalidSubmission([Finding("not_zip", "No zip.")]))
-        assert queue.claim(db, [Purpose.SCORE], "w").submission_id == sent[2]
+        assert claims.claim(db, [Purpose.SCORE], "w").submission_id == sent[2]

@@ -5,10 +5,9 @@ from datetime import timedelta
 import pytest
 from sqlalchemy import update
 
-from maskboard.app.database import utcnow
-from maskboard.app.evaluations import outcomes
-from maskboard.app.submissions import queue
+from maskboard.app.kit.database import utcnow
 from maskboard.app.submissions.models import Purpose, Submission
+from maskboard.app.submissions.queue import claims, outcomes
 from tests.support.samples import PHASE
 from tests.support.services import free_port
 
@@ -123,7 +122,7 @@ def test_a_running_submission_cannot_be_cancelled(site):
     person = site.user("team-a")
     path = f"/submissions/{person.upload().json()['id']}"
     with site.db() as db:
-        lease = queue.claim(db, [Purpose.SCORE], "elsewhere")
+        lease = claims.claim(db, [Purpose.SCORE], "elsewhere")
         assert person.api.post(f"{path}/cancel").json()["code"] == "already_started"
         outcomes.release(db, lease)
     assert person.api.post(f"{path}/cancel").json()["status"] == "cancelled"

@@ -8,7 +8,7 @@ import pytest
 from sqlalchemy import update
 
 from maskboard.app.challenges.models import Phase
-from maskboard.app.database import utcnow
+from maskboard.app.kit.database import utcnow
 from tests.support.samples import PHASE
 from tests.support.services import HOST
 

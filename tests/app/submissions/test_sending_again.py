@@ -1,6 +1,6 @@
 """Sending a file again costs nothing, and loses nothing."""
 
-from tests.app.dashboard.test_dashboard import failed_upload
+from tests.app.organizing.dashboard.test_dashboard import failed_upload
 from tests.support.forms import send
 from tests.support.pages import words
 from tests.support.paperwork import QUESTIONS, answering

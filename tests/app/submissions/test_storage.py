@@ -7,9 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from sqlalchemy import update
 
-from maskboard.app.operations.backup import back_up
-from maskboard.app.operations.restore import restore
-from maskboard.app.schema import migrate
+from maskboard.app.operations.backups.backup import back_up
+from maskboard.app.operations.backups.restore import restore
+from maskboard.app.operations.schema import migrate
 from maskboard.app.submissions.models import Submission
 from maskboard.worker.housekeeping import tidy
 from tests.support.samples import PHASE

@@ -1,6 +1,6 @@
 import pytest
 
-from maskboard.app.errors import Conflict
+from maskboard.app.kit.errors import Conflict
 from tests.app.teams.helpers import (
     CHALLENGE,
     OWN,

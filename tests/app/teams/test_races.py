@@ -8,8 +8,9 @@ from functools import partial
 import pytest
 from sqlalchemy import event, func, select
 
-from maskboard.app.submissions import queue, service
+from maskboard.app.submissions import service
 from maskboard.app.submissions.models import Status, Submission
+from maskboard.app.submissions.queue import claims
 from maskboard.app.teams.models import Membership
 from tests.app.teams.helpers import (
     OWN,
@@ -217,7 +218,7 @@ def test_a_result_is_recorded_for_the_team_that_its_submission_was_merged_into(s
     first, second, organizer = site.user("user-a"), site.user("user-b"), site.organizer()
     kept, absorbed = site.team("team-a", first), site.team("team-b", second)
     sent = ok(second.upload())["id"]
-    with held_at(queue, "claim", site.work) as scoring:
+    with held_at(claims, "claim", site.work) as scoring:
         assert second.get(f"/submissions/{sent}")["status"] == "running"
         ok(merge(organizer, kept, absorbed))
     scoring.result()

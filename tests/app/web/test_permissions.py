@@ -8,9 +8,9 @@ import pytest
 from sqlalchemy import select, update
 
 from maskboard.app.challenges.models import Challenge
-from maskboard.app.database import Base
+from maskboard.app.kit.database import Base
 from maskboard.app.web import paths as web_paths
-from tests.app.web.face_permissions import FACE
+from tests.app.web.content_permissions import FACE
 from tests.app.web.permissions import TABLE
 from tests.app.web.upload_permissions import UPLOADS
 from tests.support.world import ROLES, World, readable, routes

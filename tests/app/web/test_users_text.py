@@ -7,7 +7,7 @@ import re
 
 import pytest
 
-from maskboard.app.logs import configure_logging
+from maskboard.app.kit.logs import configure_logging
 from maskboard.app.web.prose import markdown
 from tests.support.paperwork import pdf
 from tests.support.samples import PHASE

@@ -1,0 +1,1 @@
+"""A challenge's further pages and its images."""

@@ -1,0 +1,1 @@
+"""Moving in from another platform: its bundles and its past results."""

@@ -1,0 +1,108 @@
+"""A version 2 bundle, as Codabench reads it."""
+
+from datetime import datetime, time
+
+from maskboard.app.challenges.models import Ranking, ScoreVisibility
+from maskboard.app.imports.bundles.competition import Competition, OldColumn, OldPage, OldPhase, OldTask
+from maskboard.app.imports.bundles.fact_sheets import read_fact_sheet
+from maskboard.app.imports.bundles.keys import Keys, in_order
+from maskboard.app.imports.bundles.report import ConversionReport, quoted
+
+_DEFAULT_LIMITS = {"max_submissions": 100, "max_submissions_per_day": 5}
+_DEFAULT_DECIMALS = 2
+_RANKINGS = {
+    "add": Ranking.CHOSEN,
+    "add_and_delete": Ranking.CHOSEN,
+    "add_and_delete_multiple": Ranking.CHOSEN,
+    "force_last": Ranking.LATEST,
+    "force_latest_multiple": Ranking.LATEST,
+    "force_best": Ranking.BEST,
+}
+
+
+def read_codabench(keys: Keys, report: ConversionReport) -> Competition:
+    board, *other_boards = [*keys.items("leaderboards").values()] or [Keys(None)]
+    for other in other_boards:
+        report.leave(f"The leaderboard {quoted(other.text('title'))}: every phase uses the first.")
+    scores = ScoreVisibility.OWN if board.switch("hidden", if_unclear=True) else ScoreVisibility.PUBLIC
+    if "leaderboards" not in keys:
+        scores = ScoreVisibility.OWN
+        report.assume("The bundle has no leaderboard, so teams see only their own scores.")
+    ranking = _ranking(board, report)
+    tasks = {task.text("index") or place: _task(task) for place, task in keys.items("tasks").items()}
+    phases, used = [], set()
+    for place, phase in enumerate(in_order(keys.items("phases"), "index"), 1):
+        title, indexes = phase.text("name") or f"Phase {place}", _task_indexes(phase, tasks)
+        used.update(indexes)
+        opens_at, closes_at = (_moment(phase, title, key, report) for key in ("start", "end"))
+        total, daily = (_limit(phase, title, key, report) for key in _DEFAULT_LIMITS)
+        own = [tasks[index] for index in indexes] or [OldTask("", "")]
+        phases.append(OldPhase(title, opens_at, closes_at, total, daily, scores, ranking, own))
+    for index in [index for index in tasks if index not in used]:
+        report.leave(f"The task {quoted(tasks[index].name or index)}: no phase uses it.")
+    return Competition(
+        needs_approval=not keys.switch("registration_auto_approve"),
+        terms=keys.text("terms"),
+        pages=[OldPage(page.text("title"), page.text("file")) for page in keys.items("pages").values()],
+        pages_take_markdown=True,
+        phases=phases,
+        columns=_columns(board),
+        questions=read_fact_sheet(keys, report),
+    )
+
+
+def _task(task: Keys) -> OldTask:
+    """A task that has a key stayed on the platform, whatever else the file says of it."""
+    return OldTask(task.text("name"), task.text("key") or task.text("reference_data"))
+
+
+def _task_indexes(phase: Keys, tasks: dict[str, OldTask]) -> list[str]:
+    given = phase.value("tasks") or []
+    indexes = list(dict.fromkeys(map(str, given if isinstance(given, list) else [given])))
+    if unknown := [index for index in indexes if index not in tasks]:
+        raise phase.refusal("tasks", f"names the task {quoted(unknown[0])}, but no task has that index")
+    return indexes
+
+
+def _ranking(board: Keys, report: ConversionReport) -> Ranking:
+    rule = board.text("submission_rule") or "Add"
+    if rule.lower() not in _RANKINGS:
+        report.assume(f"The submission rule {quoted(rule)} is unknown, so each team chooses its entry.")
+    elif rule.lower().endswith("multiple"):
+        report.leave(f"Several rows for one entrant ({rule}): a team has one entry.")
+    return _RANKINGS.get(rule.lower(), Ranking.CHOSEN)
+
+
+def _moment(phase: Keys, title: str, key: str, report: ConversionReport) -> datetime | None:
+    moment = phase.moment(key)
+    if moment and moment.time() != time():
+        report.assume(
+            f"The {key} of {quoted(title)} keeps its time, {moment:%H:%M} UTC. Codabench may have cut it to "
+            "00:00, or ignored its offset."
+        )
+    elif moment and key == "end":
+        report.assume(f"{quoted(title)} closes as {moment:%Y-%m-%d} begins in UTC, as on Codabench.")
+    return moment
+
+
+def _limit(phase: Keys, title: str, key: str, report: ConversionReport) -> int | None:
+    if key not in phase:
+        report.assume(
+            f"{quoted(title)} has no {key}, so it gets Codabench's default, {_DEFAULT_LIMITS[key]}."
+        )
+        return _DEFAULT_LIMITS[key]
+    limit = phase.number(key)
+    return max(limit, 0) if limit else None
+
+
+def _columns(board: Keys) -> list[OldColumn]:
+    columns, primary = in_order(board.items("columns"), "index"), board.number("primary_index") or 0
+    columns.sort(key=lambda column: column.number("index") != primary)
+
+    def read(column: Keys) -> OldColumn:
+        key, decimals = column.text("key"), column.number("precision")
+        return OldColumn(
+            key, column.text("title") or key, _DEFAULT_DECIMALS if decimals is None else decimals
+        )
+
+    return list(map(read, columns))

@@ -1,0 +1,112 @@
+"""A bundle that arrives over the network becomes a draft. The audit log keeps the report."""
+
+import shutil
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from fastapi import Request
+from pydantic import BaseModel, Field, field_validator
+from sqlalchemy import select
+
+from maskboard.app.accounts.models import User
+from maskboard.app.accounts.uploads import ReceivedFile, receive_file
+from maskboard.app.audit.models import AuditEvent
+from maskboard.app.audit.service import audit
+from maskboard.app.challenges.challenge_file import parse_challenge_file
+from maskboard.app.challenges.models import Challenge, StoredTruth
+from maskboard.app.challenges.schemas import ChallengeOut
+from maskboard.app.challenges.spec import ChallengeSpec, ShortName
+from maskboard.app.challenges.truths import store_truth
+from maskboard.app.imports.bundles.report import ConversionReport
+from maskboard.app.imports.bundles.service import CHALLENGE_FILE, convert
+from maskboard.app.kit.backend import Db
+from maskboard.app.kit.errors import InvalidInput, NotFound
+from maskboard.app.kit.text import Input
+from maskboard.app.organizing.content.files import read_face
+from maskboard.app.organizing.settings.apply import ResolvedTruth, ResolvedTruths
+from maskboard.app.organizing.settings.service import create_draft, require_creator
+from maskboard.app.web.pages import parse_form
+from maskboard.app.web.sessions import sessions
+from maskboard.scoring.protocols import UPLOAD_PROTOCOLS, Protocol
+
+_ACTION = "challenge.converted"
+_LONGEST_CAUSE = 1000
+
+
+class BundleOptions(Input):
+    protocol: Protocol
+    slug: ShortName | None = Field(None, description="Absent: made from the title.")
+
+    @field_validator("protocol")
+    @classmethod
+    def _takes_uploads(cls, protocol: Protocol) -> Protocol:
+        if protocol not in UPLOAD_PROTOCOLS:
+            raise ValueError("Choose a protocol that scores uploads.")
+        return protocol
+
+
+class ConversionOut(BaseModel):
+    challenge: ChallengeOut
+    needs_truth: list[str]
+    report: ConversionReport
+
+
+async def receive_bundle(request: Request) -> ConversionOut:
+    max_bytes = sessions(request).backend.settings.max_truth_bytes
+    return await receive_file(request, max_bytes, require_creator, _make_draft)
+
+
+def _make_draft(db: Db, user: User, file: ReceivedFile) -> ConversionOut:
+    require_creator(db, user)
+    options = parse_form(BundleOptions, file.fields)
+    db.commit()  # Copying gigabytes should hold no transaction open.
+    with TemporaryDirectory(dir=db.settings.scratch_dir) as scratch:
+        bundle, folder = Path(scratch, "bundle.zip"), Path(scratch, "challenge")
+        with bundle.open("wb") as copy:
+            shutil.copyfileobj(file.content, copy)
+        benchmark, most = options.protocol.benchmark, db.settings.max_truth_bytes
+        report = convert(bundle, folder, benchmark, slug=options.slug, max_truth_bytes=most)
+        bundle.unlink()
+        # The converter chose every path in this file, so they are safe to open.
+        spec = parse_challenge_file((folder / CHALLENGE_FILE).read_bytes())
+        images = read_face(db, spec, folder)
+        challenge = create_draft(db, user, spec, _truths(db, spec, folder, report), images)
+    lines = {section: "\n".join(lines) for section, lines in report.model_dump().items()}
+    audit(db, user, challenge, _ACTION, challenge.slug, **lines)
+    db.commit()
+    return ConversionOut(
+        challenge=ChallengeOut.model_validate(challenge),
+        needs_truth=[phase.reference for phase in challenge.phases if phase.truth is None],
+        report=report,
+    )
+
+
+def _truths(db: Db, spec: ChallengeSpec, folder: Path, report: ConversionReport) -> ResolvedTruths:
+    """Reference data that is no usable truth costs its phase the truth, and not the organizer the draft."""
+    stored: dict[str, StoredTruth | InvalidInput] = {}
+    resolved = {}
+    for track in spec.tracks:
+        for phase in track.phases:
+            if not (phase.truth and (path := phase.truth.path)):
+                continue
+            if path not in stored:
+                try:
+                    stored[path] = store_truth(
+                        db, folder / path, track.benchmark, None, phase.truth.resolution
+                    )
+                except InvalidInput as refusal:
+                    stored[path] = refusal
+            if isinstance(truth := stored[path], StoredTruth):
+                resolved[track.slug, phase.slug] = ResolvedTruth(truth)
+            else:
+                phase.truth = None
+                cause = str(truth)[:_LONGEST_CAUSE]
+                report.leave(f"The truth of {track.slug}/{phase.slug}. Upload one to that phase. {cause}")
+    return resolved
+
+
+def report_of(db: Db, challenge: Challenge) -> ConversionReport:
+    events = select(AuditEvent).where(AuditEvent.challenge_id == challenge.id, AuditEvent.action == _ACTION)
+    if not (event := db.scalar(events.limit(1))):
+        raise NotFound("This challenge was not made from a bundle.")
+    return ConversionReport.model_validate({name: text.splitlines() for name, text in event.details.items()})

@@ -1,0 +1,101 @@
+"""From a bundle to a folder that `maskboard challenge apply` takes."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from maskboard.app.challenges.challenge_file import as_yaml, parse_challenge_file
+from maskboard.app.challenges.content.spec import free_slug
+from maskboard.app.challenges.models import Registration
+from maskboard.app.imports.bundles.codabench import read_codabench
+from maskboard.app.imports.bundles.codalab import read_codalab
+from maskboard.app.imports.bundles.competition import Competition
+from maskboard.app.imports.bundles.content import FaceWriter, one_line, paragraphs
+from maskboard.app.imports.bundles.files import Bundle, UnusableBundle, open_bundle
+from maskboard.app.imports.bundles.keys import Keys
+from maskboard.app.imports.bundles.leftovers import program_paths, report_leftovers
+from maskboard.app.imports.bundles.markup import as_markdown
+from maskboard.app.imports.bundles.report import ConversionReport, quoted
+from maskboard.app.imports.bundles.tracks import TrackWriter
+from maskboard.app.kit.database import JsonObject
+from maskboard.app.kit.errors import Conflict
+from maskboard.scoring.benchmark.base import Benchmark
+from maskboard.scoring.problems import safe_yaml
+
+CHALLENGE_FILE = "challenge.yaml"
+
+
+def convert(
+    bundle_path: Path, out: Path, benchmark: Benchmark, *, slug: str | None, max_truth_bytes: int
+) -> ConversionReport:
+    """`out` appears whole or not at all."""
+    if out.is_symlink() or (out.exists() and (not out.is_dir() or any(out.iterdir()))):
+        raise Conflict(f"{out} exists already, and is never overwritten. Name a new folder.")
+    report = ConversionReport()
+    with open_bundle(bundle_path, max_truth_bytes) as bundle:
+        out = out.resolve()
+        out.parent.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(prefix=".converting-", dir=out.parent) as scratch:
+            (folder := Path(scratch, "challenge")).mkdir()
+            content = as_yaml(_challenge(bundle, folder, benchmark, slug, report)).encode()
+            parse_challenge_file(content)
+            (folder / CHALLENGE_FILE).write_bytes(content)
+            if out.exists():
+                out.rmdir()
+            folder.rename(out)
+    return report
+
+
+def _challenge(
+    bundle: Bundle, folder: Path, benchmark: Benchmark, slug: str | None, report: ConversionReport
+) -> JsonObject:
+    keys = _settings(bundle, report)
+    if not (title := one_line(keys.text("title"), report)):
+        raise keys.refusal("title", "is missing")
+    slug = slug or free_slug(title, set(), kind="challenge")
+    report.carry(f"The title {quoted(title)}, with the short name {slug}.")
+    competition = _competition(keys, report)
+    if not competition.phases:
+        raise keys.refusal("phases", "is missing or empty")
+    description = as_markdown(
+        keys.text("description"),
+        takes_markdown=True,
+        keep_image=lambda address: report.leave(f"The description's image {quoted(address)}."),
+        lose=lambda what: report.leave(f"The description: {what}."),
+    )
+    registration = Registration.APPROVAL if competition.needs_approval else Registration.OPEN
+    report.carry("Organizers approve each team." if competition.needs_approval else "Registration is open.")
+    report.assume("Limits count for a team here. On the platform they counted for a user.")
+    document = {
+        "slug": slug,
+        "title": title,
+        "description": paragraphs(description),
+        "registration": registration.value,
+        **FaceWriter(bundle, folder, report).write(competition, logo=keys.text("image")),
+        "tracks": TrackWriter(bundle, folder, report, program_paths(keys)).write(competition, benchmark),
+    }
+    report_leftovers(keys, report)
+    return document
+
+
+def _settings(bundle: Bundle, report: ConversionReport) -> Keys:
+    def repeated(key: str, line: int) -> None:
+        report.assume(
+            f"The key {quoted(key)} is given again at line {line}. The last counts, as on the platform."
+        )
+
+    if bundle.wrapper:
+        report.assume(f"The bundle is the folder {quoted(bundle.wrapper)}.")
+    try:
+        return Keys(safe_yaml.load_foreign_yaml(bundle.read(bundle.settings, safe_yaml.MAX_BYTES), repeated))
+    except safe_yaml.UnreadableYaml as fault:
+        raise UnusableBundle(f"competition.yaml {fault}.") from None
+
+
+def _competition(keys: Keys, report: ConversionReport) -> Competition:
+    version = keys.text("version").removesuffix(".0")
+    if not version and "tasks" in keys and isinstance(keys.peek("phases"), list):
+        report.assume("The file names no version, but is laid out as version 2.")
+        version = "2"
+    if version not in ("", "1", "1.5", "2"):
+        raise keys.refusal("version", f"is {quoted(version)}. Versions 1, 1.5 and 2 can be converted")
+    return read_codabench(keys, report) if version == "2" else read_codalab(keys, report)

@@ -1,0 +1,168 @@
+"""A competition's phases as tracks, with their reference data copied into the new folder."""
+
+import re
+from collections.abc import Collection
+from datetime import datetime, timedelta
+from pathlib import Path
+
+from maskboard.app.challenges.content.spec import free_slug
+from maskboard.app.challenges.models import Registration, ScoreVisibility
+from maskboard.app.challenges.spec import MAX_COUNT, MAX_PHASES, MAX_TRACKS
+from maskboard.app.imports.bundles.competition import Competition, OldColumn, OldPhase, OldTask
+from maskboard.app.imports.bundles.content import one_line
+from maskboard.app.imports.bundles.files import Bundle, UnusableBundle, normal_path
+from maskboard.app.imports.bundles.report import ConversionReport, quoted
+from maskboard.app.kit.database import JsonObject
+from maskboard.app.kit.text import letters
+from maskboard.scoring.benchmark.base import Benchmark
+
+_UUID = re.compile(r"[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}", re.IGNORECASE)
+_WHO_SEES = {
+    ScoreVisibility.PUBLIC: "public scores",
+    ScoreVisibility.OWN: "teams see only their own scores",
+    ScoreVisibility.HIDDEN: "hidden scores",
+}
+
+
+class TrackWriter:
+    def __init__(
+        self, bundle: Bundle, folder: Path, report: ConversionReport, programs: Collection[str]
+    ) -> None:
+        self._bundle, self._folder, self._report = bundle, folder, report
+        self._programs = {normal_path(path) for path in programs}
+        self._copies: dict[str, str] = {}
+
+    def write(self, competition: Competition, benchmark: Benchmark) -> list[JsonObject]:
+        """A phase has one truth, so the second task of each phase goes to a second track, and so on."""
+        phases = competition.phases
+        count = max(len(phase.tasks) for phase in phases)
+        if count > MAX_TRACKS or len(phases) > MAX_PHASES:
+            raise UnusableBundle(f"A challenge has at most {MAX_PHASES} phases, of {MAX_TRACKS} tasks each.")
+        ranking, decimals = _board(competition.columns, benchmark, self._report)
+        settings: list[JsonObject] = []
+        for phase in phases:
+            title = one_line(phase.title, self._report)
+            taken = {other["slug"] for other in settings}
+            names = {"slug": free_slug(title, taken, kind="phase"), "title": title}
+            settings.append(names | _rules(phase, self._report) | {"decimals": decimals})
+            if competition.questions:
+                settings[-1]["questions"] = competition.questions
+            if phase.tasks[1:]:
+                self._report.assume(
+                    f"{quoted(title)} scored one upload on {len(phase.tasks)} tasks. A phase has one "
+                    "truth, so each task is in a track of its own, with its own uploads, limits and board."
+                )
+
+        tracks: list[JsonObject] = []
+        for place in range(count):
+            own = [
+                (keys, p.tasks[place]) for keys, p in zip(settings, phases, strict=True) if p.tasks[place:]
+            ]
+            slug, title = benchmark.name, benchmark.title
+            if count > 1:
+                name, *others = {task.name for _, task in own}
+                title = (not others and one_line(name, self._report)) or f"Task {place + 1}"
+                slug = free_slug(title, {track["slug"] for track in tracks}, kind="track")
+            with_truths = [
+                keys | {"truth": self._truth(f"{slug}/{keys['slug']}", task)} for keys, task in own
+            ]
+            tracks.append(
+                {"slug": slug, "title": title, "protocol": benchmark.name, **ranking, "phases": with_truths}
+            )
+        return tracks
+
+    def _truth(self, phase: str, task: OldTask) -> JsonObject | None:
+        named, path = task.reference_data, normal_path(task.reference_data)
+        if (
+            named
+            and path not in self._programs
+            and (copy := self._copies.get(path) or self._copy(phase, path))
+        ):
+            self._copies[path] = copy
+            self._report.carry(f"The reference data {quoted(named)} of {phase}, as {copy}.")
+            return {"path": copy}
+        if not named:
+            cause = "It has no reference data"
+        elif _UUID.fullmatch(named):
+            cause = f"Its reference data, {named}, stayed on the platform"
+        elif path in self._programs:
+            cause = f"Its reference data, {quoted(named)}, is also a program, so it was not copied"
+        else:
+            cause = f"Its reference data, {quoted(named)}, is not in the bundle"
+        self._report.leave(f"The truth of {phase}. {cause}. Upload the truth to that phase.")
+        return None
+
+    def _copy(self, phase: str, path: str) -> str | None:
+        dest = f"truths/{len(self._copies) + 1}-{phase.partition('/')[2]}"
+        # A bundle's source often holds the folder where the file names the zip that is made from it.
+        for found in (path, path.removesuffix(".zip") if path.endswith(".zip") else f"{path}.zip"):
+            if entry := self._bundle.file(found):
+                dest += ".zip" if found.lower().endswith(".zip") else ""
+                files = {self._folder / dest: entry}
+            else:
+                inside = self._bundle.files_under(found, without=self._programs)
+                files = {self._folder / dest / name: entry for name, entry in inside.items()}
+            if files:
+                if found != path:
+                    self._report.assume(f"{quoted(path)} is not in the bundle, so {quoted(found)} was taken.")
+                self._bundle.copy(files)
+                return dest
+        return None
+
+
+def _rules(phase: OldPhase, report: ConversionReport) -> JsonObject:
+    name, opens_at, closes_at = quoted(phase.title), phase.opens_at, phase.closes_at
+    if opens_at and closes_at and closes_at <= opens_at:
+        report.assume(
+            f"{name} ends on {_shown(closes_at)}, which is not after its start, so it was never open. "
+            "It closes a second after it opens: correct `closes_at`."
+        )
+        closes_at = opens_at + timedelta(seconds=1)
+    limits = {"max_submissions": phase.max_submissions, "max_per_day": phase.max_per_day}
+    rules: JsonObject = {
+        "opens_at": opens_at and f"{opens_at:%Y-%m-%dT%H:%M:%SZ}",
+        "closes_at": closes_at and f"{closes_at:%Y-%m-%dT%H:%M:%SZ}",
+        **{key: min(limit or 1, MAX_COUNT) for key, limit in limits.items() if limit is not None},
+        "scores": phase.scores.value,
+        "ranking": phase.ranking.value,
+    }
+    if 0 in limits.values():
+        rules["registration"] = Registration.INVITE.value
+        report.assume(
+            f"{name} has a limit of 0, so nobody could submit. A limit here is at least 1, so the phase "
+            "takes only teams that you invite."
+        )
+    dates = f"from {_shown(opens_at)}" if opens_at else "open from the start"
+    dates += f" to {_shown(closes_at)}" if closes_at else " with no end"
+    total, daily = (rules.get(key, "any number of") for key in limits)
+    report.carry(
+        f"The phase {name}: {dates}, {total} submissions in all and {daily} a day, "
+        f"{_WHO_SEES[phase.scores]}, ranked by each team's {phase.ranking.value} entry."
+    )
+    return {key: value for key, value in rules.items() if value is not None}
+
+
+def _board(
+    columns: list[OldColumn], benchmark: Benchmark, report: ConversionReport
+) -> tuple[JsonObject, int]:
+    """The track's keys, and its phases' decimals."""
+    if not columns:
+        report.assume(f"The bundle names no column. {benchmark.ranked_by.name} ranks, with 3 decimals.")
+        return {}, 3
+    first, *others = columns
+    spellings = {letters(first.key), letters(first.title)}
+    ranked_by = next((c for c in benchmark.columns if letters(c.name) in spellings), benchmark.ranked_by)
+    decimals = min(max(first.decimals, 1), 6)
+    report.assume(
+        f"The board was ranked by {quoted(first.title)}, with {first.decimals} decimals. Here "
+        f"{ranked_by.name} ranks, with {decimals}. Scores run from 0 to 1: if they were percent, add two "
+        "decimals and set `scale: percent`."
+    )
+    if others:
+        titles = ", ".join(dict.fromkeys(quoted(column.title) for column in others[:20]))
+        report.leave(f"The other columns ({len(others)}): {titles}. The board shows the protocol's.")
+    return {"rank_by": ranked_by.name} if ranked_by != benchmark.ranked_by else {}, decimals
+
+
+def _shown(moment: datetime) -> str:
+    return f"{moment:%Y-%m-%d %H:%M} UTC"

@@ -1,0 +1,47 @@
+"""A worker's side: make what is wanted, and forget what no longer is."""
+
+from datetime import timedelta
+
+from sqlalchemy import delete, select, update
+
+from maskboard.app.kit.backend import Db
+from maskboard.app.kit.database import utcnow
+from maskboard.app.kit.derived import store
+from maskboard.app.kit.derived.models import Derivation
+from maskboard.app.kit.derived.recipes import RECIPES, Outdated, from_key
+
+# Other workers leave a task alone for this long, times its tries. Making one twice does no harm.
+HEAD_START = timedelta(minutes=1)
+KEPT_UNWANTED = timedelta(days=7)
+
+
+def make_next(db: Db, *, only_urgent: bool = False) -> bool:
+    """False if nothing is due. What a request has missed comes first."""
+    due = (~Derivation.ready, Derivation.not_before <= utcnow(), Derivation.kind.in_(RECIPES))
+    waiting = select(Derivation.id, Derivation.kind, Derivation.tries).where(*due).order_by(Derivation.id)
+    for urgent in (True,) if only_urgent else (True, False):
+        if first := db.execute(waiting.where(Derivation.urgent == urgent).limit(1)).first():
+            break
+    else:
+        return False
+    ids = [first.id]
+    if not first.tries:  # One that has failed goes alone, so that it cannot hold up others.
+        alike = (Derivation.kind == first.kind, Derivation.urgent == urgent, Derivation.tries == 0)
+        ids = list(db.scalars(waiting.where(*alike).limit(RECIPES[first.kind].made_together)))
+    tries = first.tries + 1
+    claim = update(Derivation).where(Derivation.id.in_(ids), *due)
+    claim = claim.values(tries=tries, not_before=utcnow() + HEAD_START * tries)
+    keys = db.scalars(claim.returning(Derivation.key)).all()
+    db.commit()
+    try:
+        store.make(db, [from_key(key) for key in keys])
+    except Outdated:
+        db.execute(delete(Derivation).where(Derivation.key.in_(keys), ~Derivation.ready))
+        db.commit()
+    return True
+
+
+def forget_unwanted(db: Db) -> None:
+    """Such as tests against an earlier leader, and all that an earlier version made."""
+    db.execute(delete(Derivation).where(Derivation.wanted_at < utcnow() - KEPT_UNWANTED))
+    db.commit()

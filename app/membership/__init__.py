@@ -1,1 +1,0 @@
-"""What users do about their own team: form it, invite others, register and leave."""

@@ -1,0 +1,1 @@
+"""Backing a server up, and restoring it."""

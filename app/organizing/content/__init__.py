@@ -1,0 +1,1 @@
+"""Editing a challenge's further pages, its logo and its images."""

@@ -1,0 +1,128 @@
+"""The states in which a challenge gives a withheld truth away. They are refused, not merely confirmed."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import permutations
+from math import inf
+
+from sqlalchemy import select
+
+from maskboard.app.challenges.models import Challenge, Detail, Phase, ScoreVisibility, Track
+from maskboard.app.kit.backend import Db
+from maskboard.app.kit.database import utcnow
+from maskboard.app.kit.errors import AppError, Conflict, InvalidInput
+from maskboard.app.submissions.visibility import shows_rows
+
+
+@dataclass(frozen=True)
+class Leak:
+    phase: Phase  # the one that tells too much
+    refusal: AppError
+    extent: frozenset[tuple[str, ...]]  # what gets out, and where, so that a leak that grows is noticed
+
+
+def find_leaks(db: Db, challenge: Challenge) -> list[Leak]:
+    """The challenge's leaks as it stands, with those of scribbles to and from other challenges."""
+    if challenge.id is None:
+        return []
+    others = select(Phase).join(Track).where(Phase.truth_id.is_not(None), Track.challenge_id != challenge.id)
+    return [*telling_rows(challenge), *shared_truths(challenge, utcnow(), db.scalars(others).all())]
+
+
+def refuse_new_leaks(before: Sequence[Leak], after: Sequence[Leak]) -> None:
+    """Refuse a change that opens or widens a leak. A challenge that was stored with one stays editable."""
+    known = {part for leak in before for part in leak.extent}
+    for leak in after:
+        if not leak.extent <= known:
+            raise leak.refusal
+
+
+def telling_rows(challenge: Challenge) -> Iterator[Leak]:
+    """The phases whose `detail` asks for scores that would give their withheld truth away."""
+    for phase in challenge.phases:
+        if phase.detail == Detail.FRAMES and not phase.truth_is_public:
+            cause = "scores by frame give the truth away, so they need a public truth."
+        elif phase.detail != Detail.GLOBAL and not shows_rows(phase):
+            cause = (
+                f"scores by {phase.benchmark.target_noun} tell {phase.benchmark.yes_or_no_secret}, so they "
+                "are not shown while the truth is withheld. Set detail to global, or make the truth public."
+            )
+        else:
+            continue
+        refusal = InvalidInput.at("detail", f"{phase.reference}: {cause}")
+        yield Leak(phase, refusal, frozenset({(phase.reference, phase.detail)}))
+
+
+def shared_truths(challenge: Challenge, now: datetime, elsewhere: Sequence[Phase] = ()) -> Iterator[Leak]:
+    """The phases that hold a sequence of a capped or blind phase, and tell more of it than that one does.
+
+    Between this challenge and the phases `elsewhere`, only scribbles count.
+    """
+    ours = challenge.phases
+    across = (pair for own in ours for other in elsewhere for pair in ((own, other), (other, own)))
+    scribbled = (pair for pair in across if not pair[0].benchmark.takes_uploads)
+    for teller, guarded in (*permutations(ours, 2), *scribbled):
+        if teller.allow_shared_truth or not _is_guarded(guarded, now):
+            continue
+        how = next(_ways_of_telling_more(teller, guarded, now), None)
+        if how and (shared := _sequences(teller) & _sequences(guarded)):
+            first, second = (
+                phase.reference if phase in ours else "a phase of another challenge"
+                for phase in (teller, guarded)
+            )
+            message = (
+                f"The truth of {second}, which is capped or blind, shares {len(shared)} of its sequences "
+                f"with {first}, which {how}. Use other sequences, or allow it in the settings of {first} "
+                "(allow_shared_truth)."
+            )
+            parts = shared | {"pictures"} if teller.truth_is_public else shared
+            extent = frozenset((teller.reference, guarded.reference, part) for part in parts)
+            yield Leak(teller, Conflict(message, code="truth_shared"), extent)
+
+
+def _is_guarded(phase: Phase, now: datetime) -> bool:
+    capped = phase.max_submissions or phase.max_per_day
+    return not phase.truth_is_public and bool(capped or _wait_for_board(phase, now))
+
+
+def _ways_of_telling_more(teller: Phase, guarded: Phase, now: datetime) -> Iterator[str]:
+    """How `teller` tells more than `guarded`, now or as their dates pass. The gravest comes first."""
+    if not teller.benchmark.takes_uploads:
+        yield "traces the truth in its scribbles"
+    if teller.truth_is_public:
+        yield "shows pictures of the truth"
+    if _wait_for_own_score(teller, now) == inf:
+        return
+    for wait in (_wait_for_own_score, _wait_for_board):
+        if wait(teller, now) < wait(guarded, now):
+            yield "shows scores while the other hides them"
+    if any(more > fewer for more, fewer in zip(_attempts(teller), _attempts(guarded), strict=True)):
+        yield "allows more attempts"
+    if shows_rows(teller) and not shows_rows(guarded):
+        yield f"shows scores by {teller.benchmark.target_noun}"
+    if (teller.decimals or inf) > (guarded.decimals or inf):
+        yield "shows more decimals"
+
+
+def _wait_for_board(phase: Phase, now: datetime) -> float:
+    """The seconds until everyone sees the phase's scores."""
+    if phase.scores == ScoreVisibility.PUBLIC:
+        return 0
+    return max((phase.reveal_at - now).total_seconds(), 0) if phase.reveal_at else inf
+
+
+def _wait_for_own_score(phase: Phase, now: datetime) -> float:
+    return _wait_for_board(phase, now) if phase.scores == ScoreVisibility.HIDDEN else 0
+
+
+def _attempts(phase: Phase) -> tuple[float, float]:
+    """The most that a team can use in all, and in one day."""
+    total = phase.max_submissions or inf
+    return total, min(total, phase.max_per_day or inf)
+
+
+def _sequences(phase: Phase) -> set[str]:
+    """The digests of its sequences' pixels, which are the same under any name."""
+    truths = [truth for truth in (phase.truth, phase.pending_truth) if truth]
+    return {sequence["digest"] for truth in truths for sequence in truth.summary["sequences"]}

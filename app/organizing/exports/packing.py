@@ -1,0 +1,66 @@
+"""Stored files, streamed as one zip with an index."""
+
+import io
+import re
+import zipfile
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from typing import Any, Self
+
+from maskboard.app.kit.files import StoredFile
+from maskboard.app.kit.stores import Store
+from maskboard.scoring.tables.spreadsheets import Cell, csv_rows
+
+
+@dataclass(frozen=True)
+class Packed:
+    name: str
+    key: str
+    size: int
+    sha256: str
+    about: Sequence[Cell]  # the start of its row in the index
+
+    @classmethod
+    def of_team(cls, file: StoredFile, rank: int | None, team: str, ending: str, about: list[Cell]) -> Self:
+        """The name may be in any script. The rank avoids reserved names, and `ending` must make it unique."""
+        plain = "-".join(re.findall(r"[^\W_]+", team))[:40].strip("-") or "team"
+        place = f"{rank:03d}" if rank else "unranked"
+        return cls(f"{place}-{plain}-{ending}", file.key, file.size, file.sha256, about)
+
+
+def stream_zip(store: Store, packed: Sequence[Packed], headings: Sequence[str]) -> Iterator[bytes]:
+    index: list[list[Cell]] = [[*headings, "file", "sha256", "note"]]
+    buffer = _ChunkBuffer()
+    # Deflate at level 0 costs nothing and, unlike storing, marks its own end for readers that stream.
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, compresslevel=0) as archive:
+        for one in packed:
+            chunks, name, note = store.read(one.key), one.name, ""
+            try:
+                head = next(chunks, b"")
+            except FileNotFoundError:  # one lost file must not withhold all the others
+                name, note = "", "Missing from the server's storage."
+            else:
+                with archive.open(name, "w", force_zip64=one.size > 2**30) as member:
+                    for chunk in chain([head], chunks):
+                        member.write(chunk)
+                        yield buffer.drain()
+            index.append([*one.about, name, one.sha256, note])
+        archive.writestr("index.csv", csv_rows(index))
+    yield buffer.drain()
+
+
+class _ChunkBuffer(io.RawIOBase):
+    """Collects what zipfile writes. It cannot seek, so zipfile writes each byte once, in order."""
+
+    def __init__(self) -> None:
+        self._waiting = bytearray()
+
+    def write(self, data: Any) -> int:
+        self._waiting += data
+        return len(data)
+
+    def drain(self) -> bytes:
+        data = bytes(self._waiting)
+        self._waiting.clear()
+        return data

@@ -1,0 +1,120 @@
+"""A challenge as plain files that open from disk, holding just what an anonymous visitor may see."""
+
+import io
+import stat
+import zipfile
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from maskboard.app.challenges.content.models import ChallengeImage
+from maskboard.app.challenges.models import Challenge, Phase
+from maskboard.app.kit.backend import Db
+from maskboard.app.kit.database import utcnow
+from maskboard.app.kit.errors import Conflict
+from maskboard.app.organizing.announcements.models import Announcement
+from maskboard.app.organizing.announcements.views import newest_first
+from maskboard.app.organizing.exports.latex import board_tex
+from maskboard.app.organizing.exports.schemas import BoardExport
+from maskboard.app.organizing.exports.service import export_board
+from maskboard.app.organizing.exports.site_links import Links
+from maskboard.app.organizing.exports.spreadsheets import board_csv
+from maskboard.app.submissions.visibility import sight
+from maskboard.app.teams.viewers import Viewer
+from maskboard.app.web.rendering import environment
+from maskboard.templates import STATIC
+
+
+@dataclass(frozen=True)
+class BoardPage:
+    stem: str
+    phase: Phase
+    board: BoardExport | None  # None while it is hidden
+
+
+@dataclass(frozen=True)
+class TextPage:
+    file: str
+    path: str  # on the server
+    title: str
+    text: str
+    terms: str = ""
+    announcements: Sequence[Announcement] = ()
+
+
+def site_zip(db: Db, challenge: Challenge, origin: str) -> bytes:
+    if not challenge.published:
+        raise Conflict("The public sees nothing of a draft. Publish the challenge first.", code="draft")
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w") as archive:
+        for name, content in _files(db, challenge, origin):
+            member = zipfile.ZipInfo(f"{challenge.slug}-site/{name}", utcnow().timetuple()[:6])
+            member.external_attr = (stat.S_IFREG | 0o644) << 16  # so that a web server may read it
+            archive.writestr(member, content, zipfile.ZIP_DEFLATED)
+    return packed.getvalue()
+
+
+def _files(db: Db, challenge: Challenge, origin: str) -> Iterator[tuple[str, str | bytes]]:
+    public = Viewer(challenge)
+    pages = [
+        BoardPage(
+            # The number keeps apart slugs that differ only in case.
+            f"leaderboard-{number}-{phase.track.slug}-{phase.slug}",
+            phase,
+            export_board(db, phase, public) if sight(phase, public).board else None,
+        )
+        for number, phase in enumerate(challenge.phases, 1)
+    ]
+    texts = _texts(db, challenge)
+    images = {_file_of(image): image for image in challenge.images}
+    copies = {challenge.path: "index.html"} | {text.path: text.file for text in texts}
+    copies |= {f"{challenge.path}/images/{image.quoted_name}": _file_of(image) for image in challenge.images}
+    for page in pages:
+        copies[page.phase.path] = copies[f"{page.phase.path}/leaderboard"] = f"{page.stem}.html"
+        for extension in ("csv", "json", "tex") if page.board else ():
+            copies[f"{page.phase.path}/leaderboard.{extension}"] = f"{page.stem}.{extension}"
+    links = Links(origin, copies, challenge.image_urls)
+    shared = {"challenge": challenge, "pages": pages, "texts": texts, "links": links}
+    shown_images: set[str] = set()
+
+    def render(template: str, **context: object) -> str:
+        drawn = environment.get_template(f"organizing/exports/site/{template}.html").render(shared | context)
+        shown_images.update(file for file in images if file in drawn)
+        return drawn
+
+    yield "index.html", render("overview", tab="index.html")
+    for text in texts:
+        yield text.file, render("text", tab=text.file, shown=text)
+    for page in pages:
+        yield f"{page.stem}.html", render("leaderboard", tab="", page=page)
+        if page.board:
+            yield f"{page.stem}.csv", board_csv(page.board)
+            yield f"{page.stem}.json", page.board.model_dump_json(indent=2)
+            yield f"{page.stem}.tex", board_tex(page.board)
+    for file in sorted(shown_images):
+        yield file, images[file].content
+    for asset in ("site.css", "icon.svg"):
+        yield asset, (STATIC / asset).read_bytes()
+
+
+def _texts(db: Db, challenge: Challenge) -> list[TextPage]:
+    texts = [
+        TextPage("data.html", f"{challenge.path}/data", "Data", challenge.data),
+        TextPage("rules.html", f"{challenge.path}/rules", "Rules", challenge.rules, challenge.terms),
+    ]
+    texts += [
+        TextPage(f"page-{number}-{page.slug}.html", challenge.page_path(page), page.title, page.text)
+        for number, page in enumerate(challenge.pages, 1)
+        if not page.is_overview
+    ]
+    news = db.scalars(newest_first(challenge)).all()
+    texts.append(
+        TextPage(
+            "announcements.html", f"{challenge.path}/announcements", "Announcements", "", announcements=news
+        )
+    )
+    return [text for text in texts if text.text or text.terms or text.announcements]
+
+
+def _file_of(image: ChallengeImage) -> str:
+    """Its own name may not suit every disk, or may have the ending of another kind of image."""
+    return f"image-{image.version}.{image.media_type.removeprefix('image/')}"

@@ -1,0 +1,120 @@
+"""A rescore's progress and preview, and a submission's evaluations. For organizers: nothing is rounded."""
+
+from sqlalchemy import Select, func, select
+from sqlalchemy.orm import joinedload
+
+from maskboard.app.challenges.models import Phase
+from maskboard.app.kit.backend import Db
+from maskboard.app.kit.database import lock
+from maskboard.app.kit.errors import NotFound
+from maskboard.app.organizing.rescoring import runs
+from maskboard.app.organizing.rescoring.schemas import ChangeOut, EvaluationOut, PlaceOut, RescoreOut
+from maskboard.app.organizing.rescoring.service import adopt_all
+from maskboard.app.results.leaderboards.service import standings
+from maskboard.app.submissions.models import Evaluation, Status, Submission
+from maskboard.app.submissions.schemas import FindingOut
+from maskboard.app.teams.models import Team
+
+
+def rescore(db: Db, phase: Phase) -> RescoreOut | None:
+    """Preview the switch by making it and rolling it back, so the two agree. Ends the transaction."""
+    if phase.pending_truth is None:
+        return None
+    try:
+        counts = runs.tally(db, phase)
+        if not runs.waiting(counts):
+            lock(db, phase)
+            counts = runs.tally(db, phase)
+        if (truth := phase.pending_truth) is None:
+            return None
+        return RescoreOut(
+            digest=truth.digest,
+            total=counts.total(),
+            waiting=runs.waiting(counts),
+            finished=counts[Status.FINISHED],
+            invalid=counts[Status.INVALID],
+            failed=counts[Status.FAILED],
+            imported=_count_imported(db, phase),
+            changes=None if runs.waiting(counts) else _changes(db, phase),
+        )
+    finally:
+        db.rollback()
+
+
+def require_rescore(db: Db, phase: Phase) -> RescoreOut:
+    if (current := rescore(db, phase)) is None:
+        raise _no_rescore()
+    return current
+
+
+def _changes(db: Db, phase: Phase) -> list[ChangeOut]:
+    before = _board(db, phase)
+    adopt_all(db, phase)
+    after = _board(db, phase)
+    return [
+        ChangeOut(team=team.name, before=before.get(team), after=after.get(team)) for team in after | before
+    ]
+
+
+def _board(db: Db, phase: Phase) -> dict[Team, PlaceOut]:
+    board = standings(db, phase)
+    entries = (
+        select(Submission.id, Team, Submission.public_id, Evaluation.scores, Submission.imported_scores)
+        .join(Submission.team)
+        .outerjoin(Submission.evaluation)
+        .where(Submission.id.in_([standing.submission_id for standing in board]))
+    )
+    rows = {row.id: row for row in db.execute(entries)}
+    places = {}
+    for standing in board:
+        _, team, public_id, scores, imported = rows[standing.submission_id]
+        score = (imported or scores or {})[phase.ranking_column.name]
+        places[team] = PlaceOut(
+            rank=standing.rank, submission_id=public_id, score=score, imported=bool(imported)
+        )
+    return places
+
+
+def _count_imported(db: Db, phase: Phase) -> int:
+    imported = Submission.imported_scores.is_not(None) & Submission.listed
+    return db.scalar(select(func.count()).where(Submission.phase_id == phase.id, imported)) or 0
+
+
+def rescore_evaluations(phase: Phase, *statuses: Status) -> Select[Evaluation]:
+    if phase.pending_truth_id is None:
+        raise _no_rescore()
+    query = _presentable(runs.latest(phase)).order_by(Evaluation.submission_id)
+    return query.where(Evaluation.status.in_(statuses)) if statuses else query
+
+
+def evaluations(submission: Submission) -> Select[Evaluation]:
+    query = select(Evaluation).where(Evaluation.submission_id == submission.id)
+    return _presentable(query).order_by(Evaluation.id.desc())
+
+
+def _presentable(query: Select[Evaluation]) -> Select[Evaluation]:
+    return query.options(
+        joinedload(Evaluation.truth), joinedload(Evaluation.submission).joinedload(Submission.team)
+    )
+
+
+def present(run: Evaluation) -> EvaluationOut:
+    return EvaluationOut(
+        submission_id=run.submission.public_id,
+        team=run.submission.team.name,
+        purpose=run.purpose,
+        status=run.status,
+        is_current=run.is_current,
+        created_at=run.created_at,
+        finished_at=run.finished_at,
+        zip_sha256=run.zip_sha256,
+        truth_digest=run.truth_digest or run.truth.digest,
+        scorer_version=run.scorer_version,
+        scores=run.scores,
+        problems=[FindingOut(**problem) for problem in run.problems],
+        error=run.error,
+    )
+
+
+def _no_rescore() -> NotFound:
+    return NotFound("No rescore is under way. Uploading a new truth starts one.", code="no_rescore")

@@ -1,0 +1,151 @@
+"""The organizers' pages of a challenge as a whole."""
+
+from fastapi import Response
+
+from maskboard.app.accounts.dependencies import PageDep
+from maskboard.app.challenges.challenge_file import MAX_FILE_BYTES
+from maskboard.app.organizing.forms import parse_changes
+from maskboard.app.organizing.schemas import (
+    ChallengeChanges,
+    NewChallenge,
+    NewOrganizer,
+    NewPhase,
+    NewTrack,
+    TrackChanges,
+)
+from maskboard.app.organizing.settings import organizers, service, views
+from maskboard.app.organizing.settings.dependencies import Creator, TrackDep
+from maskboard.app.organizing.template import TEMPLATES
+from maskboard.app.teams.dependencies import OrganizerViewer
+from maskboard.app.web.pages import page_router
+from maskboard.app.web.paths import CHALLENGE, TRACK
+from maskboard.scoring.protocols import UPLOAD_PROTOCOLS
+
+router = page_router()
+
+
+@router.get("/new-challenge")
+def new_challenge_page(page: PageDep, _user: Creator) -> Response:
+    return page.render(
+        "organizing/settings/new.html",
+        templates=TEMPLATES,
+        protocols={protocol.value: protocol.benchmark.title for protocol in UPLOAD_PROTOCOLS},
+        max_file_bytes=MAX_FILE_BYTES,
+        max_bundle_bytes=page.db.settings.max_truth_bytes,
+    )
+
+
+@router.post("/new-challenge")
+def create_challenge(page: PageDep, user: Creator) -> Response:
+    with page.attempt():
+        challenge = service.create(page.db, user, page.parse(NewChallenge))
+        return page.redirect(f"{challenge.path}/settings", "Created as a draft. Only organizers can see it.")
+    return new_challenge_page(page, user)
+
+
+@router.get(CHALLENGE + "/settings")
+def settings_page(page: PageDep, viewer: OrganizerViewer) -> Response:
+    return page.render(
+        "organizing/settings/settings.html",
+        viewer=viewer,
+        missing=views.missing(viewer.challenge),
+        sends_mail=bool(page.db.settings.smtp_url),
+        max_file_bytes=MAX_FILE_BYTES,
+    )
+
+
+@router.post(CHALLENGE + "/settings")
+def change_challenge(page: PageDep, viewer: OrganizerViewer) -> Response:
+    with page.attempt():
+        changes = parse_changes(ChallengeChanges, page.form, ["require_verified_email"])
+        service.change_challenge(page.db, viewer.require_user(), viewer.challenge, changes)
+        return page.redirect(f"{viewer.challenge.path}/settings", "Saved.")
+    return settings_page(page, viewer)
+
+
+@router.post(CHALLENGE + "/publish")
+def publish(page: PageDep, viewer: OrganizerViewer) -> Response:
+    service.publish(page.db, viewer.require_user(), viewer.challenge, True)
+    return page.redirect(f"{viewer.challenge.path}/settings", "Published. Everyone can see it now.")
+
+
+@router.post(CHALLENGE + "/unpublish")
+def unpublish(page: PageDep, viewer: OrganizerViewer) -> Response:
+    service.publish(page.db, viewer.require_user(), viewer.challenge, False)
+    return page.redirect(f"{viewer.challenge.path}/settings", "It is a draft again.")
+
+
+@router.get(CHALLENGE + "/organizers")
+def organizers_page(page: PageDep, viewer: OrganizerViewer) -> Response:
+    users = page.db.scalars(organizers.users(viewer.challenge)).all()
+    return page.render("organizing/settings/organizers.html", viewer=viewer, users=users)
+
+
+@router.post(CHALLENGE + "/organizers")
+def add_organizer(page: PageDep, viewer: OrganizerViewer) -> Response:
+    with page.attempt():
+        user = organizers.add(page.db, viewer.require_user(), viewer.challenge, page.parse(NewOrganizer).name)
+        return page.redirect(f"{viewer.challenge.path}/organizers", f"{user.name} is an organizer now.")
+    return organizers_page(page, viewer)
+
+
+@router.post(CHALLENGE + "/organizers/remove")
+def remove_organizer(page: PageDep, viewer: OrganizerViewer) -> Response:
+    with page.attempt():
+        user = organizers.remove(page.db, viewer.require_user(), viewer.challenge, page.form.get("user", ""))
+        locked_out = user is viewer.user and not user.is_admin
+        where = "/" if locked_out else f"{viewer.challenge.path}/organizers"
+        return page.redirect(where, f"{user.name} is no longer an organizer.")
+    return organizers_page(page, viewer)
+
+
+@router.get(CHALLENGE + "/tracks")
+def tracks_page(page: PageDep, viewer: OrganizerViewer) -> Response:
+    return page.render("organizing/settings/tracks.html", viewer=viewer)
+
+
+@router.post(CHALLENGE + "/tracks")
+def add_track(page: PageDep, viewer: OrganizerViewer) -> Response:
+    with page.attempt():
+        track = service.add_track(page.db, viewer.require_user(), viewer.challenge, page.parse(NewTrack))
+        return page.redirect(f"{track.path}/phases", "The track is added. Now give it a phase.")
+    return tracks_page(page, viewer)
+
+
+@router.get(TRACK + "/settings")
+def track_page(page: PageDep, viewer: OrganizerViewer, track: TrackDep) -> Response:
+    return page.render("organizing/settings/track.html", viewer=viewer, track=track)
+
+
+@router.post(TRACK + "/settings")
+def change_track(page: PageDep, viewer: OrganizerViewer, track: TrackDep) -> Response:
+    with page.attempt():
+        changes = parse_changes(TrackChanges, page.form, ["stability"])
+        had_truth = [phase for phase in track.phases if phase.truth_id]
+        service.change_track(page.db, viewer.require_user(), track, changes)
+        dropped = ", ".join(phase.title for phase in had_truth if phase.truth_id is None)
+        message = f"Saved. Upload the truth again for: {dropped}." if dropped else "Saved."
+        return page.redirect(f"{viewer.challenge.path}/tracks", message)
+    return track_page(page, viewer, track)
+
+
+@router.post(TRACK + "/remove")
+def remove_track(page: PageDep, viewer: OrganizerViewer, track: TrackDep) -> Response:
+    with page.attempt():
+        service.remove_track(page.db, viewer.require_user(), track)
+        return page.redirect(f"{viewer.challenge.path}/tracks", "The track is removed.")
+    return tracks_page(page, viewer)
+
+
+@router.get(TRACK + "/phases")
+def new_phase_page(page: PageDep, viewer: OrganizerViewer, track: TrackDep) -> Response:
+    return page.render("organizing/settings/new_phase.html", viewer=viewer, track=track)
+
+
+@router.post(TRACK + "/phases")
+def add_phase(page: PageDep, viewer: OrganizerViewer, track: TrackDep) -> Response:
+    with page.attempt():
+        phase = service.add_phase(page.db, viewer.require_user(), track, page.parse(NewPhase))
+        message = "The phase is added. Set its rules here, then upload its truth."
+        return page.redirect(f"{phase.path}/settings", message)
+    return new_phase_page(page, viewer, track)

@@ -1,0 +1,27 @@
+"""What applying a challenge file would do."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from maskboard.app.kit.backend import Db
+from maskboard.app.organizing.changes import reviewing
+from maskboard.app.organizing.preview import Preview
+from maskboard.app.organizing.settings.apply import apply_file
+
+
+class _Previewed(Exception):
+    """Stops the edit just before its commit."""
+
+
+def preview_file(db: Db, file: Path) -> Preview:
+    """It makes every check, and changes no challenge. A new truth is imported, but no phase gets it."""
+    previews = []
+
+    def stop(preview: Preview) -> None:
+        previews.append(preview)
+        raise _Previewed
+
+    with suppress(_Previewed), reviewing(db, stop):
+        apply_file(db, file)
+    db.rollback()
+    return previews[0]

@@ -1,0 +1,85 @@
+"""A challenge file that arrives over the network.
+
+No path in it is ever opened, and a digest is looked up only among the sender's own challenges.
+"""
+
+from sqlalchemy import or_, select
+
+from maskboard.app.accounts.models import User
+from maskboard.app.challenges.access import organized_by
+from maskboard.app.challenges.broken_links import face_faults
+from maskboard.app.challenges.challenge_file import parse_challenge_file
+from maskboard.app.challenges.models import Challenge, Phase, StoredTruth, Track
+from maskboard.app.challenges.schemas import ChallengeOut
+from maskboard.app.challenges.spec import ChallengeSpec, TruthSpec
+from maskboard.app.kit.backend import Db
+from maskboard.app.kit.errors import InvalidInput
+from maskboard.app.organizing.changes import editing
+from maskboard.app.organizing.content.files import held_images
+from maskboard.app.organizing.schemas import ImportOut
+from maskboard.app.organizing.settings.apply import (
+    ResolvedTruth,
+    ResolvedTruths,
+    apply_spec,
+    resolve_truths,
+    with_digest,
+)
+from maskboard.app.organizing.settings.service import create_draft
+from maskboard.scoring.benchmark.base import Benchmark
+
+
+def import_new(db: Db, actor: User, content: bytes, slug: str | None) -> ImportOut:
+    spec = parse_challenge_file(content)
+    spec.slug = slug or spec.slug
+    resolved = _own_truths(db, actor, spec)
+    images = held_images(db, spec, organized_by(actor))
+    return _outcome(create_draft(db, actor, spec, resolved, images), spec, resolved)
+
+
+def import_into(db: Db, actor: User, challenge: Challenge, content: bytes) -> ImportOut:
+    spec = parse_challenge_file(content)
+    if spec.slug != challenge.slug:
+        raise InvalidInput.at("file", f"The file describes {spec.slug}, but this is {challenge.slug}.")
+    resolved = _own_truths(db, actor, spec)
+    with editing(db, challenge):
+        apply_spec(db, actor, challenge, spec, resolved, held_images(db, spec, organized_by(actor)))
+    return _outcome(challenge, spec, resolved)
+
+
+def _own_truths(db: Db, actor: User, spec: ChallengeSpec) -> ResolvedTruths:
+    uses_it = or_(Phase.truth_id == StoredTruth.id, Phase.pending_truth_id == StoredTruth.id)
+    own = select(Phase.id).join(Track).join(Challenge).where(uses_it, organized_by(actor)).exists()
+
+    def resolve(source: TruthSpec, benchmark: Benchmark) -> ResolvedTruth:
+        return ResolvedTruth(with_digest(db, source.digest, benchmark, own) if source.digest else None)
+
+    return resolve_truths(spec, resolve)
+
+
+def _outcome(challenge: Challenge, spec: ChallengeSpec, resolved: ResolvedTruths) -> ImportOut:
+    notes = []
+    sources = [phase.truth for track in spec.tracks for phase in track.phases]
+    for phase, source in zip(challenge.phases, sources, strict=True):
+        if source is None:
+            continue
+        if (source.path or source.digest) and resolved[phase.track.slug, phase.slug].truth is None:
+            cause = (
+                "none of your challenges has a truth with that digest for this protocol and options"
+                if source.digest
+                else "the server opens no path from an uploaded file"
+            )
+            outcome = "It keeps the truth that it has" if phase.truth else "Upload its truth"
+            notes.append(f"{phase.reference}: {cause}. {outcome}.")
+        if isinstance(source.attributes, str):
+            notes.append(f"{phase.reference}: its attributes are named by a path. Upload that file.")
+    notes += [
+        f"The page {page.title} is named by a path, which the server does not open. Paste in its text."
+        for page in spec.pages
+        if page.file
+    ]
+    notes += face_faults(challenge)
+    return ImportOut(
+        challenge=ChallengeOut.model_validate(challenge),
+        needs_truth=[phase.reference for phase in challenge.phases if phase.truth is None],
+        notes=notes,
+    )

@@ -1,0 +1,147 @@
+"""Two submissions side by side."""
+
+from dataclasses import asdict, dataclass
+from typing import NamedTuple
+
+from sqlalchemy import select
+from sqlalchemy.orm import joinedload
+
+from maskboard.app.challenges.outlines import sentences_of
+from maskboard.app.kit.backend import Db
+from maskboard.app.kit.derived import store
+from maskboard.app.kit.derived.recipes import Parts, Recipe
+from maskboard.app.kit.errors import Conflict, InvalidInput
+from maskboard.app.results.analysis.intervals import comparable, has_intervals, shown_interval
+from maskboard.app.results.analysis.schemas import (
+    ComparisonOut,
+    DifferenceOut,
+    EstimateOut,
+    ObjectDifferenceOut,
+)
+from maskboard.app.results.analysis.service import require_scores
+from maskboard.app.results.analysis.stored import Rounder, benchmark_of, is_small, rounded_rows, truth_id_of
+from maskboard.app.submissions.models import Status, Submission
+from maskboard.app.submissions.standings import standings
+from maskboard.app.submissions.views import get_submission
+from maskboard.app.teams.viewers import Viewer
+from maskboard.app.web.long_tables import LongTable
+from maskboard.scoring.analysis.bootstrap import Difference, Interval
+from maskboard.scoring.analysis.comparison import compare_objects
+from maskboard.scoring.analysis.means import weighted_means
+
+OFFERED = 50
+LEADS = {"win": 1, "loss": -1, "tie": 0}  # as a table of numbers holds an outcome
+
+
+@dataclass(frozen=True)
+class ResultPair(Recipe):
+    """Its part `objects` needs `Sight.objects` for both. It lacks `overall` if they cannot be compared."""
+
+    a_id: int
+    b_id: int
+    column: str
+    decimals: int | None
+
+    def is_quick(self, db: Db) -> bool:
+        return is_small(db, self.a_id)
+
+    def make(self, db: Db) -> Parts:
+        benchmark, rounded = benchmark_of(db, self.a_id), Rounder(self.decimals)
+        column = benchmark.column(self.column)
+        by_row = benchmark.row_column_for(column)
+        rows = dict(rounded_rows(db, [self.a_id, self.b_id], self.decimals, column, by_row))
+        of_a, of_b = rows[self.a_id], rows[self.b_id]
+        if not of_a or of_a.keys() != of_b.keys():
+            return {"different_truths": {}}
+        if not comparable(weighted_means(of_a, column), weighted_means(of_b, column)):
+            return {}
+        compared = compare_objects(of_a, of_b, benchmark, column=column.name)
+        table = {
+            o.name: {"a": o.a, "b": o.b, "difference": rounded(o.difference), "lead": LEADS[o.outcome]}
+            for o in compared.objects
+        }
+        return {
+            "overall": {name: asdict(getattr(compared, name)) for name in ("a", "b", "difference")},
+            "objects": LongTable.of(table, sentences_of(db, truth_id_of(db, self.a_id))).to_json(),
+        }
+
+
+class Compared(NamedTuple):
+    summary: ComparisonOut  # its `objects` are left empty
+    objects: LongTable
+
+    def whole(self) -> ComparisonOut:
+        outcomes: dict[float | None, str] = {lead: outcome for outcome, lead in LEADS.items()}
+        objects = {
+            name: ObjectDifferenceOut.model_validate({**row, "outcome": outcomes[row["lead"]]})
+            for name, row in self.objects.rows().items()
+        }
+        return self.summary.model_copy(update={"objects": objects})
+
+
+def find_other(db: Db, submission: Submission, viewer: Viewer, public_id: str) -> Submission:
+    other, _ = get_submission(db, viewer.require_user(), public_id)
+    if other.phase_id != submission.phase_id:
+        raise InvalidInput.at("with", "Only submissions to one phase can be compared.")
+    return other
+
+
+def compare(db: Db, a: Submission, b: Submission, viewer: Viewer) -> Compared:
+    """Raises NotReady."""
+    first, second = require_scores(a, viewer), require_scores(b, viewer)
+    phase, seen = a.phase, first.seen
+    benchmark, column = phase.benchmark, phase.ranking_column
+    by_row = benchmark.row_column_for(column)
+    tested, by_object = has_intervals(phase, seen), first.seen.objects and second.seen.objects
+    recipe = ResultPair(first.evaluation.id, second.evaluation.id, column.name, seen.decimals)
+    parts = store.fetch(db, recipe, "overall", "different_truths", *(["objects"] if by_object else []))
+    if "different_truths" in parts:
+        raise Conflict("These two were scored on different objects.", code="different_truths")
+    if first.score is None or second.score is None or "overall" not in parts:
+        message = f"These two do not both have a {column.heading} over the same {benchmark.target_noun}s."
+        raise Conflict(message, code="not_comparable")
+    overall = parts["overall"]
+    difference = Difference(**overall["difference"])
+
+    def estimate(interval: Interval, value: float) -> EstimateOut:
+        bounds = shown_interval(interval, value, phase, seen) if tested else None
+        return EstimateOut(
+            value=value, low=bounds.low if bounds else None, high=bounds.high if bounds else None
+        )
+
+    gap = seen.round(first.score - second.score)
+    comparison = ComparisonOut(
+        column=column.name,
+        object_column=None if by_row == column else by_row.name,
+        a=estimate(Interval(**overall["a"]), first.score),
+        b=estimate(Interval(**overall["b"]), second.score),
+        difference=DifferenceOut(
+            **estimate(difference, gap).model_dump(),
+            p_value=difference.p_value if by_object else None,
+            # Scores that are shown as equal must not be put in order by the test.
+            significant=(difference.significant and gap != 0) if tested else None,
+        ),
+    )
+    if not by_object:
+        return Compared(comparison, LongTable.of({}))
+    table = LongTable.from_json(parts["objects"])
+    leads = table.columns["lead"].tolist() if table.names else []
+    comparison.wins, comparison.losses, comparison.ties = map(leads.count, LEADS.values())
+    return Compared(comparison, table)
+
+
+def candidates(db: Db, submission: Submission, viewer: Viewer) -> list[Submission]:
+    """What the form offers: the team's latest, and to an organizer the top of the leaderboard too."""
+    others = select(Submission).where(Submission.id != submission.id, Submission.status == Status.FINISHED)
+    others = others.where(Submission.imported_scores.is_(None))
+    others = others.options(joinedload(Submission.team), joinedload(Submission.evaluation))
+    teams = others.where(Submission.team_id == submission.team_id, Submission.phase_id == submission.phase_id)
+    offered = list(db.scalars(teams.order_by(Submission.id.desc()).limit(OFFERED)))
+    if viewer.is_organizer:
+        top = [
+            standing.submission_id
+            for standing in standings(db, submission.phase, limit=OFFERED, imported=False)
+        ]
+        entries = db.scalars(others.where(Submission.id.in_(top), Submission.team_id != submission.team_id))
+        offered += sorted(entries, key=lambda entry: top.index(entry.id))
+    return offered

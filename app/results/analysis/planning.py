@@ -1,0 +1,69 @@
+"""Ask for what pages will need, before anyone opens them."""
+
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+
+from sqlalchemy import select, union
+
+from maskboard.app.audit.models import AuditEvent
+from maskboard.app.challenges.models import Phase, Track
+from maskboard.app.challenges.outlines import TruthInParts
+from maskboard.app.kit.backend import Db
+from maskboard.app.kit.derived import store
+from maskboard.app.kit.derived.recipes import Recipe
+from maskboard.app.results.analysis import across
+from maskboard.app.results.analysis.intervals import EntryStanding
+from maskboard.app.results.analysis.recipes import ResultBreakdown, ResultBySequence
+from maskboard.app.results.analysis.service import by_attribute_recipes
+from maskboard.app.results.analysis.stored import is_small
+from maskboard.app.submissions.models import Evaluation, Status, Submission
+from maskboard.app.submissions.standings import window
+from maskboard.app.submissions.visibility import shows_rows
+
+
+def plan(db: Db, since: datetime | None = None) -> None:
+    """For every phase, or for those that have had a new result or an audited change `since`."""
+    phases = select(Phase).where(Phase.truth_id.is_not(None)).order_by(Phase.id.desc())
+    if since:
+        scored = (
+            select(Submission.phase_id).join(Submission.evaluations).where(Evaluation.finished_at > since)
+        )
+        changed = select(Phase.id).join(Track).join(AuditEvent, AuditEvent.challenge_id == Track.challenge_id)
+        phases = phases.where(Phase.id.in_(union(scored, changed.where(AuditEvent.at > since))))
+    for phase in db.scalars(phases).all():
+        wanted: list[Recipe] = [TruthInParts(id_) for id_ in (phase.truth_id, phase.pending_truth_id) if id_]
+        if phase.benchmark.takes_uploads:
+            wanted += _for_results(db, phase, since)
+        store.want(db, wanted)
+
+
+def _for_results(db: Db, phase: Phase, since: datetime | None) -> Iterator[Recipe]:
+    """The leaderboard comes first, and then each result, newest first."""
+    board = window(db, phase)
+    current = select(Submission.id, Evaluation.id).join(Submission.evaluation)
+    current = current.where(Submission.phase_id == phase.id, Submission.status == Status.FINISHED)
+    on_board = current.where(Submission.id.in_([entry.submission_id for entry in board.standings]))
+    entries: dict[int, int] = dict(db.execute(on_board).all())
+    ids = list(entries.values())
+    yardstick = entries.get(board.leader_id or 0) or min(ids, default=0)
+    for decimals in dict.fromkeys((phase.decimals, None)):
+        yield from (EntryStanding(id_, yardstick, phase.ranking_column.name, decimals) for id_ in ids)
+    yield from by_attribute_recipes(db, phase, ids, None)
+    yield from (recipe for recipe in across.recipes_of(db, phase) if recipe)
+    # A small result's own page is made when it is first opened. Most of them never are.
+    newest_first = current.with_only_columns(Evaluation.id).order_by(Submission.id.desc())
+    if since:  # After a change of settings, older results that are no entries wait for the next full plan.
+        newest_first = newest_first.where((Evaluation.finished_at > since) | Evaluation.id.in_(ids))
+    newest = db.scalar(newest_first.limit(1))
+    if newest and not is_small(db, newest, read_by_frame=1):
+        yield from _for_own_pages(db, phase, db.scalars(newest_first).all())
+
+
+def _for_own_pages(db: Db, phase: Phase, evaluation_ids: Sequence[int]) -> Iterator[Recipe]:
+    column = phase.ranking_column.name
+    for decimals in dict.fromkeys((phase.decimals, None)):
+        yield from (EntryStanding(id_, id_, column, decimals) for id_ in evaluation_ids)
+        if decimals is None or shows_rows(phase):
+            yield from (ResultBreakdown(id_, column, decimals) for id_ in evaluation_ids)
+            yield from by_attribute_recipes(db, phase, evaluation_ids, decimals)
+    yield from map(ResultBySequence, evaluation_ids)

@@ -1,0 +1,183 @@
+"""One submission's analysis, limited to what the viewer may see."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+from urllib.parse import quote
+
+from sqlalchemy import select
+
+from maskboard.app.challenges import outlines
+from maskboard.app.challenges.models import Phase
+from maskboard.app.kit.backend import Db
+from maskboard.app.kit.database import JsonObject
+from maskboard.app.kit.derived import store
+from maskboard.app.kit.errors import Conflict, Forbidden, NotFound
+from maskboard.app.results.analysis.intervals import has_intervals, own_interval, shown_interval
+from maskboard.app.results.analysis.recipes import ResultBreakdown, ResultByAttribute, ResultBySequence
+from maskboard.app.results.analysis.stored import Rounder, attributes_digest, rounded_curves
+from maskboard.app.submissions.models import Evaluation, Purpose, Status, Submission
+from maskboard.app.submissions.visibility import Sight, global_scores, object_scores, sight
+from maskboard.app.teams.viewers import Viewer
+from maskboard.app.web.long_tables import LongTable
+from maskboard.app.web.paths import API
+from maskboard.scoring.benchmark.columns import Rows
+from maskboard.scoring.benchmark.targets import SequenceFacts, row_name, sequence_of
+from maskboard.scoring.evaluation.results import Result
+from maskboard.scoring.reporting.breakdown import follow_sequence
+from maskboard.scoring.reporting.schemas import AnalysisOut, FrameOut, SequenceDetailOut, SequenceScoreOut
+
+
+class Scored(NamedTuple):
+    evaluation: Evaluation
+    seen: Sight
+    score: float | None  # in the column that ranks
+
+
+class ScoredSequence(NamedTuple):
+    """Its rows and its record are exact, and are not yet limited to what a viewer may see."""
+
+    facts: SequenceFacts
+    rows: Rows
+    record: JsonObject | None
+
+
+def require_uploads(phase: Phase) -> None:
+    if not phase.benchmark.takes_uploads:
+        raise Conflict("Sessions keep no masks or frames to analyse.", code="interactive_phase")
+
+
+def require_scores(submission: Submission, viewer: Viewer) -> Scored:
+    require_uploads(submission.phase)
+    seen = sight(submission.phase, viewer, submission.team_id)
+    if submission.is_imported:
+        raise Conflict("It was imported, and not scored here, so it has only global scores.", code="imported")
+    if submission.status != Status.FINISHED or submission.evaluation is None:
+        message = f"The submission {submission.public_id} has no scores: it is {submission.status}."
+        raise Conflict(message, code="not_scored")
+    scores = global_scores(submission, seen)
+    if not scores:
+        raise Forbidden("This phase hides scores for now.", code="scores_hidden")
+    return Scored(submission.evaluation, seen, scores.get(submission.phase.ranking_column.name))
+
+
+def analyse(db: Db, submission: Submission, viewer: Viewer) -> AnalysisOut:
+    """With every row, as the API gives it. Raises NotReady."""
+    scored = require_scores(submission, viewer)
+    analysis = summarise(db, submission, scored)
+    if scored.seen.objects:
+        analysis.objects = object_scores(submission, scored.seen)
+        analysis.sentences = outlines.sentences_of(db, scored.evaluation.truth_id)
+    rows = sequence_table(db, submission, scored).rows()
+    analysis.sequences = [SequenceScoreOut(name=name, score=row.get("score")) for name, row in rows.items()]
+    return analysis
+
+
+def summarise(db: Db, submission: Submission, scored: Scored) -> AnalysisOut:
+    """Without `sequences`, and with only the worst of `objects`. Raises NotReady."""
+    (evaluation, seen, score), phase = scored, submission.phase
+    found: dict[str, Any] = dict.fromkeys(("interval", "attributes", "over_time"))
+    found |= {"objects": {}, "worst_objects": [], "stability": {}, "worst_frames": [], "sequences": []}
+    if seen.objects:
+        parts = store.fetch(db, _breakdown(phase, scored), "worst", *(["frames"] if seen.frames else []))
+        sentences = {name: text for part in parts.values() for name, text in part["sentences"].items()}
+        found |= parts["worst"] | parts.get("frames", {}) | {"sentences": sentences}
+        if submission.stability_mean is not None:
+            found["stability"] = seen.round_all(submission.stability or {})
+        for recipe in by_attribute_recipes(db, phase, [evaluation.id], seen.decimals):
+            found |= store.fetch(db, recipe, "attributes")
+    if score is not None and has_intervals(phase, seen):
+        interval = own_interval(db, phase, evaluation.id, seen)
+        found["interval"] = shown_interval(interval, score, phase, seen) if interval else None
+    analysis = AnalysisOut.model_validate(found)
+    if seen.pictures:
+        _add_pictures(submission, analysis.worst_frames)
+    return analysis
+
+
+def object_table(db: Db, submission: Submission, scored: Scored) -> LongTable:
+    if not scored.seen.objects:
+        return LongTable.of({})
+    return LongTable.from_json(store.fetch(db, _breakdown(submission.phase, scored), "objects")["objects"])
+
+
+def sequence_table(db: Db, submission: Submission, scored: Scored) -> LongTable:
+    """Worst first, with each one's `score`. A viewer who may see only pictures gets the names alone."""
+    if scored.seen.objects:
+        parts = store.fetch(db, _breakdown(submission.phase, scored), "sequences")
+        return LongTable.from_json(parts["sequences"])
+    names = outlines.sequence_sizes(db, scored.evaluation.truth_id).names if scored.seen.pictures else []
+    return LongTable(names, {}, {})
+
+
+def _breakdown(phase: Phase, scored: Scored) -> ResultBreakdown:
+    return ResultBreakdown(scored.evaluation.id, phase.ranking_column.name, scored.seen.decimals)
+
+
+def by_attribute_recipes(
+    db: Db, phase: Phase, evaluation_ids: Sequence[int], decimals: int | None
+) -> list[ResultByAttribute]:
+    """One for each evaluation, or none if the phase has no attributes."""
+    digest, column = attributes_digest(db, phase.id), phase.benchmark.attribute_column.name
+    return [ResultByAttribute(id_, phase.id, digest, column, decimals) for id_ in evaluation_ids if digest]
+
+
+def follow(
+    db: Db, submission: Submission, viewer: Viewer, name: str, only: int | None = None
+) -> SequenceDetailOut:
+    """`only` narrows it to the target with that `object_id`. Raises NotReady."""
+    evaluation, seen, _ = require_scores(submission, viewer)
+    require_pictures(seen)
+    return frame_by_frame(submission, get_sequence(db, evaluation, name, only), seen, only)
+
+
+def frame_by_frame(
+    submission: Submission, sequence: ScoredSequence, seen: Sight, only: int | None
+) -> SequenceDetailOut:
+    rounded, by_frame = Rounder(seen.decimals), None
+    if seen.frames and sequence.record:
+        by_frame = rounded_curves(Result.from_record(sequence.record), rounded)
+    followed = follow_sequence(submission.phase.benchmark, sequence.facts, by_frame, rounded, only)
+    _add_pictures(submission, followed.frames)
+    return followed
+
+
+def require_pictures(seen: Sight) -> None:
+    if not seen.pictures:
+        message = "Frames would give this phase's truth away, so only its organizers can see them."
+        raise Forbidden(message, code="frames_hidden")
+
+
+def get_sequence(db: Db, evaluation: Evaluation, name: str, object_id: int | None = None) -> ScoredSequence:
+    """With an `object_id`, it also checks that the sequence has that target. Raises NotReady."""
+    facts = outlines.find_sequence(db, evaluation.truth_id, name)
+    benchmark = evaluation.submission.phase.benchmark
+    if facts is None:
+        raise NotFound("This phase has no sequence of that name.")
+    part_name = outlines.outline_of(db, evaluation.truth_id).part_of(name)
+    part = store.fetch(db, ResultBySequence(evaluation.id), part_name).get(part_name, {})
+    rows = {row: values for row, values in part.get("rows", {}).items() if sequence_of(row) == name}
+    if object_id is not None and not (
+        object_id <= len(facts.targets) if benchmark.per_target else row_name(name, object_id) in rows
+    ):
+        raise NotFound(f"The sequence has no {benchmark.target_noun} with that id.")
+    targets = [o for o in part["record"]["objects"] if o["sequence"] == name] if part else []
+    return ScoredSequence(facts, rows, part["record"] | {"objects": targets} if targets else None)
+
+
+def awaits_stability(db: Db, submission: Submission) -> bool:
+    waiting = select(Evaluation.id).where(
+        Evaluation.submission_id == submission.id,
+        Evaluation.purpose == Purpose.STABILITY,
+        Evaluation.status.in_([Status.QUEUED, Status.RUNNING]),
+    )
+    return submission.phase.stability_column is not None and db.scalar(waiting.limit(1)) is not None
+
+
+def sequence_path(submission: Submission, name: str) -> str:
+    return f"{submission.path}/sequences/{quote(name, safe='')}"
+
+
+def _add_pictures(submission: Submission, frames: Sequence[FrameOut]) -> None:
+    for frame in frames:
+        only = f"?object_id={frame.object_id}" if frame.object_id else ""
+        frame.picture = f"{API}{sequence_path(submission, frame.sequence)}/frames/{frame.frame}{only}"

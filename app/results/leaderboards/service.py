@@ -1,0 +1,175 @@
+"""The leaderboard, as one viewer may see it."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from sqlalchemy import CTE, Select, func, select
+from sqlalchemy.orm import InstrumentedAttribute, joinedload
+
+from maskboard.app.challenges.models import Phase
+from maskboard.app.challenges.questions import PhaseQuestion
+from maskboard.app.kit.backend import Db
+from maskboard.app.kit.errors import InvalidInput
+from maskboard.app.results.analysis.intervals import against_leader, has_intervals, shown_interval
+from maskboard.app.results.leaderboards import filters
+from maskboard.app.results.leaderboards.bylines import add_bylines
+from maskboard.app.results.leaderboards.schemas import EntryOut, LeaderboardOut
+from maskboard.app.submissions import answers
+from maskboard.app.submissions.models import Evaluation, Submission
+from maskboard.app.submissions.standings import (
+    RankedEntry,
+    SortOrder,
+    Window,
+    sorted_window,
+    standings,
+    window,
+)
+from maskboard.app.submissions.visibility import Sight, global_scores, open_questions, sight
+from maskboard.app.teams.models import Team
+from maskboard.app.teams.viewers import Viewer
+from maskboard.scoring.benchmark.columns import Column
+
+__all__ = ["RankedEntry", "best_first", "leaderboard", "standings"]
+
+
+def leaderboard(
+    db: Db,
+    phase: Phase,
+    viewer: Viewer,
+    *,
+    sort: str | None = None,
+    offset: int = 0,
+    limit: int | None = None,
+    answered: Mapping[str, str] | None = None,
+    imported: bool = True,
+) -> LeaderboardOut:
+    """`sort` is a column, `team` or `submitted_at`: ascending, or descending after a minus sign.
+
+    `answered` keeps the entries that gave those answers.
+    Without `imported`, only what was scored here is ranked.
+    """
+    seen = sight(phase, viewer)
+    columns = [column.name for column in phase.board_columns]
+    known = (*(column.name for column in phase.result_columns), "team", "submitted_at")
+    if sort is not None and sort.removeprefix("-") not in known:
+        raise InvalidInput.at("sort", f"Sort by one of {', '.join(known)}; a leading minus reverses it.")
+    questions = open_questions(phase, viewer)
+    if wanted := filters.read_filter(questions, answered or {}):
+        shown = filters.narrowed(
+            db, phase, _in_order(db, phase, seen, sort, 0, None, imported), wanted, offset, limit
+        )
+    else:
+        shown = _in_order(db, phase, seen, sort, offset, limit, imported)
+    entries, leader = _entries(db, phase, shown, seen, questions)
+    pending = (
+        bool(entries) and has_intervals(phase, seen) and _add_intervals(db, phase, entries, leader, seen)
+    )
+    return LeaderboardOut(
+        entries=list(entries.values()),
+        intervals_pending=pending,
+        total=shown.total,
+        leader=leader.public_id if leader else None,
+        columns=columns,
+        ranked_by=phase.ranking_column.name,
+        decimals=seen.decimals,
+        scale=phase.scale,
+        unofficial_because=phase.benchmark.unofficial_because or None,
+        questions=questions,
+        filter=wanted,
+        hides_imported=not imported,
+        hidden=not seen.board,
+        reveal_at=phase.reveal_at,
+    )
+
+
+def best_first(column: Column) -> str:
+    """The value of `sort` that puts the best scores of this column first."""
+    return f"-{column.name}" if column.higher_is_better else column.name
+
+
+def _in_order(
+    db: Db, phase: Phase, seen: Sight, sort: str | None, offset: int, limit: int | None, imported: bool
+) -> Window:
+    if not seen.board:
+        return Window([], 0, None)
+    if sort is None or (sort == best_first(phase.ranking_column) and seen.decimals == phase.decimals):
+        return window(db, phase, offset, limit, imported=imported)
+    return sorted_window(db, phase, _order(phase, sort, seen), offset, limit, imported=imported)
+
+
+def _entries(
+    db: Db, phase: Phase, shown: Window, seen: Sight, questions: Sequence[PhaseQuestion]
+) -> tuple[dict[Submission, EntryOut], Submission | None]:
+    if not shown.total:
+        return {}, None
+    ids = [standing.submission_id for standing in shown.standings]
+    wanted = select(Submission).where(Submission.id.in_({*ids, shown.leader_id or 0}))
+    loaded = db.scalars(wanted.options(joinedload(Submission.evaluation), joinedload(Submission.team)))
+    by_id = {submission.id: submission for submission in loaded}
+    entries = {
+        submission: EntryOut(
+            rank=standing.rank,
+            team=submission.team.name,
+            method=submission.method,
+            submission_id=submission.public_id,
+            scores=scores,
+            baseline=submission.team.is_unranked,
+            imported=submission.is_imported,
+            past=submission.team.is_past_entry,
+            dated=submission.is_dated,
+            description=submission.description,
+            paper_url=submission.paper_url,
+            code_url=submission.code_url,
+            answers=answers.shown(questions, submission.answers),
+            submitted_at=submission.created_at,
+        )
+        for standing in shown.standings
+        if (scores := global_scores(submission := by_id[standing.submission_id], seen))
+    }
+    add_bylines(db, entries)
+    leader = by_id[shown.leader_id] if shown.leader_id else None
+    return entries, leader
+
+
+def _add_intervals(
+    db: Db, phase: Phase, entries: dict[Submission, EntryOut], leader: Submission | None, seen: Sight
+) -> bool:
+    """Returns whether a worker has yet to test some of them."""
+    runs = {submission.evaluation.id: submission for submission in entries if submission.evaluation}
+    if not runs:
+        return False
+    if leader and leader.is_imported:  # It has no scores by sequence to test against.
+        leader = None
+    yardstick = leader.evaluation.id if leader and leader.evaluation else min(runs)
+    tests = against_leader(db, phase, runs, yardstick, seen)
+    for evaluation_id, tested in tests.items():
+        submission = runs[evaluation_id]
+        entry = entries[submission]
+        if tested.interval and (score := entry.scores[phase.ranking_column.name]) is not None:
+            entry.interval = shown_interval(tested.interval, score, phase, seen)
+        if tested.tied_with_leader is not None and leader:
+            # Entries that share a rank must not be put in order by the test.
+            entry.tied_with_leader = tested.tied_with_leader or submission.rank_score == leader.rank_score
+    return any(tested.pending for tested in tests.values())
+
+
+def _order(phase: Phase, sort: str, seen: Sight) -> SortOrder:
+    """By the values as shown, so that the order tells nothing more."""
+    column, descending = sort.removeprefix("-"), sort.startswith("-")
+
+    def of_submission(field: InstrumentedAttribute[Any]) -> Callable[[CTE], Select[Any]]:
+        return lambda entry: select(field).where(Submission.id == entry.c.submission_id)
+
+    if column == "team":
+        return SortOrder(
+            lambda entry: select(Team.name).where(Team.id == entry.c.team_id), str.casefold, descending
+        )
+    if column == "submitted_at":
+        return SortOrder(of_submission(Submission.created_at), lambda moment: moment, descending)
+    if phase.stability_column and column == phase.stability_column.name:
+        return SortOrder(of_submission(Submission.stability_mean), seen.round, descending)
+    value = func.coalesce(Evaluation.scores[column].as_float(), Submission.imported_scores[column].as_float())
+    score = select(value).select_from(Submission).outerjoin(Submission.evaluation)
+    return SortOrder(
+        lambda entry: score.where(Submission.id == entry.c.submission_id), seen.round, descending
+    )

@@ -1,0 +1,1 @@
+"""The pages and routes that show several subjects at once."""

@@ -1,0 +1,113 @@
+from fastapi import Response
+
+from maskboard.app.accounts import administration, credentials, login_pages, resets, service, tokens
+from maskboard.app.accounts.api import Search
+from maskboard.app.accounts.dependencies import AdminUser, CurrentUser, PageDep
+from maskboard.app.accounts.models import CredentialKind, User
+from maskboard.app.accounts.passwords import IN_PASSWORD_LINE
+from maskboard.app.accounts.schemas import MailSettings, NewToken, PasswordChange, Rights
+from maskboard.app.accounts.second_factors import service as second_factors
+from maskboard.app.accounts.sign_on.service import identities_of
+from maskboard.app.teams.viewers import teams_of
+from maskboard.app.web import cookies
+from maskboard.app.web.pages import Page, page_router
+from maskboard.app.web.paging import PagingDep
+from maskboard.app.web.paths import RowId
+from maskboard.app.web.urls import client_address, origin
+
+router = page_router()
+
+
+@router.get("/account")
+def account_page(page: PageDep, user: CurrentUser) -> Response:
+    return _account(page, user)
+
+
+@router.post("/account/tokens")
+def create_token(page: PageDep, user: CurrentUser) -> Response:
+    with page.attempt():
+        new = page.parse(NewToken)
+        return _account(page, user, tokens.issue_token(page.db, user, new.label, new.expires_at).token)
+    return _account(page, user)
+
+
+@router.post("/account/tokens/{id}/revoke")
+def revoke_token(page: PageDep, user: CurrentUser, token_id: RowId) -> Response:
+    credentials.revoke(page.db, user, CredentialKind.TOKEN, token_id)
+    return page.redirect("/account", "The token is revoked.")
+
+
+@router.post("/account/sessions/{id}/revoke")
+def revoke_session(page: PageDep, user: CurrentUser, session_id: RowId) -> Response:
+    credentials.revoke(page.db, user, CredentialKind.SESSION, session_id)
+    return page.redirect("/account", "That browser is logged out.")
+
+
+@router.post("/account/password", dependencies=IN_PASSWORD_LINE)
+def change_password(page: PageDep, user: CurrentUser) -> Response:
+    with page.attempt():
+        resets.change_password(page.db, user, page.parse(PasswordChange), client_address(page.request))
+        message = "Your password is changed, and your other browsers are logged out."
+        return login_pages.open_session(page, user, "/account", message)
+    return _account(page, user)
+
+
+@router.post("/account/mail", dependencies=IN_PASSWORD_LINE)
+def set_mail(page: PageDep, user: CurrentUser) -> Response:
+    with page.attempt():
+        mailed = service.set_mail(page.db, user, page.parse(MailSettings), client_address(page.request))
+        return page.redirect("/account", "Saved. Open the mailed link to verify it." if mailed else "Saved.")
+    return _account(page, user)
+
+
+@router.get("/admin")
+@router.get("/admin/users")
+def users_page(page: PageDep, _admin: AdminUser, paging: PagingDep, search: Search = "") -> Response:
+    users = paging.fetch(page.db, administration.users(search))
+    return page.render("accounts/users.html", users=users, paging=paging, search=search)
+
+
+@router.get("/admin/users/{id}")
+def user_page(page: PageDep, _admin: AdminUser, user_id: RowId) -> Response:
+    return _user(page, administration.user_by_id(page.db, user_id), link=None)
+
+
+@router.post("/admin/users/{id}")
+def set_rights(page: PageDep, admin: AdminUser, user_id: RowId) -> Response:
+    rights = Rights(**{name: name in page.form for name in Rights.model_fields})
+    with page.attempt():
+        administration.set_rights(page.db, admin, administration.user_by_id(page.db, user_id), rights)
+        return page.redirect(f"/admin/users/{user_id}", "Saved.")
+    return user_page(page, admin, user_id)
+
+
+@router.post("/admin/users/{id}/reset-link")
+def issue_reset_link(page: PageDep, admin: AdminUser, user_id: RowId) -> Response:
+    user = administration.user_by_id(page.db, user_id)
+    link = origin(page.request) + resets.issue_link(page.db, admin, user)
+    return _user(page, user, link=link, form={})
+
+
+def _user(page: Page, user: User, **context: object) -> Response:
+    second_factor = second_factors.status(page.db, user)
+    return page.render("accounts/user.html", user=user, second_factor=second_factor, **context)
+
+
+def _account(page: Page, user: User, new_token: str | None = None) -> Response:
+    held, sessions = (
+        page.db.scalars(credentials.held_by(user, kind).limit(tokens.MAX_TOKENS)).all()
+        for kind in (CredentialKind.TOKEN, CredentialKind.SESSION)
+    )
+    return page.render(
+        "accounts/account.html",
+        user=user,
+        teams=teams_of(page.db, user),
+        tokens=held,
+        new_token=new_token,
+        sessions=sessions,
+        second_factor=second_factors.status(page.db, user),
+        identities=page.db.scalars(identities_of(user)).all(),
+        may_choose_password=resets.may_choose_password(page.db, user),
+        this_session=credentials.hash_secret(cookies.read_cookie(page.request, cookies.SESSION) or ""),
+        sends_mail=bool(page.db.settings.smtp_url),
+    )

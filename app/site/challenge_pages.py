@@ -1,0 +1,63 @@
+from fastapi import Response
+
+from maskboard.app.accounts.dependencies import MaybeUser, PageDep
+from maskboard.app.challenges import views
+from maskboard.app.challenges.outlines import outline_of
+from maskboard.app.kit.errors import NotFound
+from maskboard.app.results.leaderboards.service import leaderboard
+from maskboard.app.submissions.answers import last_given
+from maskboard.app.submissions.views import present_quota
+from maskboard.app.teams.dependencies import AnyViewer, PhaseDep
+from maskboard.app.teams.leaving import why_locked
+from maskboard.app.teams.viewers import teams_of
+from maskboard.app.web.pages import page_router
+from maskboard.app.web.paging import PagingDep
+from maskboard.app.web.paths import CHALLENGE, PHASE, TRACK
+
+router = page_router()
+
+
+@router.get("/")
+@router.get("/challenges")
+def home(page: PageDep, user: MaybeUser, paging: PagingDep) -> Response:
+    challenges = paging.fetch(page.db, views.challenges(page.db, user))
+    teams = {team.challenge_id: team for team in teams_of(page.db, user)} if user else {}
+    return page.render("site/home.html", challenges=challenges, teams=teams, paging=paging)
+
+
+@router.get(CHALLENGE)
+def overview(page: PageDep, viewer: AnyViewer) -> Response:
+    podiums = {phase.id: leaderboard(page.db, phase, viewer, limit=3) for phase in viewer.challenge.phases}
+    return page.render("site/overview.html", viewer=viewer, podiums=podiums)
+
+
+@router.get(CHALLENGE + "/data")
+def data(page: PageDep, viewer: AnyViewer) -> Response:
+    return page.render("site/text.html", viewer=viewer, heading="Data", text=viewer.challenge.data)
+
+
+@router.get(CHALLENGE + "/rules")
+def rules(page: PageDep, viewer: AnyViewer) -> Response:
+    return page.render("site/text.html", viewer=viewer, heading="Rules", text=viewer.challenge.rules)
+
+
+@router.get(TRACK)
+def track_page(page: PageDep, viewer: AnyViewer, track: str) -> Response:
+    if all(known.slug != track for known in viewer.challenge.tracks):
+        raise NotFound("This challenge has no such track.")
+    return page.redirect(f"{viewer.challenge.path}#track-{track}")
+
+
+@router.get(PHASE)
+def phase_page(page: PageDep, viewer: AnyViewer, phase: PhaseDep) -> Response:
+    quota = present_quota(page.db, phase, viewer) if viewer.user else None
+    return page.render(
+        "site/phase.html",
+        viewer=viewer,
+        phase=phase,
+        quota=quota,
+        last_answers=last_given(page.db, phase, viewer.team),
+        team_is_locked=viewer.team is not None and why_locked(page.db, viewer.team) is not None,
+        outline=outline_of(page.db, phase.truth_id) if phase.truth_id else None,
+        settings=page.db.settings,
+    )

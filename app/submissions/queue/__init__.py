@@ -1,0 +1,1 @@
+"""Scoring runs: waiting, being claimed and ending. Their rows are the queue."""

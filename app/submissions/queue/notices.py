@@ -1,0 +1,36 @@
+"""Tell a team's member by mail how their submission ended."""
+
+from maskboard.app.accounts import mail
+from maskboard.app.kit.backend import Db
+from maskboard.app.submissions.models import Status, Submission
+from maskboard.app.submissions.visibility import global_scores, sight
+from maskboard.app.teams.viewers import Viewer
+
+_ENDINGS = {
+    Status.FINISHED: "was scored",
+    Status.INVALID: "is invalid",
+    Status.FAILED: "could not be scored",
+}
+
+
+def notify(db: Db, submission: Submission) -> None:
+    """Queue a mail that shows only what the sender's team may see. The caller commits."""
+    user, phase = submission.user, submission.phase
+    if not (db.settings.smtp_url and user and user.wants_notices and submission.status in _ENDINGS):
+        return
+    seen = sight(phase, Viewer(phase.challenge, user, submission.team), submission.team_id)
+    shown = global_scores(submission, seen) or {}
+    scores = "".join(
+        f"{name}: {phase.scale.text(value, seen.decimals)}{phase.scale.unit}\n"
+        for name, value in shown.items()
+        if value is not None
+    )
+    headline = f"Your submission to {phase.reference} {_ENDINGS[submission.status]}"
+    if not submission.holds_attempt:
+        headline += ", and used no attempt"
+    site, run = db.settings.public_url, submission.evaluation
+    # A failure records a problem only where the team may be told its cause.
+    causes = run.problems if run and run.status == Status.FAILED else None
+    details = f"{causes[0]['message']}\n" if causes else scores
+    body = f"{headline}.\n\n{details}{site}{submission.path}\n\nTo stop these notices, see {site}/account\n"
+    mail.post(db, user, headline, body)

@@ -1,0 +1,78 @@
+"""Carry an evaluation's status and score over to its submission."""
+
+from collections.abc import Mapping
+
+from sqlalchemy import exists, func, select, update
+
+from maskboard.app.challenges.models import Phase
+from maskboard.app.kit.backend import Db
+from maskboard.app.kit.database import lock
+from maskboard.app.kit.logs import log
+from maskboard.app.submissions.models import Evaluation, Purpose, Status, Submission
+from maskboard.app.submissions.queue import claims
+from maskboard.app.submissions.queue.notices import notify
+from maskboard.app.submissions.visibility import round_score
+from maskboard.app.teams.models import Team
+
+
+def lock_submission(db: Db, submission: Submission) -> None:
+    """The phase's lock also keeps the submission from being moved to another team."""
+    lock(db, submission.phase)
+    db.refresh(submission)
+    lock(db, submission.team)
+
+
+def settle(db: Db, evaluation: Evaluation) -> None:
+    """Copy a finished evaluation's outcome to its submission. Call `lock_submission` first."""
+    submission, phase = evaluation.submission, evaluation.submission.phase
+    adopt(db, evaluation)
+    finished = evaluation.status == Status.FINISHED
+    if not (finished or _was_scored(db, submission)):
+        submission.holds_attempt = False
+    elif submission.file_id is not None:
+        if phase.pending_truth_id is not None:
+            claims.enqueue(db, submission, Purpose.RESCORE)
+        if finished and phase.stability_column:
+            claims.enqueue(db, submission, Purpose.STABILITY)
+    notify(db, submission)
+    log.info("submission_ended", submission_id=submission.public_id, status=evaluation.status)
+
+
+def _was_scored(db: Db, submission: Submission) -> bool:
+    """An attempt that once bought a score stays used, even if a rescore has since taken the score away."""
+    scored = exists().where(Evaluation.submission_id == submission.id, Evaluation.status == Status.FINISHED)
+    return bool(db.scalar(select(scored)))
+
+
+def adopt(db: Db, evaluation: Evaluation) -> None:
+    """Make this the result that its submission shows. No attempt is taken or given back."""
+    submission = evaluation.submission
+    if not evaluation.is_current:
+        claims.make_current(db, evaluation)
+    submission.status = evaluation.status
+    submission.rank_score = rank_score(submission.phase, evaluation.scores) if evaluation.scores else None
+    if submission.team.is_past_entry:
+        list_one_past_entry(db, submission.team)
+
+
+def list_one_past_entry(db: Db, team: Team) -> None:
+    """The newest zip that has a score stands for a past result. Without one, its imported scores do."""
+    own = db.scalars(select(Submission).filter_by(team_id=team.id).order_by(Submission.id)).all()
+    scored = [submission for submission in own if submission.file_id and submission.status == Status.FINISHED]
+    for submission in own:
+        submission.listed = submission is scored[-1] if scored else submission.is_imported
+
+
+def round_rank_scores(db: Db, phase: Phase) -> None:
+    """After a change of the phase's `decimals` or its track's `rank_by`. Hold the phase's lock."""
+    exact = func.coalesce(Evaluation.scores, Submission.imported_scores)
+    ranked = select(Submission.id, exact).outerjoin(Submission.evaluation)
+    rows = db.execute(ranked.where(Submission.phase_id == phase.id, Submission.status == Status.FINISHED))
+    if values := [{"id": id_, "rank_score": rank_score(phase, scores)} for id_, scores in rows if scores]:
+        db.execute(update(Submission), values)
+
+
+def rank_score(phase: Phase, scores: Mapping[str, float | None]) -> float | None:
+    column = phase.ranking_column
+    score = scores[column.name]
+    return None if score is None else round_score(column.sign * score, phase.decimals)

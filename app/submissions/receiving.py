@@ -1,0 +1,66 @@
+"""Take a team's zip, from the API or the form."""
+
+from dataclasses import replace
+from typing import Annotated
+
+from fastapi import Query, Request
+
+from maskboard.app.accounts.dependencies import identify
+from maskboard.app.accounts.models import User
+from maskboard.app.accounts.uploads import ReceivedFile
+from maskboard.app.challenges.models import Phase
+from maskboard.app.kit.backend import Db
+from maskboard.app.submissions import answers, resending, service, views
+from maskboard.app.submissions.schemas import Description, FindingOut, SubmissionOut
+from maskboard.app.submissions.uploads.receiving import receive_zip
+from maskboard.app.teams.dependencies import PhaseAddress
+from maskboard.app.web.pages import parse_form
+from maskboard.app.web.paths import API
+from maskboard.app.web.sessions import sessions
+from maskboard.app.web.uploads import least_file_size
+
+FormKey = Annotated[str, Query(max_length=255)]  # `forms.upload` puts it in the address
+
+
+async def receive(request: Request, address: PhaseAddress, key: str | None) -> tuple[SubmissionOut, bool]:
+    """The submission, and whether it is new."""
+
+    def precheck(db: Db, user: User) -> None:
+        service.precheck(db, *address.look_up(db, user), key, least_file_size(request))
+
+    def store(db: Db, user: User, file: ReceivedFile) -> tuple[SubmissionOut, bool]:
+        upload = as_upload(file, key)
+        phase, viewer = address.look_up(db, user)
+        submission, is_new = service.accept(db, phase, viewer, upload)
+        # The viewer's team may be out of date: a first upload creates it, and a merge replaces it.
+        viewer = replace(viewer, team=submission.team)
+        if not is_new and request.url.path.startswith(API):  # The form has `resending.keep_text`.
+            resending.add_answers(db, viewer, submission, upload.typed_answers)
+        shown = views.present(db, submission, viewer)
+        shown.notes += _answers_left_out(phase, upload)
+        return shown, is_new
+
+    def recall(db: Db, upload_id: str) -> tuple[SubmissionOut, bool] | None:
+        phase, viewer = address.look_up(db, identify(db, request))
+        if earlier := service.sent_with_key(db, phase, viewer.team, key or upload_id):
+            return views.present(db, earlier, viewer), False
+        return None
+
+    max_bytes = sessions(request).backend.settings.max_upload_bytes
+    return await receive_zip(request, address, max_bytes, precheck, store, recall)
+
+
+def as_upload(file: ReceivedFile, key: str | None = None) -> service.Upload:
+    about = parse_form(Description, file.fields)
+    typed = answers.in_fields(file.fields)
+    return service.Upload(
+        file.content, file.name, file.arrived_at, about, key or file.upload_id, file.upload_id, typed
+    )
+
+
+def _answers_left_out(phase: Phase, upload: service.Upload) -> list[FindingOut]:
+    _, faults = answers.sort_out(phase, upload.typed_answers)
+    return [
+        FindingOut(code=answers.NOT_TAKEN, message=f"The upload was taken without {field}. {fault}")
+        for field, fault in faults.items()
+    ]

@@ -1,0 +1,95 @@
+"""Sending, replacing and withdrawing a report. None of it touches a submission or an attempt."""
+
+from datetime import datetime
+from typing import IO
+
+from sqlalchemy import ColumnElement, select
+
+from maskboard.app.audit.service import audit
+from maskboard.app.challenges.models import Phase, ReportRule
+from maskboard.app.kit import files
+from maskboard.app.kit.backend import Db
+from maskboard.app.kit.database import lock, utcnow
+from maskboard.app.kit.errors import Forbidden, NotFound
+from maskboard.app.submissions.models import Submission
+from maskboard.app.submissions.reports.models import TeamReport
+from maskboard.app.submissions.reports.pdf import require_pdf
+from maskboard.app.teams.admission import require_not_barred
+from maskboard.app.teams.models import Team
+from maskboard.app.teams.service import participation
+from maskboard.app.teams.viewers import Viewer
+
+
+def report_of(db: Db, phase: Phase, team: Team | None) -> TeamReport | None:
+    ours = select(TeamReport).filter_by(phase_id=phase.id, team_id=team.id if team else None)
+    return db.scalar(ours.order_by(TeamReport.id.desc()).limit(1))
+
+
+def get_report(db: Db, phase: Phase, team: Team | None) -> TeamReport:
+    if report := report_of(db, phase, team):
+        return report
+    raise NotFound("The team has sent no report for this phase.")
+
+
+def owes_report(db: Db, phase: Phase, team: Team) -> bool:
+    return phase.report == ReportRule.REQUIRED and not team.is_baseline and not report_of(db, phase, team)
+
+
+def due_at(db: Db, phase: Phase, team: Team | None) -> datetime | None:
+    """A team that was granted a later deadline for its masks has at least as long for its report."""
+    granted = participation(db, phase, team).closes_at
+    return phase.report_due_at and max(phase.report_due_at, granted or phase.report_due_at)
+
+
+def require_may_send(db: Db, phase: Phase, viewer: Viewer, team: Team | None, moment: datetime) -> Team:
+    """Organizers may also file one after the deadline, as when a team mails it to them."""
+    if phase.report == ReportRule.NONE:
+        raise Forbidden("This phase takes no reports.", code="no_reports")
+    submitted = select(Submission.id).filter_by(phase_id=phase.id, team_id=team.id if team else None)
+    if team is None or db.scalar(submitted.limit(1)) is None:
+        raise Forbidden("A report describes an entry, so submit to this phase first.", code="no_submission")
+    if viewer.is_organizer:
+        return team
+    require_not_barred(team)
+    if phase.challenge.archived_at:
+        raise Forbidden("This challenge is over, and archived.", code="report_closed")
+    if (due := due_at(db, phase, team)) and moment > due:
+        message = f"Reports were due at {due:%Y-%m-%d %H:%M:%S} UTC. The organizers can still file yours."
+        raise Forbidden(message, code="report_closed")
+    return team
+
+
+def send(db: Db, phase: Phase, viewer: Viewer, team: Team | None, pdf: IO[bytes], moment: datetime) -> None:
+    """It replaces the team's earlier report. The same bytes again change nothing."""
+    user, team = viewer.require_user(), require_may_send(db, phase, viewer, team, moment)
+    require_pdf(pdf)
+    with files.storing(db, "reports", pdf, ".pdf") as file:
+        lock(db, team)
+        earlier = report_of(db, phase, team)
+        if earlier is None or earlier.file.sha256 != file.sha256:
+            remove_all(db, (TeamReport.phase_id == phase.id) & (TeamReport.team_id == team.id))
+            sender = user.id if viewer.is_member(team.id) else None
+            db.add(
+                TeamReport(phase_id=phase.id, team_id=team.id, user_id=sender, file=file, created_at=moment)
+            )
+            files.keep(db, file)
+            audit(db, user, phase.challenge, "report.sent", team, phase=phase.reference)
+        db.commit()
+    files.delete_removed(db)
+
+
+def withdraw(db: Db, phase: Phase, viewer: Viewer) -> None:
+    team = require_may_send(db, phase, viewer, viewer.team, utcnow())
+    lock(db, team)
+    if report_of(db, phase, team):
+        remove_all(db, (TeamReport.phase_id == phase.id) & (TeamReport.team_id == team.id))
+        audit(db, viewer.user, phase.challenge, "report.withdrawn", team, phase=phase.reference)
+    db.commit()
+    files.delete_removed(db)
+
+
+def remove_all(db: Db, condition: ColumnElement[bool]) -> None:
+    """The caller commits. The bytes go in `files.delete_removed`."""
+    for report in db.scalars(select(TeamReport).where(condition)).all():
+        files.remove(report.file)
+        db.delete(report)
