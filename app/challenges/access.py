@@ -1,6 +1,6 @@
 """Find a challenge or a part of one by name, and say which challenges a user may see."""
 
-from sqlalchemy import ColumnElement, func, or_, select, true
+from sqlalchemy import ColumnElement, or_, select, true
 from sqlalchemy.orm import contains_eager
 
 from maskboard.app.accounts import codes
@@ -27,8 +27,8 @@ def find_challenge(db: Db, slug: str) -> Challenge | None:
 
 
 def new_challenge(db: Db, slug: str) -> Challenge:
-    """It is not saved yet. Older challenges may differ by letter case alone, so look-ups stay exact."""
-    if taken := db.scalar(select(Challenge.slug).where(func.lower(Challenge.slug) == slug.lower())):
+    """Make an unsaved challenge, unless its short name is taken in any letter case."""
+    if taken := db.scalar(select(Challenge.slug).where(Challenge.slug_key == slug.lower())):
         why = "" if taken == slug else f": it differs from {taken} by letter case alone"
         message = f"The short name {slug} is taken{why}. Choose another."
         raise Conflict(message, code="slug_taken", fields={"slug": message})

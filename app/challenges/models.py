@@ -64,8 +64,8 @@ class Challenge(Base):
 
     title: Mapped[str]
     slug: Mapped[str] = mapped_column(unique=True)
-    # The slug in lower case, which keeps two from being made at once. Older challenges have none.
-    slug_key: Mapped[str | None] = mapped_column(unique=True, index=True)
+    # The slug in lower case, which keeps two from differing by letter case alone.
+    slug_key: Mapped[str] = mapped_column(unique=True, index=True)
     description: Mapped[str] = mapped_column(default="")
     data: Mapped[str] = mapped_column(default="")
     rules: Mapped[str] = mapped_column(default="")

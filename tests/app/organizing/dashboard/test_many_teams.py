@@ -122,8 +122,7 @@ def test_older_challenges_that_differ_by_case_alone_keep_working(site):
     for slug in ("davis", "twin"):
         site.apply(challenge={"slug": slug})
     with site.db() as db:
-        db.execute(update(Challenge).values(slug_key=None))
-        db.execute(update(Challenge).filter_by(slug="twin").values(slug="DAVIS"))
+        db.execute(update(Challenge).filter_by(slug="twin").values(slug="DAVIS", slug_key="davis 2"))
         db.commit()
     for slug in ("davis", "DAVIS"):
         site.apply(challenge={"slug": slug, "title": f"Still {slug}"})
