@@ -14,7 +14,6 @@ from maskboard.app.imports.bundles import routes as converting
 from maskboard.app.imports.past_results import api as past_results_api
 from maskboard.app.imports.past_results import pages as past_results_pages
 from maskboard.app.interactive import api as interactive_api
-from maskboard.app.interactive import pages as interactive_pages
 from maskboard.app.operations import api as operations_api
 from maskboard.app.organizing.announcements import api as announcements_api
 from maskboard.app.organizing.announcements import pages as announcements_pages
@@ -38,17 +37,14 @@ from maskboard.app.privacy import pages as privacy_pages
 from maskboard.app.results.analysis import api as analysis_api
 from maskboard.app.results.analysis import pages as analysis_pages
 from maskboard.app.results.leaderboards import api as leaderboards_api
-from maskboard.app.results.leaderboards import embed
+from maskboard.app.results.leaderboards import pages as leaderboard_pages
 from maskboard.app.site import (
     account_pages,
     challenge_api,
     challenge_pages,
-    leaderboard_pages,
     profile_pages,
-    protocol_api,
     submission_pages,
 )
-from maskboard.app.site import content as browsing_face
 from maskboard.app.site.teams import api as membership_api
 from maskboard.app.site.teams import pages as membership_pages
 from maskboard.app.submissions import api as submissions_api
@@ -71,12 +67,8 @@ def include_routers(app: FastAPI) -> None:
     app.include_router(tus.router, include_in_schema=False)
     api(leaderboards_api.router)
     app.include_router(leaderboard_pages.router)
-    app.include_router(embed.router)
     api(challenge_api.router)
-    api(protocol_api.router)
     app.include_router(challenge_pages.router)
-    api(browsing_face.api_router)
-    app.include_router(browsing_face.pages_router)
     api(accounts_api.router)
     app.include_router(login_pages.router)
     app.include_router(login_pages.logout_router)
@@ -99,8 +91,8 @@ def include_routers(app: FastAPI) -> None:
     api(analysis_api.router)
     app.include_router(analysis_pages.router)
     api(interactive_api.router)
-    app.include_router(interactive_pages.router)
-    app.include_router(interactive_pages.session_router)
+    app.include_router(interactive_api.pages_router)
+    app.include_router(interactive_api.session_router)
     api(organizing_api.router)
     app.include_router(organizing_challenge_pages.router)
     app.include_router(phase_pages.router)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from maskboard.app.challenges.models import Phase
-from maskboard.app.interactive import closing, referee, service, turns
+from maskboard.app.interactive import closing, interactions, referee, service
 from maskboard.app.interactive.schemas import InteractionIn
 from maskboard.app.kit.backend import Db
 from maskboard.app.kit.database import utcnow
@@ -54,7 +54,7 @@ def play_baseline(db: Db, phase: Phase, viewer: Viewer, videos: Videos, reach: i
                 timing=time.perf_counter() - began,
                 pred_masks=encode_masks(masks, objects[sequence]),
             )
-            task = turns.prepare(db, session, viewer, turns.Move.of(sent, utcnow()))
-            assert isinstance(task, turns.PendingTurn)  # no request is repeated
-            scribbles.append(turns.record(db, session, viewer, task, referee.judge(db.backend, task)))
+            task = interactions.prepare(db, session, viewer, interactions.Move.of(sent, utcnow()))
+            assert isinstance(task, interactions.PendingTurn)  # no request is repeated
+            scribbles.append(interactions.record(db, session, viewer, task, referee.judge(db.backend, task)))
     closing.finish(db, session)

@@ -104,8 +104,8 @@ def test_no_name_stands_outside_the_protocols():
 @pytest.mark.parametrize(
     ("path", "planted"),
     [
-        ("app/organizing/exports/latex.py", 'score = scores["J&F-Mean"]'),
-        ("app/organizing/exports/latex.py", 'lower_is_better = "Decay" in column'),
+        ("app/results/leaderboards/exports.py", 'score = scores["J&F-Mean"]'),
+        ("app/results/leaderboards/exports.py", 'lower_is_better = "Decay" in column'),
         ("app/submissions/service.py", "takes_zips = protocol != Protocol.INTERACTIVE"),
         ("app/web/paging.py", "# T is measured later."),
         ("app/interactive/service.py", 'protocol = "unsupervised"'),

@@ -11,7 +11,7 @@ from maskboard.app.kit import cache
 from maskboard.app.kit.backend import Db
 from maskboard.app.kit.files import ABANDONED_AFTER, collect_abandoned, delete_removed
 from maskboard.app.kit.settings import Settings
-from maskboard.app.submissions.uploads.service import collect_expired
+from maskboard.app.submissions.resumable import collect_expired
 from maskboard.app.web import receipts
 
 

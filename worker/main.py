@@ -11,7 +11,7 @@ from kombu.transport.sqlalchemy import Transport as SqlTransport
 from sqlalchemy.exc import SQLAlchemyError
 
 from maskboard.app.accounts import mail
-from maskboard.app.interactive.expiry import close_abandoned
+from maskboard.app.interactive.closing import close_abandoned
 from maskboard.app.kit.backend import Backend, Db
 from maskboard.app.kit.broker import EVALUATE_TASK, create_celery
 from maskboard.app.kit.database import is_disk_full

@@ -1,6 +1,7 @@
-"""End a session, and score it on what it did."""
+"""End a session, when its client finishes or leaves it, and score it on what it did."""
 
 from collections import defaultdict
+from datetime import timedelta
 from statistics import fmean
 
 from sqlalchemy import select
@@ -14,6 +15,8 @@ from maskboard.app.submissions.models import Status
 from maskboard.app.submissions.queue.settling import lock_submission, settle
 from maskboard.scoring.evaluation.results import SCORER_VERSION
 from maskboard.scoring.interactive.summary import Row, summarize
+
+AFTER_DEADLINE = timedelta(seconds=30)  # for masks that arrived in time, and are still being scored
 
 
 def finish(db: Db, session: Session) -> None:
@@ -73,3 +76,17 @@ def _final_scores(session: Session, rows: list[Row]) -> JsonObject:
         name: {"J-Mean": fmean(j for j, _ in pairs), "F-Mean": fmean(f for _, f in pairs)}
         for name, pairs in by_object.items()
     }
+
+
+def close_abandoned(db: Db) -> None:
+    """Workers call this on their rounds, any number of them at once."""
+    for session in db.scalars(select(Session).filter_by(state=SessionState.OPEN)).all():
+        if _is_over(db, session) and lock_if_open(db, session) and _is_over(db, session):
+            close(db, session, SessionState.ABANDONED)
+        db.commit()
+
+
+def _is_over(db: Db, session: Session) -> bool:
+    if session.expires_at <= utcnow():
+        return True
+    return session.submission_id is not None and service.is_too_late(db, session, utcnow() - AFTER_DEADLINE)

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from cachetools import LRUCache, cached
 
-from maskboard.app.interactive.turns import PendingTurn, TurnResult
+from maskboard.app.interactive.interactions import PendingTurn, TurnResult
 from maskboard.app.kit.backend import Backend
 from maskboard.app.kit.cache import local_copy
 from maskboard.app.kit.errors import InvalidInput

@@ -7,7 +7,7 @@ import anyio
 from fastapi import APIRouter, Path, Query, Request, Response
 from fastapi.responses import JSONResponse
 
-from maskboard.app.interactive import closing, referee, service, turns, views
+from maskboard.app.interactive import closing, interactions, referee, service, views
 from maskboard.app.interactive.models import Session
 from maskboard.app.interactive.schemas import InteractionIn, ReportOut, SamplesOut, ScribbleOut, SummaryOut
 from maskboard.app.interactive.slots import slots_of
@@ -83,13 +83,15 @@ async def interact(request: Request, caller: CallerDep) -> Response:
         body = await request.body()
         arrived_at = utcnow()
         move = await slots.compute(user_id, lambda: parse_move(body, arrived_at))
-        task = await caller.in_session(lambda db, session, viewer: turns.prepare(db, session, viewer, move))
-        if not isinstance(task, turns.PendingTurn):
+        task = await caller.in_session(
+            lambda db, session, viewer: interactions.prepare(db, session, viewer, move)
+        )
+        if not isinstance(task, interactions.PendingTurn):
             return JSONResponse(task)
         result = await slots.compute(user_id, lambda: referee.judge(caller.pool.backend, task))
         return JSONResponse(
             await caller.in_session(
-                lambda db, session, viewer: turns.record(db, session, viewer, task, result)
+                lambda db, session, viewer: interactions.record(db, session, viewer, task, result)
             )
         )
 

@@ -1,6 +1,6 @@
-"""Reading sessions, as one viewer may see them."""
+"""Sessions and their charts, as one viewer may see them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -28,9 +28,12 @@ from maskboard.app.results.leaderboards.schemas import LeaderboardOut
 from maskboard.app.submissions.models import Submission
 from maskboard.app.submissions.visibility import Sight, sight
 from maskboard.app.teams.viewers import Viewer
+from maskboard.scoring.protocols import Protocol
+from maskboard.scoring.reporting.charts import Chart, Series
 
 # The official client fetches and saves the report before every interaction, on the team's clock.
 MAX_RUNNING_ROWS = 10_000
+LINES_A_CHART = 8  # as many as can be told apart
 
 
 @dataclass(frozen=True)
@@ -120,7 +123,7 @@ def present_phase(phase: Phase, host: str) -> InteractivePhaseOut:
     )
 
 
-def curves(db: Db, phase: Phase, viewer: Viewer, board: LeaderboardOut) -> list[EntryCurveOut]:
+def entry_curves(db: Db, phase: Phase, viewer: Viewer, board: LeaderboardOut) -> list[EntryCurveOut]:
     service.require_interactive(phase)
     listed = Submission.public_id.in_([entry.submission_id for entry in board.entries])
     query_result = db.execute(select(Submission.public_id, Session.summary).join(Session).where(listed))
@@ -162,3 +165,38 @@ def _previewed(db: Db, session: Session) -> int:
         .where(Session.submission_id.is_(None))
     )
     return db.execute(earlier).scalar_one()
+
+
+@dataclass(frozen=True)
+class SessionSection:
+    session: SessionOut
+    chart: Chart | None
+
+
+def submission_section(db: Db, submission: Submission, viewer: Viewer) -> SessionSection | None:
+    if submission.phase.protocol != Protocol.INTERACTIVE:
+        return None
+    session = present_session(db, submission, viewer)
+    curve = session.summary.curve if session.summary else None
+    name = submission.method or submission.team.name
+    chart = _chart("J&F against time", [(name, curve)], curve.time[-2]) if curve and curve.time else None
+    return SessionSection(session, chart)
+
+
+def leaderboard_charts(db: Db, phase: Phase, viewer: Viewer, board: LeaderboardOut) -> list[Chart]:
+    if phase.protocol != Protocol.INTERACTIVE:
+        return []
+    curves = [(entry.team, entry.curve) for entry in entry_curves(db, phase, viewer, board)]
+    until = max((curve.time[-2] for _, curve in curves), default=0)
+    groups = [curves[first : first + LINES_A_CHART] for first in range(0, len(curves), LINES_A_CHART)]
+    part = ", part {}" if len(groups) > 1 else ""
+    return [_chart("J&F against time" + part.format(n), group, until) for n, group in enumerate(groups, 1)]
+
+
+def _chart(title: str, curves: Sequence[tuple[str, SessionCurveOut]], until: float) -> Chart:
+    """The time axis ends at the last interaction. Over the whole budget, quick methods would look alike."""
+    series = []
+    for name, curve in curves:
+        points = list(dict.fromkeys(zip(curve.time[1:-1], curve.J_AND_F[1:-1], strict=True)))
+        series.append(Series(name, points))
+    return Chart(title, "Seconds a sample", "J&F", series, y_range=(0, 1), until=until, from_origin=True)

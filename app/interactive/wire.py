@@ -17,10 +17,10 @@ from maskboard.app.accounts import credentials
 from maskboard.app.accounts.dependencies import bearer
 from maskboard.app.accounts.models import CredentialKind
 from maskboard.app.challenges.models import Phase
+from maskboard.app.interactive.interactions import Move
 from maskboard.app.interactive.models import Session
 from maskboard.app.interactive.schemas import InteractionIn
 from maskboard.app.interactive.service import get_session
-from maskboard.app.interactive.turns import Move
 from maskboard.app.kit.backend import Db
 from maskboard.app.kit.errors import InvalidInput, TooLarge, Unauthenticated
 from maskboard.app.kit.text import printable

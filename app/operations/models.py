@@ -10,10 +10,7 @@ import maskboard.app.kit.derived.models
 import maskboard.app.kit.files
 import maskboard.app.organizing.announcements.models
 import maskboard.app.submissions.models
-import maskboard.app.submissions.past_imports
 import maskboard.app.submissions.queue.workers
 import maskboard.app.submissions.reports.models
-import maskboard.app.submissions.reviews
-import maskboard.app.submissions.uploads.models
 import maskboard.app.teams.models
 import maskboard.app.web.receipts

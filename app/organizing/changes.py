@@ -22,7 +22,7 @@ from maskboard.app.organizing.disclosure.comparing import comparing
 from maskboard.app.organizing.disclosure.leaks import find_leaks, refuse_new_leaks
 from maskboard.app.organizing.preview import Preview, changes_since, snapshot
 from maskboard.app.submissions.models import Submission
-from maskboard.app.submissions.queue import stability
+from maskboard.app.submissions.queue import settling
 from maskboard.app.submissions.queue.settling import round_rank_scores
 from maskboard.app.web.prose import file_name
 
@@ -80,7 +80,7 @@ def configure_track(db: Db, actor: User | None, track: Track, settings: TrackSet
     changed = change_row(db, actor, track.challenge, track, track.slug, values)
     for phase in track.phases:
         if "stability" in changed:
-            stability.measure_again(db, phase)
+            settling.measure_again(db, phase)
         if "rank_by" in changed:
             round_rank_scores(db, phase)
 
@@ -147,7 +147,7 @@ def describe_truth(
         tagged = len(attributes["sequences"]) if attributes else None
         audit(db, actor, phase.challenge, "phase.attributes_set", phase.reference, sequences=tagged)
         if before != after:
-            stability.measure_again(db, phase)
+            settling.measure_again(db, phase)
 
 
 def remove_phase(db: Db, actor: User | None, phase: Phase) -> None:

@@ -24,7 +24,7 @@ from maskboard.app.privacy.inventory import USER_LINKS, Fate
 from maskboard.app.submissions.models import Submission
 from maskboard.app.submissions.reports import service as reports
 from maskboard.app.submissions.reports.models import TeamReport
-from maskboard.app.submissions.uploads.service import collect_expired
+from maskboard.app.submissions.resumable import collect_expired
 from maskboard.app.teams.leaving import why_locked
 from maskboard.app.teams.models import Membership, Team
 from maskboard.app.teams.service import find_team

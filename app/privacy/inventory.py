@@ -18,10 +18,8 @@ from maskboard.app.challenges.models import Challenge, Phase, Track
 from maskboard.app.interactive.models import Session
 from maskboard.app.kit.database import Base
 from maskboard.app.organizing.announcements.models import Announcement, Delivery, Subscription
-from maskboard.app.submissions.models import Evaluation, Submission
-from maskboard.app.submissions.past_imports import PastImport
+from maskboard.app.submissions.models import Evaluation, PastImport, ResumableUpload, Submission
 from maskboard.app.submissions.reports.models import TeamReport
-from maskboard.app.submissions.uploads.models import ResumableUpload
 from maskboard.app.teams.models import Membership, Team, TermsAcceptance
 
 

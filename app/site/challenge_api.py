@@ -1,17 +1,21 @@
 from dataclasses import asdict
-from typing import Any
+from typing import Annotated, Any
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Query, Response
+from pydantic import BaseModel, Field
 
 from maskboard.app.accounts.dependencies import MaybeUser
 from maskboard.app.challenges import views
-from maskboard.app.challenges.schemas import ChallengeOut, PhaseOut
+from maskboard.app.challenges.access import get_image, get_page
+from maskboard.app.challenges.schemas import ChallengeOut, PageOut, PhaseOut
 from maskboard.app.teams.dependencies import AnyViewer, PhaseDep
 from maskboard.app.web.paging import Items, PagingDep
 from maskboard.app.web.paths import CHALLENGE, PHASE
 from maskboard.app.web.sessions import DbDep
+from maskboard.scoring.protocols import BENCHMARKS, describe
 
 router = APIRouter(tags=["Challenges"])
+Version = Annotated[str | None, Query(description="As in its `url`. It lets a browser keep the image.")]
 
 
 @router.get("/challenges")
@@ -38,3 +42,35 @@ def get_phase(phase: PhaseDep) -> PhaseOut:
 def get_manifest(db: DbDep, phase: PhaseDep) -> dict[str, Any]:
     """The public facts that a submission is checked against: sequences, frames, sizes and limits."""
     return views.manifest(phase) | {"limits": asdict(db.settings.limits)}
+
+
+class ProtocolOut(BaseModel):
+    name: str
+    title: str
+    summary: str
+    official: bool = Field(description="Whether its figures are those of its authors' own scorer.")
+    unofficial_because: str | None
+    columns: list[str] = Field(description="Its global scores. A track's `columns` and `rank_by` name these.")
+    ranked_by: str
+
+
+@router.get("/protocols")
+async def list_protocols() -> Items[ProtocolOut]:
+    """Every protocol that a track can have."""
+    return Items(items=[ProtocolOut(**describe(benchmark)) for benchmark in BENCHMARKS.values()], next=None)
+
+
+@router.get(CHALLENGE + "/pages/{slug}")
+def get_challenge_page(viewer: AnyViewer, slug: str) -> PageOut:
+    """One further page, as Markdown. The challenge lists them all."""
+    return PageOut.model_validate(get_page(viewer.challenge, slug))
+
+
+@router.get(
+    CHALLENGE + "/images/{image}", response_class=Response, responses={200: {"content": {"image/*": {}}}}
+)
+def get_challenge_image(viewer: AnyViewer, image: str, v: Version = None) -> Response:
+    """The logo, or an image of a page, as it was uploaded."""
+    found = get_image(viewer.challenge, image)
+    headers = {"Cache-Control": "private, max-age=31536000, immutable"} if v == found.version else {}
+    return Response(found.content, headers=headers, media_type=found.media_type)

@@ -2,9 +2,14 @@ from fastapi import Response
 
 from maskboard.app.accounts.dependencies import MaybeUser, PageDep
 from maskboard.app.challenges import views
+from maskboard.app.challenges.access import get_page
 from maskboard.app.challenges.outlines import outline_of
+from maskboard.app.interactive.views import leaderboard_charts
 from maskboard.app.kit.errors import NotFound
+from maskboard.app.results.leaderboards.api import BoardDep
+from maskboard.app.results.leaderboards.pages import board_page
 from maskboard.app.results.leaderboards.service import leaderboard
+from maskboard.app.site.challenge_api import get_challenge_image
 from maskboard.app.submissions.answers import last_given
 from maskboard.app.submissions.views import present_quota
 from maskboard.app.teams.dependencies import AnyViewer, PhaseDep
@@ -13,6 +18,7 @@ from maskboard.app.teams.viewers import teams_of
 from maskboard.app.web.pages import page_router
 from maskboard.app.web.paging import PagingDep
 from maskboard.app.web.paths import CHALLENGE, PHASE, TRACK
+from maskboard.app.web.turns import ONE_AT_A_TIME
 
 router = page_router()
 
@@ -61,3 +67,18 @@ def phase_page(page: PageDep, viewer: AnyViewer, phase: PhaseDep) -> Response:
         outline=outline_of(page.db, phase.truth_id) if phase.truth_id else None,
         settings=page.db.settings,
     )
+
+
+@router.get(CHALLENGE + "/pages/{slug}")
+def further_page(page: PageDep, viewer: AnyViewer, slug: str) -> Response:
+    return page.render("site/page.html", viewer=viewer, shown=get_page(viewer.challenge, slug))
+
+
+@router.get(PHASE + "/leaderboard", dependencies=ONE_AT_A_TIME)
+def leaderboard_page(
+    page: PageDep, viewer: AnyViewer, phase: PhaseDep, board: BoardDep, paging: PagingDep
+) -> Response:
+    return board_page(page, viewer, phase, board, paging, leaderboard_charts(page.db, phase, viewer, board))
+
+
+router.add_api_route(CHALLENGE + "/images/{image}", get_challenge_image)

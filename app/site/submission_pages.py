@@ -1,18 +1,17 @@
 from fastapi import APIRouter, Request, Response
 
 from maskboard.app.accounts.dependencies import PageDep
-from maskboard.app.interactive import sections as interactive
+from maskboard.app.interactive import views as interactive
 from maskboard.app.results.analysis import sections as analysis
-from maskboard.app.submissions import answers, editing, resending, service, views
-from maskboard.app.submissions.dependencies import OwnSubmission
+from maskboard.app.submissions import answers, editing, service, views
+from maskboard.app.submissions.dependencies import OwnSubmission, SubmissionFilterDep
 from maskboard.app.submissions.downloads import download
-from maskboard.app.submissions.filters import SubmissionFilterDep
-from maskboard.app.submissions.first_results import first_results
 from maskboard.app.submissions.models import Status
 from maskboard.app.submissions.receiving import FormKey, receive
 from maskboard.app.submissions.reports.service import owes_report
 from maskboard.app.submissions.schemas import Description, Edit
-from maskboard.app.submissions.superseding import successors
+from maskboard.app.submissions.service import successors
+from maskboard.app.submissions.views import first_results
 from maskboard.app.submissions.visibility import sight
 from maskboard.app.teams.dependencies import KnownViewer, PhaseAddressDep, PhaseDep
 from maskboard.app.web.pages import page_router, redirect_upload
@@ -31,9 +30,7 @@ async def upload(request: Request, address: PhaseAddressDep, form_key: FormKey =
     message = ""
     if not is_new:
         form = await request.form()  # already read, and remembered by the request
-        message = await sessions(request).run(
-            lambda db: resending.keep_text(db, request, submission.id, form)
-        )
+        message = await sessions(request).run(lambda db: editing.keep_text(db, request, submission.id, form))
     left_out = [note.message for note in submission.notes if note.code == answers.NOT_TAKEN]
     return redirect_upload(request, f"/submissions/{submission.id}", " ".join([*left_out, message]).strip())
 
@@ -78,7 +75,7 @@ def submission_page(page: PageDep, own: OwnSubmission) -> Response:
         superseded_by=successors(page.db, [submission]).get(submission.id),
         entry_is_fixed=editing.entry_is_fixed(page.db, viewer, submission),
         analysis=analysis.of_submission(page.db, page.request, submission, viewer),
-        interactive=interactive.of_submission(page.db, submission, viewer),
+        interactive=interactive.submission_section(page.db, submission, viewer),
     )
 
 

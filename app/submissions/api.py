@@ -9,9 +9,8 @@ from fastapi.security import HTTPAuthorizationCredentials
 from maskboard.app.accounts.dependencies import bearer, identify, require_user
 from maskboard.app.kit.backend import Db
 from maskboard.app.submissions import editing, service, views
-from maskboard.app.submissions.dependencies import OwnSubmission
+from maskboard.app.submissions.dependencies import OwnSubmission, SubmissionFilterDep
 from maskboard.app.submissions.downloads import download
-from maskboard.app.submissions.filters import SubmissionFilterDep
 from maskboard.app.submissions.poll_batches import Poll
 from maskboard.app.submissions.receiving import receive
 from maskboard.app.submissions.schemas import Description, Edit, QuotaOut, SubmissionOut

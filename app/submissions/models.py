@@ -1,13 +1,15 @@
+"""Flags and failures that an organizer has dealt with."""
+
 import secrets
 from datetime import datetime
 from enum import StrEnum
 
-from sqlalchemy import ForeignKey, Index, UniqueConstraint, text
+from sqlalchemy import BigInteger, ForeignKey, Index, Select, UniqueConstraint, select, text
 from sqlalchemy.orm import Mapped, mapped_column, relationship, validates
 
 from maskboard.app.accounts.models import User
-from maskboard.app.challenges.models import Phase, StoredTruth
-from maskboard.app.kit.database import Base, CompressedJson, JsonObject, JsonRows, utcnow
+from maskboard.app.challenges.models import Challenge, Phase, StoredTruth
+from maskboard.app.kit.database import NEVER_REUSE_IDS, Base, CompressedJson, JsonObject, JsonRows, utcnow
 from maskboard.app.kit.files import StoredFile
 from maskboard.app.teams.models import Team
 from maskboard.scoring.benchmark.columns import mean_or_none
@@ -160,3 +162,64 @@ class Evaluation(Base):
 
     submission: Mapped[Submission] = relationship(back_populates="evaluations")
     truth: Mapped[StoredTruth] = relationship()
+
+
+class PastImport(Base):
+    """A phase's newest one is on its leaderboard. The one before it is kept, for an undo."""
+
+    __tablename__ = "past_imports"
+    __table_args__ = (NEVER_REUSE_IDS,)
+
+    phase_id: Mapped[int] = mapped_column(ForeignKey("phases.id", ondelete="CASCADE"), index=True)
+    created_at: Mapped[datetime] = mapped_column(default=utcnow)
+    entries: Mapped[JsonRows]
+
+
+FAILURE = "failure"  # The other kinds of case are those of the flags.
+
+
+class Review(Base):
+    """`number` is a failed evaluation's id, or the id of the newest submission in a flag."""
+
+    __tablename__ = "reviews"
+    __table_args__ = (UniqueConstraint("challenge_id", "kind", "number"),)
+
+    challenge_id: Mapped[int] = mapped_column(ForeignKey("challenges.id"))
+    kind: Mapped[str]
+    number: Mapped[int]
+
+
+def reviewed_numbers(challenge: Challenge, kind: str) -> Select[int]:
+    return select(Review.number).filter_by(challenge_id=challenge.id, kind=kind)
+
+
+def case_name(kind: str, number: int) -> str:
+    return f"{kind}-{number}"
+
+
+class ResumableUpload(Base):
+    """It belongs to a user, because a team may not exist until its first submission."""
+
+    __tablename__ = "uploads"
+    __table_args__ = NEVER_REUSE_IDS
+
+    public_id: Mapped[str] = mapped_column(unique=True, default=lambda: secrets.token_hex(16))
+    user_id: Mapped[int] = mapped_column(ForeignKey("users.id"), index=True)
+    phase_id: Mapped[int] = mapped_column(ForeignKey("phases.id", ondelete="CASCADE"))
+    by_organizer: Mapped[bool]  # then it may be a truth, and counts toward no team's storage
+    length: Mapped[int] = mapped_column(BigInteger)
+    received: Mapped[int] = mapped_column(BigInteger, default=0)
+    part_count: Mapped[int] = mapped_column(default=0)
+    raw_metadata: Mapped[str]  # the Upload-Metadata header, which tus gives back unchanged
+    expires_at: Mapped[datetime]
+
+
+class UploadPart(Base):
+    """The row is written before its file and deleted after it, so no file is ever forgotten."""
+
+    __tablename__ = "upload_parts"
+
+    key: Mapped[str] = mapped_column(unique=True)
+    upload_id: Mapped[int | None] = mapped_column(ForeignKey("uploads.id", ondelete="SET NULL"), index=True)
+    start: Mapped[int | None] = mapped_column(BigInteger)  # None until it has joined its upload
+    created_at: Mapped[datetime] = mapped_column(default=utcnow)

@@ -1,24 +1,25 @@
-"""Take a team's zip, from the API or the form."""
+"""Take a zip from the API or a form. It is in the request, as `file`, or was sent before it, as `upload`."""
 
+from collections.abc import Callable
 from dataclasses import replace
-from typing import Annotated
+from typing import Annotated, TypeVar
 
 from fastapi import Query, Request
 
 from maskboard.app.accounts.dependencies import identify
 from maskboard.app.accounts.models import User
-from maskboard.app.accounts.uploads import ReceivedFile
+from maskboard.app.accounts.uploads import NamedUpload, ReceivedFile, receive_file
 from maskboard.app.challenges.models import Phase
 from maskboard.app.kit.backend import Db
-from maskboard.app.submissions import answers, resending, service, views
+from maskboard.app.submissions import answers, editing, resumable, service, views
 from maskboard.app.submissions.schemas import Description, FindingOut, SubmissionOut
-from maskboard.app.submissions.uploads.receiving import receive_zip
 from maskboard.app.teams.dependencies import PhaseAddress
 from maskboard.app.web.pages import parse_form
 from maskboard.app.web.paths import API
 from maskboard.app.web.sessions import sessions
-from maskboard.app.web.uploads import least_file_size
+from maskboard.app.web.uploads import least_file_size, require_size
 
+Answer = TypeVar("Answer")
 FormKey = Annotated[str, Query(max_length=255)]  # `forms.upload` puts it in the address
 
 
@@ -34,8 +35,8 @@ async def receive(request: Request, address: PhaseAddress, key: str | None) -> t
         submission, is_new = service.accept(db, phase, viewer, upload)
         # The viewer's team may be out of date: a first upload creates it, and a merge replaces it.
         viewer = replace(viewer, team=submission.team)
-        if not is_new and request.url.path.startswith(API):  # The form has `resending.keep_text`.
-            resending.add_answers(db, viewer, submission, upload.typed_answers)
+        if not is_new and request.url.path.startswith(API):  # The form has `editing.keep_text`.
+            editing.add_answers(db, viewer, submission, upload.typed_answers)
         shown = views.present(db, submission, viewer)
         shown.notes += _answers_left_out(phase, upload)
         return shown, is_new
@@ -64,3 +65,37 @@ def _answers_left_out(phase: Phase, upload: service.Upload) -> list[FindingOut]:
         FindingOut(code=answers.NOT_TAKEN, message=f"The upload was taken without {field}. {fault}")
         for field, fault in faults.items()
     ]
+
+
+async def receive_zip(
+    request: Request,
+    address: PhaseAddress,
+    max_bytes: int,
+    precheck: Callable[[Db, User], object],
+    store: Callable[[Db, User, ReceivedFile], Answer],
+    recall: Callable[[Db, str], Answer | None] | None = None,
+) -> Answer:
+    """Like `receive_file`. An upload that `store` refuses stays, so a mistyped field can be corrected.
+
+    A used upload is gone, but its sender may have lost the answer. `recall` finds that by the upload's id.
+    """
+
+    def store_named(db: Db, user: User, named: NamedUpload) -> Answer:
+        phase, _ = address.look_up(db, user)
+        upload = resumable.get_upload(db, phase, user, named.id)
+        require_size(upload.length, max_bytes)
+        name = resumable.parse_metadata(upload.raw_metadata).get("filename", "")
+        with resumable.assembled(db, upload) as content:
+            db.expunge_all()  # that can take minutes, so `store` must read the phase afresh
+            file = ReceivedFile(content, name, named.arrived_at, named.fields, upload.public_id)
+            answer = store(db, db.get_one(User, user.id), file)
+        resumable.end(db, upload)
+        return answer
+
+    try:
+        return await receive_file(request, max_bytes, precheck, store, store_named)
+    except resumable.UploadGone as gone:
+        upload_id = gone.public_id
+        if recall and (earlier := await sessions(request).run(lambda db: recall(db, upload_id))):
+            return earlier
+        raise

@@ -1,10 +1,12 @@
 """Accept, cancel and retry submissions: quota, store, row, commit, and only then a message."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import IO
 
 from sqlalchemy import Select, select
+from sqlalchemy.orm import aliased
 
 from maskboard.app.accounts.models import User
 from maskboard.app.audit.service import audit
@@ -22,7 +24,6 @@ from maskboard.app.submissions.queue import claims
 from maskboard.app.submissions.queue.overruns import recent_overruns
 from maskboard.app.submissions.queue.settling import lock_submission, settle
 from maskboard.app.submissions.schemas import Description
-from maskboard.app.submissions.superseding import successors
 from maskboard.app.teams.models import Team
 from maskboard.app.teams.service import own_team, participation
 from maskboard.app.teams.viewers import Viewer, team_of
@@ -191,3 +192,23 @@ def sent_with_key(db: Db, phase: Phase, team: Team | None, key: str | None) -> S
 
 def _from_team(phase: Phase, team: Team) -> Select[Submission]:
     return select(Submission).where(Submission.team_id == team.id, Submission.phase_id == phase.id)
+
+
+def successors(db: Db, listed: Iterable[Submission]) -> dict[int, str]:
+    """The public id of the upload that supersedes each failed submission, by the failed one's id.
+
+    A later upload of the same file supersedes it, by holding the attempt that it gave back.
+    """
+    refunded = [one.id for one in listed if one.status == Status.FAILED and not one.holds_attempt]
+    if not refunded:
+        return {}
+    other, other_file = aliased(Submission), aliased(StoredFile)
+    same_place = (other.team_id == Submission.team_id) & (other.phase_id == Submission.phase_id)
+    pairs = (
+        select(Submission.id, other.public_id)
+        .join(Submission.file)
+        .join(other, same_place & other.holds_attempt)
+        .join(other_file, other_file.id == other.file_id)
+        .where(Submission.id.in_(refunded), other_file.sha256 == StoredFile.sha256)
+    )
+    return dict(db.execute(pairs).all())

@@ -13,9 +13,8 @@ from maskboard.app.kit.backend import Db
 from maskboard.app.kit.errors import Forbidden
 from maskboard.app.kit.files import StoredFile
 from maskboard.app.kit.text import byte_size
-from maskboard.app.submissions.models import Evaluation, Status, Submission
-from maskboard.app.submissions.uploads.models import ResumableUpload
-from maskboard.app.submissions.uploads.service import is_live
+from maskboard.app.submissions.models import Evaluation, ResumableUpload, Status, Submission
+from maskboard.app.submissions.resumable import is_live
 from maskboard.app.teams.models import Membership, Team
 from maskboard.app.teams.viewers import Viewer
 

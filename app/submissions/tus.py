@@ -3,12 +3,19 @@
 The routes are served twice: under /api/v1 for a token, and beside the pages for a session and its CSRF token.
 """
 
+import io
 from collections.abc import Callable, Coroutine
+from datetime import datetime
 from email.utils import format_datetime
-from typing import Annotated, Any
+from tempfile import SpooledTemporaryFile
+from typing import IO, Annotated, Any, BinaryIO, Self, cast
 
+import anyio
 from fastapi import APIRouter, Depends, Path, Request, Response
 from fastapi.routing import APIRoute
+from pydantic import BaseModel, Field
+from starlette.datastructures import UploadFile
+from starlette.requests import ClientDisconnect
 
 from maskboard.app.accounts.dependencies import bearer, identify, require_user
 from maskboard.app.accounts.models import User
@@ -16,14 +23,13 @@ from maskboard.app.kit import files
 from maskboard.app.kit.backend import Db
 from maskboard.app.kit.database import lock
 from maskboard.app.kit.errors import AppError
-from maskboard.app.submissions import service, storage
-from maskboard.app.submissions.uploads import service as uploads
-from maskboard.app.submissions.uploads.appending import append_body
-from maskboard.app.submissions.uploads.models import ResumableUpload
-from maskboard.app.submissions.uploads.schemas import ResumableUploadOut
+from maskboard.app.kit.stores import CHUNK
+from maskboard.app.submissions import resumable, service, storage
+from maskboard.app.submissions.models import ResumableUpload
 from maskboard.app.teams.dependencies import AnyViewer, KnownViewer, PhaseAddress, PhaseAddressDep, PhaseDep
 from maskboard.app.teams.viewers import Viewer
 from maskboard.app.web.cookies import require_csrf
+from maskboard.app.web.middleware import SilentBody, allow_body
 from maskboard.app.web.paging import Items, PagingDep
 from maskboard.app.web.paths import API, PHASE
 from maskboard.app.web.problems import error_response
@@ -34,9 +40,28 @@ from maskboard.app.web.urls import origin
 
 VERSION = "1.0.0"
 BYTES = "application/offset+octet-stream"
+PART_BYTES = 8 * 2**20  # the most that a killed web process loses of one upload
 UPLOADS = PHASE + "/uploads"
 UPLOAD = UPLOADS + "/{upload}"
 UploadId = Annotated[str, Path(alias="upload")]
+
+
+class ResumableUploadOut(BaseModel):
+    id: str
+    length: int
+    offset: int = Field(description="How many bytes the server has.")
+    metadata: dict[str, str] = Field(description="`Upload-Metadata`, decoded.")
+    expires_at: datetime
+
+    @classmethod
+    def of(cls, upload: ResumableUpload) -> Self:
+        return cls(
+            id=upload.public_id,
+            length=upload.length,
+            offset=upload.received,
+            metadata=resumable.parse_metadata(upload.raw_metadata),
+            expires_at=upload.expires_at,
+        )
 
 
 class UnsupportedVersion(AppError):
@@ -79,7 +104,7 @@ def list_uploads(
     db: DbDep, viewer: KnownViewer, phase: PhaseDep, paging: PagingDep
 ) -> Items[ResumableUploadOut]:
     """Your own uploads that are not yet used, oldest first. This route is not part of tus."""
-    own = paging.fetch(db, uploads.uploads_of(phase, viewer.require_user()))
+    own = paging.fetch(db, resumable.uploads_of(phase, viewer.require_user()))
     return paging.items([ResumableUploadOut.of(upload) for upload in own])
 
 
@@ -96,7 +121,7 @@ def begin_upload(
     if not viewer.is_organizer:
         service.precheck(db, phase, viewer, None, length)
         storage.make_space(db, viewer, length)
-    upload = uploads.begin(db, phase, viewer, length, request.headers.get("upload-metadata", ""))
+    upload = resumable.begin(db, phase, viewer, length, request.headers.get("upload-metadata", ""))
     db.commit()
     files.delete_removed(db)
     response.headers.update(_progress(upload))
@@ -118,9 +143,9 @@ async def append_to_upload(request: Request, address: PhaseAddressDep, public_id
     upload = await _own_upload(request, address, public_id)
     if request.headers.get("content-type") != BYTES:
         raise UnsupportedMediaType(f"Send the bytes with `Content-Type: {BYTES}`.")
-    uploads.require_offset(upload, _number(request, "Upload-Offset"))
+    resumable.require_offset(upload, _number(request, "Upload-Offset"))
     with upload_slots(request).hold(upload.user_id):
-        upload = await append_body(request, upload)
+        upload = await _append_body(request, upload)
     return Response(status_code=204, headers=_progress(upload))
 
 
@@ -128,7 +153,7 @@ async def append_to_upload(request: Request, address: PhaseAddressDep, public_id
 async def end_upload(request: Request, address: PhaseAddressDep, public_id: UploadId) -> Response:
     """Discard an upload, and free its room."""
     upload = await _own_upload(request, address, public_id)
-    await sessions(request).run(lambda db: uploads.end(db, upload), slow=True)
+    await sessions(request).run(lambda db: resumable.end(db, upload), slow=True)
     return Response(status_code=204)
 
 
@@ -154,7 +179,7 @@ def _sender(db: Db, request: Request) -> User:
 async def _own_upload(request: Request, address: PhaseAddress, public_id: str) -> ResumableUpload:
     def find(db: Db) -> ResumableUpload:
         user = _sender(db, request)
-        return uploads.get_upload(db, address.look_up(db, user)[0], user, public_id)
+        return resumable.get_upload(db, address.look_up(db, user)[0], user, public_id)
 
     return await sessions(request).run(find)
 
@@ -173,3 +198,37 @@ def _number(request: Request, header: str) -> int:
 def _progress(upload: ResumableUpload) -> dict[str, str]:
     expires = format_datetime(upload.expires_at, usegmt=True)
     return {"Upload-Offset": str(upload.received), "Upload-Expires": expires}
+
+
+async def _append_body(request: Request, upload: ResumableUpload) -> ResumableUpload:
+    """Store the body as parts while it arrives, and return the longer upload. A cut keeps what came."""
+    allow_body(request, upload.length - upload.received)
+    scratch = str(sessions(request).backend.settings.scratch_dir)
+    with SpooledTemporaryFile(CHUNK, dir=scratch) as spool:
+        part = UploadFile(cast(BinaryIO, spool))  # it writes to the disk in a thread
+        try:
+            async for chunk in request.stream():
+                await part.write(chunk)
+                if spool.tell() >= PART_BYTES:
+                    upload = await _store_part(request, upload, spool)
+        except (ClientDisconnect, SilentBody):
+            await _store_part(request, upload, spool)
+            raise
+        return await _store_part(request, upload, spool)
+
+
+async def _store_part(request: Request, upload: ResumableUpload, spool: IO[bytes]) -> ResumableUpload:
+    """Leaves `spool` empty. No database connection is held while the store is written."""
+    pool, size = sessions(request), spool.seek(0, io.SEEK_END)
+    if not size:
+        return upload
+
+    def move_to_store(key: str) -> None:
+        spool.seek(0)
+        pool.backend.store.put(key, spool)
+        spool.seek(0)
+        spool.truncate()
+
+    key = await pool.run(lambda db: resumable.announce_part(db, upload))
+    await anyio.to_thread.run_sync(move_to_store, key, limiter=upload_slots(request).writers)
+    return await pool.run(lambda db: resumable.append_part(db, upload, key, size))

@@ -1,7 +1,7 @@
 """Reading submissions, as one viewer may see them."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict, dataclass, replace
 
 from sqlalchemy import Select, bindparam, select
 from sqlalchemy.orm import joinedload
@@ -13,7 +13,7 @@ from maskboard.app.kit.backend import Db
 from maskboard.app.kit.database import built_once
 from maskboard.app.kit.errors import NotFound
 from maskboard.app.submissions import answers, quota
-from maskboard.app.submissions.models import Status, Submission
+from maskboard.app.submissions.models import Evaluation, Status, Submission
 from maskboard.app.submissions.queue.claims import queue_positions
 from maskboard.app.submissions.schemas import FindingOut, QuotaOut, RefusalOut, ScoresOut, SubmissionOut
 from maskboard.app.submissions.visibility import global_scores, object_scores, sight
@@ -144,3 +144,31 @@ def present_quota(db: Db, phase: Phase, viewer: Viewer) -> QuotaOut:
         if refusal
         else None,
     )
+
+
+@dataclass(frozen=True)
+class FirstResult:
+    score: float | None  # in the column that ranks; None where the viewer may not see it
+
+
+def first_results(db: Db, listed: Sequence[Submission], viewer: Viewer) -> dict[str, FirstResult]:
+    """By public id, how each submission scored at first, if it now shows a run against another truth.
+
+    Later runs are left out, because one may belong to a rescore that was discarded.
+    """
+    by_id = {submission.id: submission for submission in listed}
+    finished = select(Evaluation.submission_id, Evaluation.truth_digest, Evaluation.scores).where(
+        Evaluation.submission_id.in_(by_id),
+        Evaluation.status == Status.FINISHED,
+        Evaluation.scores.is_not(None),
+    )
+    earliest = {row.submission_id: row for row in db.execute(finished.order_by(Evaluation.id.desc()))}
+    found = {}
+    for submission_id, first in earliest.items():
+        submission = by_id[submission_id]
+        phase, shown = submission.phase, submission.evaluation
+        if shown and shown.truth_digest not in (None, first.truth_digest):
+            seen = sight(phase, viewer, submission.team_id)
+            score = seen.round(first.scores.get(phase.ranking_column.name)) if seen.scores else None
+            found[submission.public_id] = FirstResult(score)
+    return found

@@ -20,8 +20,7 @@ from maskboard.app.kit.backend import Db
 from maskboard.app.kit.database import lock, utcnow
 from maskboard.app.kit.errors import Conflict
 from maskboard.app.kit.text import name_key
-from maskboard.app.submissions.models import Status, Submission
-from maskboard.app.submissions.past_imports import PastImport
+from maskboard.app.submissions.models import PastImport, Status, Submission
 from maskboard.app.submissions.queue.settling import list_one_past_entry, rank_score
 from maskboard.app.submissions.schemas import Description
 from maskboard.app.teams.models import Approval, Team

@@ -17,10 +17,9 @@ from maskboard.app.kit.database import lock
 from maskboard.app.kit.errors import NotFound
 from maskboard.app.submissions import views
 from maskboard.app.submissions.models import Submission
-from maskboard.app.submissions.receiving import as_upload
+from maskboard.app.submissions.receiving import as_upload, receive_zip
 from maskboard.app.submissions.schemas import Description, SubmissionOut
 from maskboard.app.submissions.service import commit_upload, repeated, require_truth
-from maskboard.app.submissions.uploads.receiving import receive_zip
 from maskboard.app.teams.dependencies import PhaseAddress
 from maskboard.app.teams.viewers import Viewer
 from maskboard.app.web.sessions import sessions

@@ -8,9 +8,16 @@ from sqlalchemy.orm import aliased, contains_eager
 from maskboard.app.challenges.models import Challenge, Phase
 from maskboard.app.kit.backend import Db
 from maskboard.app.organizing.dashboard.schemas import FailureOut
-from maskboard.app.submissions.models import Evaluation, Purpose, Status, Submission
-from maskboard.app.submissions.reviews import FAILURE, case_name, reviewed_numbers
-from maskboard.app.submissions.superseding import successors
+from maskboard.app.submissions.models import (
+    FAILURE,
+    Evaluation,
+    Purpose,
+    Status,
+    Submission,
+    case_name,
+    reviewed_numbers,
+)
+from maskboard.app.submissions.service import successors
 from maskboard.app.teams.models import Team
 
 

@@ -26,8 +26,7 @@ from maskboard.app.challenges.models import Challenge
 from maskboard.app.kit.backend import Db
 from maskboard.app.kit.files import StoredFile
 from maskboard.app.organizing.dashboard.schemas import FlaggedOut, FlagKind, FlagOut
-from maskboard.app.submissions.models import Evaluation, Submission
-from maskboard.app.submissions.reviews import Review, case_name
+from maskboard.app.submissions.models import Evaluation, Review, Submission, case_name
 from maskboard.app.teams.models import Team
 from maskboard.scoring.benchmark.columns import Column
 

@@ -9,8 +9,7 @@ from maskboard.app.kit.database import lock
 from maskboard.app.kit.errors import NotFound
 from maskboard.app.organizing.dashboard import failures, flags
 from maskboard.app.organizing.dashboard.schemas import CaseDecision
-from maskboard.app.submissions.models import Evaluation, Submission
-from maskboard.app.submissions.reviews import FAILURE, Review
+from maskboard.app.submissions.models import FAILURE, Evaluation, Review, Submission
 from maskboard.app.teams.viewers import Viewer
 
 

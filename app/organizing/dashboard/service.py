@@ -18,7 +18,7 @@ from maskboard.app.organizing.dashboard.schemas import (
 )
 from maskboard.app.submissions.models import Evaluation, Purpose, Status, Submission
 from maskboard.app.submissions.queue.workers import live_workers
-from maskboard.app.submissions.reports.views import owing
+from maskboard.app.submissions.reports.service import owing
 from maskboard.app.submissions.storage import use_by_team
 from maskboard.app.teams.models import Approval, Participation, Team
 

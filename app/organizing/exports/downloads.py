@@ -6,16 +6,14 @@ from fastapi import APIRouter, Depends, Query, Request, Response
 from fastapi.responses import StreamingResponse
 
 from maskboard.app.challenges.models import Phase
-from maskboard.app.organizing.exports import service
 from maskboard.app.organizing.exports.entries import entries_zip
-from maskboard.app.organizing.exports.latex import board_tex
 from maskboard.app.organizing.exports.participants import participants_csv
 from maskboard.app.organizing.exports.reports import reports_zip
-from maskboard.app.organizing.exports.schemas import BoardExport
 from maskboard.app.organizing.exports.site import site_zip
-from maskboard.app.organizing.exports.spreadsheets import board_csv
 from maskboard.app.organizing.exports.submissions import submissions_csv
+from maskboard.app.results.leaderboards.exports import board_csv, board_tex, export_board
 from maskboard.app.results.leaderboards.filters import AnswerFilterDep, WithImported
+from maskboard.app.results.leaderboards.schemas import BoardExport
 from maskboard.app.teams.dependencies import AnyViewer, OrganizerViewer, PhaseDep
 from maskboard.app.web.other_sites import READABLE_ANYWHERE
 from maskboard.app.web.paths import CHALLENGE, PHASE
@@ -48,7 +46,7 @@ def _board(
     rounded: Annotated[bool, Query(description="For organizers: as the public will see it.")] = False,
     imported: WithImported = True,
 ) -> BoardExport:
-    return service.export_board(db, phase, viewer, rounded=rounded, answered=answered, imported=imported)
+    return export_board(db, phase, viewer, rounded=rounded, answered=answered, imported=imported)
 
 
 BoardDep = Annotated[BoardExport, Depends(_board)]

@@ -8,7 +8,7 @@ from maskboard.app.challenges.models import Phase
 from maskboard.app.kit.backend import Db
 from maskboard.app.kit.files import StoredFile
 from maskboard.app.organizing.exports.packing import Packed, stream_zip
-from maskboard.app.organizing.exports.service import export_board
+from maskboard.app.results.leaderboards.exports import export_board
 from maskboard.app.submissions.models import Submission
 from maskboard.app.submissions.service import require_zip_phase
 from maskboard.app.teams.viewers import Viewer

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from maskboard.app.challenges.models import Phase
 from maskboard.app.kit.backend import Db
 from maskboard.app.organizing.exports.packing import Packed, stream_zip
-from maskboard.app.submissions.reports.views import latest_reports, paperwork
+from maskboard.app.submissions.reports.service import latest_reports, paperwork
 from maskboard.app.teams.viewers import Viewer
 from maskboard.scoring.tables.spreadsheets import Cell
 

@@ -1,18 +1,13 @@
-"""What there is to export, a leaderboard as one viewer may take it away, and archiving."""
-
-from collections.abc import Mapping
+"""What there is to export, and archiving."""
 
 from maskboard.app.accounts.models import User
 from maskboard.app.audit.service import audit
-from maskboard.app.challenges.models import Challenge, Phase, ReportRule
+from maskboard.app.challenges.models import Challenge, ReportRule
 from maskboard.app.kit.backend import Db
 from maskboard.app.kit.database import utcnow
-from maskboard.app.kit.errors import Forbidden
 from maskboard.app.organizing.disclosure.comparing import comparing
-from maskboard.app.organizing.exports.schemas import BoardExport, ExportsOut, PhaseExportsOut
-from maskboard.app.results.leaderboards.service import leaderboard
-from maskboard.app.submissions import answers
-from maskboard.app.submissions.visibility import open_questions, sight
+from maskboard.app.organizing.exports.schemas import ExportsOut, PhaseExportsOut
+from maskboard.app.submissions.visibility import sight
 from maskboard.app.teams.viewers import Viewer
 from maskboard.app.web.paths import API
 
@@ -39,44 +34,6 @@ def exports(challenge: Challenge, prefix: str = "") -> ExportsOut:
         participants_csv=f"{prefix}{challenge.path}/participants.csv",
         site_zip=f"{prefix}{challenge.path}/site.zip" if challenge.published else None,
         archived_at=challenge.archived_at,
-    )
-
-
-def export_board(
-    db: Db,
-    phase: Phase,
-    viewer: Viewer,
-    *,
-    rounded: bool = False,
-    answered: Mapping[str, str] | None = None,
-    imported: bool = True,
-) -> BoardExport:
-    """`rounded` gives an organizer the table that the public has, or will have after the reveal."""
-    public = Viewer(phase.challenge)
-    seen = sight(phase, public if rounded else viewer)
-    board = leaderboard(
-        db, phase, public if rounded and seen.board else viewer, answered=answered, imported=imported
-    )
-    questions = open_questions(phase, public if rounded else viewer)
-    if board.hidden:
-        until = f" until {board.reveal_at:%Y-%m-%d %H:%M} UTC" if board.reveal_at else ""
-        raise Forbidden(f"This leaderboard is hidden{until}.", code="leaderboard_hidden")
-    if not seen.board:  # an organizer's preview; the public's intervals are not the exact ones rounded
-        for entry in board.entries:
-            entry.scores, entry.interval, entry.tied_with_leader = seen.round_all(entry.scores), None, None
-            entry.answers = answers.shown(questions, entry.answers)
-    return BoardExport(
-        reference=phase.reference,
-        title=f"{phase.challenge.title}: {phase.track.title}, {phase.title}",
-        exported_at=utcnow(),
-        decimals=seen.decimals,
-        columns=board.columns,
-        ranked_by=board.ranked_by,
-        scale=board.scale,
-        unofficial_because=board.unofficial_because,
-        questions=questions,
-        filter=board.filter,
-        entries=board.entries,
     )
 
 

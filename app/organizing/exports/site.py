@@ -13,11 +13,9 @@ from maskboard.app.kit.database import utcnow
 from maskboard.app.kit.errors import Conflict
 from maskboard.app.organizing.announcements.models import Announcement
 from maskboard.app.organizing.announcements.views import newest_first
-from maskboard.app.organizing.exports.latex import board_tex
-from maskboard.app.organizing.exports.schemas import BoardExport
-from maskboard.app.organizing.exports.service import export_board
 from maskboard.app.organizing.exports.site_links import Links
-from maskboard.app.organizing.exports.spreadsheets import board_csv
+from maskboard.app.results.leaderboards.exports import board_csv, board_tex, export_board
+from maskboard.app.results.leaderboards.schemas import BoardExport
 from maskboard.app.submissions.visibility import sight
 from maskboard.app.teams.viewers import Viewer
 from maskboard.app.web.rendering import environment

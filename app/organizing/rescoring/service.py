@@ -21,7 +21,7 @@ from maskboard.app.organizing.rescoring import runs
 from maskboard.app.organizing.rescoring.notices import announce_switch
 from maskboard.app.organizing.rescoring.schemas import Switch
 from maskboard.app.submissions.models import Evaluation, Purpose, Status, Submission
-from maskboard.app.submissions.queue import stability
+from maskboard.app.submissions.queue import settling
 from maskboard.app.submissions.queue.settling import adopt
 
 
@@ -78,7 +78,7 @@ def switch(db: Db, actor: User, phase: Phase, choice: Switch) -> None:
         )
         # Stability depends on the manifest, and on nothing else in the truth.
         if statuses_changed or old is None or old.manifest != new.manifest:
-            stability.measure_again(db, phase)
+            settling.measure_again(db, phase)
         announce_switch(db, phase)
         digests = [old and old.digest, new.digest]
         audit(db, actor, phase.challenge, "rescore.switched", phase.reference, digest=digests, runs=counts)

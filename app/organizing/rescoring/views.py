@@ -10,9 +10,9 @@ from maskboard.app.kit.errors import NotFound
 from maskboard.app.organizing.rescoring import runs
 from maskboard.app.organizing.rescoring.schemas import ChangeOut, EvaluationOut, PlaceOut, RescoreOut
 from maskboard.app.organizing.rescoring.service import adopt_all
-from maskboard.app.results.leaderboards.service import standings
 from maskboard.app.submissions.models import Evaluation, Status, Submission
 from maskboard.app.submissions.schemas import FindingOut
+from maskboard.app.submissions.standings import standings
 from maskboard.app.teams.models import Team
 
 

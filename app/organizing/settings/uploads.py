@@ -13,7 +13,7 @@ from maskboard.app.organizing.changes import require_rescorable
 from maskboard.app.organizing.schemas import ImportOptions, ImportOut, TruthOptions, TruthOut
 from maskboard.app.organizing.settings import importing, truths, views
 from maskboard.app.organizing.settings.service import require_creator
-from maskboard.app.submissions.uploads.receiving import receive_zip
+from maskboard.app.submissions.receiving import receive_zip
 from maskboard.app.teams.dependencies import PhaseAddress
 from maskboard.app.teams.viewers import Viewer, organizer_of
 from maskboard.app.web.pages import parse_form

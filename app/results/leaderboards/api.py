@@ -5,10 +5,10 @@ from fastapi import APIRouter, Depends, Query, Request
 from maskboard.app.accounts.dependencies import bearer, identify, require_user
 from maskboard.app.kit.backend import Db
 from maskboard.app.results.leaderboards import service
-from maskboard.app.results.leaderboards.attributes import by_attribute
 from maskboard.app.results.leaderboards.filters import AnswerFilterDep, WithImported
 from maskboard.app.results.leaderboards.history import history
 from maskboard.app.results.leaderboards.schemas import EntryAttributesOut, HistoryOut, LeaderboardOut
+from maskboard.app.results.leaderboards.service import by_attribute
 from maskboard.app.teams.dependencies import AnyViewer, PhaseAddressDep, PhaseDep
 from maskboard.app.web.other_sites import READABLE_ANYWHERE
 from maskboard.app.web.paging import Items, PagingDep

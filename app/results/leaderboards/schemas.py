@@ -79,3 +79,21 @@ class EntryAttributesOut(BaseModel):
     team: str
     submission_id: str
     attributes: dict[str, AttributeOut]
+
+
+class BoardExport(BaseModel):
+    """A whole leaderboard, with enough around it to be read without the server."""
+
+    reference: str = Field(description="CHALLENGE/TRACK/PHASE.")
+    title: str
+    exported_at: datetime
+    decimals: int | None = Field(description="What the scores here are rounded to; null if they are not.")
+    columns: list[str] = Field(description="Those to show, in order. An entry's `scores` may hold more.")
+    ranked_by: str
+    scale: Scale = Field(Scale.FRACTION, description="How pages show them. Here they are always from 0 to 1.")
+    unofficial_because: str | None = Field(
+        default=None, description="null where the figures are the official scorer's."
+    )
+    questions: list[PhaseQuestion] = Field(default_factory=list, description="Those that entries answer.")
+    filter: dict[str, str] = Field(default_factory=dict, description="The answers that were asked for.")
+    entries: list[EntryOut]

@@ -6,30 +6,29 @@ from typing import Any
 from sqlalchemy import CTE, Select, func, select
 from sqlalchemy.orm import InstrumentedAttribute, joinedload
 
+from maskboard.app.accounts.models import User
 from maskboard.app.challenges.models import Phase
 from maskboard.app.challenges.questions import PhaseQuestion
 from maskboard.app.kit.backend import Db
+from maskboard.app.kit.derived import store
 from maskboard.app.kit.errors import InvalidInput
+from maskboard.app.kit.text import name_key
 from maskboard.app.results.analysis.intervals import against_leader, has_intervals, shown_interval
+from maskboard.app.results.analysis.service import by_attribute_recipes
 from maskboard.app.results.leaderboards import filters
-from maskboard.app.results.leaderboards.bylines import add_bylines
-from maskboard.app.results.leaderboards.schemas import EntryOut, LeaderboardOut
+from maskboard.app.results.leaderboards.schemas import EntryAttributesOut, EntryOut, LeaderboardOut
 from maskboard.app.submissions import answers
 from maskboard.app.submissions.models import Evaluation, Submission
 from maskboard.app.submissions.standings import (
-    RankedEntry,
     SortOrder,
     Window,
     sorted_window,
-    standings,
     window,
 )
 from maskboard.app.submissions.visibility import Sight, global_scores, open_questions, sight
-from maskboard.app.teams.models import Team
+from maskboard.app.teams.models import Membership, Team
 from maskboard.app.teams.viewers import Viewer
 from maskboard.scoring.benchmark.columns import Column
-
-__all__ = ["RankedEntry", "best_first", "leaderboard", "standings"]
 
 
 def leaderboard(
@@ -126,7 +125,7 @@ def _entries(
         for standing in shown.standings
         if (scores := global_scores(submission := by_id[standing.submission_id], seen))
     }
-    add_bylines(db, entries)
+    _add_bylines(db, entries)
     leader = by_id[shown.leader_id] if shown.leader_id else None
     return entries, leader
 
@@ -173,3 +172,47 @@ def _order(phase: Phase, sort: str, seen: Sight) -> SortOrder:
     return SortOrder(
         lambda entry: score.where(Submission.id == entry.c.submission_id), seen.round, descending
     )
+
+
+def _add_bylines(db: Db, entries: Mapping[Submission, EntryOut]) -> None:
+    """A board is the same for organizers, because what they export from it gets published."""
+    shown = {
+        submission.team_id: (submission.team, entry)
+        for submission, entry in entries.items()
+        if submission.team.show_members or submission.team.show_affiliation
+    }
+    if not shown:
+        return
+    people = select(Membership.team_id, User.name, User.full_name, User.affiliation).join(Membership.user)
+    for person in db.execute(people.where(Membership.team_id.in_(shown)).order_by(Membership.id)):
+        team, entry = shown[person.team_id]
+        if team.show_members:
+            entry.members.append(person.full_name or person.name)
+        is_new = name_key(person.affiliation) not in ("", *map(name_key, entry.affiliations))
+        if team.show_affiliation and is_new:
+            entry.affiliations.append(person.affiliation)
+
+
+def by_attribute(db: Db, phase: Phase, viewer: Viewer, board: LeaderboardOut) -> list[EntryAttributesOut]:
+    """Means over a few sequences are as telling as scores by object, and are shown only where those are.
+
+    Raises NotReady.
+    """
+    seen = sight(phase, viewer)
+    if not (seen.objects and board.entries and phase.benchmark.takes_uploads):
+        return []
+    runs = select(Evaluation.id, Submission.public_id).select_from(Submission).join(Submission.evaluation)
+    runs = runs.where(Submission.public_id.in_([entry.submission_id for entry in board.entries]))
+    public_ids: dict[int, str] = dict(db.execute(runs).all())
+    recipes = by_attribute_recipes(db, phase, list(public_ids), seen.decimals)
+    ready = store.fetch_all(db, recipes, "attributes")
+    if len(ready) < len(recipes):
+        raise store.NotReady
+    tables = {public_ids[recipe.evaluation_id]: parts.get("attributes") for recipe, parts in ready.items()}
+    return [
+        EntryAttributesOut(
+            rank=entry.rank, team=entry.team, submission_id=entry.submission_id, attributes=table
+        )
+        for entry in board.entries
+        if (table := tables.get(entry.submission_id))
+    ]

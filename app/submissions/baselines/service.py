@@ -17,7 +17,7 @@ from maskboard.app.kit.text import Input, Name, name_key
 from maskboard.app.submissions import views
 from maskboard.app.submissions.models import Submission
 from maskboard.app.submissions.queue.settling import lock_submission
-from maskboard.app.submissions.receiving import as_upload
+from maskboard.app.submissions.receiving import as_upload, receive_zip
 from maskboard.app.submissions.schemas import Description, SubmissionOut
 from maskboard.app.submissions.service import (
     Upload,
@@ -28,7 +28,6 @@ from maskboard.app.submissions.service import (
     require_zip_phase,
 )
 from maskboard.app.submissions.standings import entries
-from maskboard.app.submissions.uploads.receiving import receive_zip
 from maskboard.app.teams.dependencies import PhaseAddress
 from maskboard.app.teams.models import Approval, Team
 from maskboard.app.teams.service import find_team

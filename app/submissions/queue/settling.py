@@ -1,4 +1,4 @@
-"""Carry an evaluation's status and score over to its submission."""
+"""Carry an evaluation's status and scores over to its submission, and renew them when settings change."""
 
 from collections.abc import Mapping
 
@@ -6,7 +6,7 @@ from sqlalchemy import exists, func, select, update
 
 from maskboard.app.challenges.models import Phase
 from maskboard.app.kit.backend import Db
-from maskboard.app.kit.database import lock
+from maskboard.app.kit.database import lock, utcnow
 from maskboard.app.kit.logs import log
 from maskboard.app.submissions.models import Evaluation, Purpose, Status, Submission
 from maskboard.app.submissions.queue import claims
@@ -76,3 +76,28 @@ def rank_score(phase: Phase, scores: Mapping[str, float | None]) -> float | None
     column = phase.ranking_column
     score = scores[column.name]
     return None if score is None else round_score(column.sign * score, phase.decimals)
+
+
+def measure_again(db: Db, phase: Phase) -> None:
+    """Queue new stability runs, after the track's option or its sequences change. Hold the phase's lock.
+
+    Stability has a run of its own, after the other scores are in, so that it never delays them.
+    """
+    in_phase = Submission.phase_id == phase.id
+    db.execute(
+        update(Evaluation)
+        .where(
+            Evaluation.purpose == Purpose.STABILITY, Evaluation.status.in_([Status.QUEUED, Status.RUNNING])
+        )
+        .where(Evaluation.submission_id.in_(select(Submission.id).where(in_phase)))
+        .values(status=Status.CANCELLED, finished_at=utcnow())
+    )
+    measured = update(Submission).where(in_phase, Submission.stability.is_not(None))
+    db.execute(measured.values(stability=None, stability_mean=None))
+    if phase.stability_column:
+        for submission in db.scalars(
+            select(Submission).where(
+                in_phase, Submission.status == Status.FINISHED, Submission.file_id.is_not(None)
+            )
+        ).all():
+            claims.enqueue(db, submission, Purpose.STABILITY)

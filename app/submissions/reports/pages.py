@@ -3,8 +3,8 @@ from fastapi import APIRouter, Request, Response
 from maskboard.app.accounts.dependencies import PageDep
 from maskboard.app.challenges.models import Phase
 from maskboard.app.kit.text import byte_size
-from maskboard.app.submissions.reports import service, uploads, views
-from maskboard.app.submissions.reports.api import PaperworkDep, ReportingTeam, downloads
+from maskboard.app.submissions.reports import service
+from maskboard.app.submissions.reports.api import PaperworkDep, ReportingTeam, downloads, receive_report
 from maskboard.app.teams.dependencies import KnownViewer, OrganizerViewer, PhaseAddressDep, PhaseDep
 from maskboard.app.teams.models import Team
 from maskboard.app.teams.service import get_team
@@ -25,7 +25,7 @@ def report_page(page: PageDep, viewer: KnownViewer, phase: PhaseDep) -> Response
 
 @upload_router.post(PHASE + "/report")
 async def send_report(request: Request, address: PhaseAddressDep) -> Response:
-    await uploads.receive(request, address)
+    await receive_report(request, address)
     return redirect_upload(request, request.url.path, "The organizers have your report.")
 
 
@@ -56,12 +56,12 @@ def team_report_page(
 
 @upload_router.post(PHASE + "/teams/{team}/report")
 async def file_report(request: Request, address: PhaseAddressDep, team_id: ReportingTeam) -> Response:
-    await uploads.receive(request, address, team_id)
+    await receive_report(request, address, team_id)
     return redirect_upload(request, request.url.path, "The report is filed.")
 
 
 def _report(page: Page, viewer: Viewer, phase: Phase, team: Team | None, path: str) -> Response:
-    state = views.own_report(page.db, phase, viewer, team)
+    state = service.own_report(page.db, phase, viewer, team)
     return page.render(
         "submissions/reports/report.html",
         viewer=viewer,

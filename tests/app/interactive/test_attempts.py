@@ -8,7 +8,7 @@ from sqlalchemy import select, update
 
 from maskboard.app.audit.models import AuditEvent
 from maskboard.app.audit.views import with_names
-from maskboard.app.interactive.expiry import close_abandoned
+from maskboard.app.interactive.closing import close_abandoned
 from maskboard.app.kit.database import utcnow
 from maskboard.app.kit.errors import Conflict
 from maskboard.app.submissions import quota

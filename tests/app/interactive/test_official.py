@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from maskboard.app.interactive import referee
-from maskboard.app.interactive.turns import TurnResult
+from maskboard.app.interactive.interactions import TurnResult
 from maskboard.scoring.interactive.summary import Row, summarize
 from tests.support.deployment import clean_environment
 from tests.support.interactive import INTERACTIVE, Player, ok, true_masks

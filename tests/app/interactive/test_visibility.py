@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from maskboard.app.interactive import sections, views
+from maskboard.app.interactive import views
 from maskboard.scoring.interactive.measuring import frame_scores
 from tests.support.interactive import INTERACTIVE, Player
 from tests.support.samples import PHASE
@@ -92,7 +92,7 @@ def test_blind_phases_show_nothing_until_the_reveal(site, scores):
 
 
 def test_the_leaderboard_ranks_by_auc_and_plots_every_entry(site, monkeypatch):
-    monkeypatch.setattr(sections, "LINES_A_CHART", 2)
+    monkeypatch.setattr(views, "LINES_A_CHART", 2)
     site.apply(track=INTERACTIVE)
     for name, timing, rows in (("slow", 700, 0), ("quick", 1, 20), ("poor", 1, 45)):
         player = Player(site, site.user(name)).ready()

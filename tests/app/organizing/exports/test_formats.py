@@ -4,10 +4,9 @@ import io
 import pytest
 
 from maskboard.app.kit.database import utcnow
-from maskboard.app.organizing.exports.latex import board_tex
-from maskboard.app.organizing.exports.schemas import BoardExport
 from maskboard.app.organizing.exports.site_links import Links
-from maskboard.app.results.leaderboards.schemas import EntryOut
+from maskboard.app.results.leaderboards.exports import board_tex
+from maskboard.app.results.leaderboards.schemas import BoardExport, EntryOut
 from maskboard.scoring.tables.latex import escape
 from maskboard.scoring.tables.spreadsheets import csv_rows
 

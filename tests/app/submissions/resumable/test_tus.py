@@ -8,8 +8,8 @@ from sqlalchemy import func, select, update
 from maskboard.app.challenges.models import Phase
 from maskboard.app.kit.database import utcnow
 from maskboard.app.kit.errors import Conflict
-from maskboard.app.submissions.uploads import service
-from maskboard.app.submissions.uploads.models import ResumableUpload, UploadPart
+from maskboard.app.submissions import resumable
+from maskboard.app.submissions.models import ResumableUpload, UploadPart
 from maskboard.worker.housekeeping import tidy
 from tests.support.samples import PHASE
 from tests.support.site import Person
@@ -100,10 +100,10 @@ def test_of_two_requests_for_one_offset_the_later_changes_nothing(site):
     url = begin(team, 10).headers["Location"]
     with site.db() as db:
         stale = db.scalar(select(ResumableUpload))
-        key = service.announce_part(db, stale)
+        key = resumable.announce_part(db, stale)
     append(team, url, 0, b"abc")
     with site.db() as db, pytest.raises(Conflict):
-        service.append_part(db, stale, key, 5)
+        resumable.append_part(db, stale, key, 5)
     assert (offset_of(team, url), parts(site)) == (3, 1)
 
 

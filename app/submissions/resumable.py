@@ -1,8 +1,9 @@
-"""Begin an upload, add to it, put it together, and let it go.
+"""Uploads that resume: a zip arrives in parts, and a later request says what it is for.
 
 Parts are files in the store, and the offset is in the database. So any web process can take the next part.
 """
 
+import base64
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -16,12 +17,13 @@ from maskboard.app.accounts.models import User
 from maskboard.app.challenges.models import Phase
 from maskboard.app.kit.backend import Db
 from maskboard.app.kit.database import utcnow
-from maskboard.app.kit.errors import Conflict, NotFound, RateLimited, TooLarge, Unavailable
+from maskboard.app.kit.errors import AppError, Conflict, NotFound, RateLimited, TooLarge, Unavailable
 from maskboard.app.kit.files import ABANDONED_AFTER
-from maskboard.app.submissions.uploads.metadata import parse_metadata
-from maskboard.app.submissions.uploads.models import ResumableUpload, UploadPart
+from maskboard.app.kit.text import printable
+from maskboard.app.submissions.models import ResumableUpload, UploadPart
 from maskboard.app.teams.viewers import Viewer
 
+MAX_METADATA_LENGTH = 4096
 MAX_UNUSED = 50  # for each user and phase
 # Even a tiny part costs a row and a file. An upload may have this many, and one more for each 64 KiB.
 SMALL_PARTS = 10_000
@@ -162,3 +164,15 @@ def _delete_parts(db: Db, keys: list[str]) -> None:
 
 def _next_expiry(db: Db) -> datetime:
     return utcnow() + timedelta(seconds=db.settings.upload_expiry_seconds)
+
+
+def parse_metadata(header: str) -> dict[str, str]:
+    """Read tus's Upload-Metadata header: pairs of a key and a base64 value, with commas between them."""
+    if len(header) > MAX_METADATA_LENGTH:
+        raise AppError(f"Upload-Metadata can have at most {MAX_METADATA_LENGTH:,} characters.")
+    pairs = [pair.strip().partition(" ") for pair in header.split(",") if pair.strip()]
+    try:
+        decoded = {key: base64.b64decode(value, validate=True) for key, _, value in pairs}
+    except ValueError:
+        raise AppError("Each value in Upload-Metadata must be in base64.") from None
+    return {printable(key): printable(value.decode(errors="replace")) for key, value in decoded.items()}

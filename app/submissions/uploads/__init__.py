@@ -1,1 +1,0 @@
-"""Uploads that resume: a zip arrives in parts, and a later request says what it is for."""
