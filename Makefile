@@ -1,12 +1,13 @@
 # Needs only Python 3.11 or newer: each target installs what it uses into .venv.
 PYTHON ?= python3
 PORT ?= 8000
+TIMES ?= 10
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 LOCK := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-annotate \
 	--custom-compile-command "make lock" pyproject.toml
 
-.PHONY: help demo test quick lint bench lock
+.PHONY: help demo test quick faults lint bench lock
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z]+:.*## / {printf "make %-6s %s\n", $$1, $$2}' Makefile
@@ -19,6 +20,9 @@ test: .venv/.installed-dev ## Run every test; those that need a missing program 
 
 quick: .venv/.installed-dev ## Run the fast tests, on SQLite only
 	MASKBOARD_TEST_DATABASES=sqlite $(BIN)/pytest -n 2 --dist worksteal -m "not slow" $(ARGS)
+
+faults: .venv/.installed-dev ## Repeat the fault tests until one fails, four at once to load the machine (TIMES=10)
+	for round in $$(seq $(TIMES)); do echo "Round $$round"; $(BIN)/pytest -q -n 4 --dist loadfile tests/faults $(ARGS) || exit; done
 
 lint: .venv/.installed-dev ## Check style, types and the direction of imports
 	$(BIN)/ruff check

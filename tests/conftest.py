@@ -1,19 +1,20 @@
-"""Fixtures that every test can ask for. A test that uses `site` runs once on each database."""
+"""Fixtures that every test can ask for.
+
+A test that uses `site` or `deployment` runs on Postgres, and on SQLite too if it is marked `both_databases`.
+With MASKBOARD_TEST_DATABASES=sqlite, all of them run on SQLite instead.
+"""
 
 import os
-import shutil
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 
 import pytest
 from playwright.sync_api import expect
-from sqlalchemy import URL
 
-from maskboard.app.kit.database import connect
 from maskboard.app.kit.logs import configure_logging
 from maskboard.app.kit.settings import Settings
-from maskboard.app.operations.schema import migrate
 from maskboard.worker.sandbox import Sandbox
 from tests.support.browser import chromium
+from tests.support.databases import PostgresDatabase, SqliteDatabase, migrated
 from tests.support.deployment import Deployment
 from tests.support.needs import DATABASES
 from tests.support.samples import Samples
@@ -41,34 +42,58 @@ def postgres():
 
 @pytest.fixture(scope="session")
 def postgres_template(postgres):
-    url = postgres.create_database()
-    _migrate(Settings(database_url=url).database)
-    return url
+    return migrated(postgres.create_database())
 
 
 @pytest.fixture(scope="session")
 def sqlite_template(tmp_path_factory):
     path = tmp_path_factory.mktemp("template") / "maskboard.db"
-    _migrate(URL.create("sqlite", database=str(path)))
+    migrated(f"sqlite:///{path}")
     return path
 
 
-@pytest.fixture(params=DATABASES)
-def database(request):
-    """The kind. `@pytest.mark.parametrize("database", ["sqlite"])` keeps a test to one."""
-    return request.param
+def pytest_generate_tests(metafunc):
+    """Give `database` its values. A test about one kind alone parametrizes it itself."""
+    test = metafunc.definition
+    chosen = any(mark.args[0] == "database" for mark in test.iter_markers("parametrize"))
+    if "database" in metafunc.fixturenames and not chosen:
+        usual = "postgres" if "postgres" in DATABASES else "sqlite"
+        metafunc.parametrize("database", DATABASES if test.get_closest_marker("both_databases") else [usual])
+
+
+@pytest.fixture(scope="session")
+def reused_databases():
+    """One database of each kind, whose engine keeps its connections and compiled SQL between tests."""
+    by_kind = {}
+    yield by_kind
+    for database in by_kind.values():
+        database.engine.dispose()
 
 
 @pytest.fixture
-def database_url(database, request, tmp_path):
-    """A migrated, empty database."""
-    if database == "sqlite":
-        yield f"sqlite:///{shutil.copy(request.getfixturevalue('sqlite_template'), tmp_path)}"
+def empty_database(database, reused_databases, request, tmp_path_factory):
+    """A test about the database gets a new one, because it may change more than the rows."""
+
+    def create():
+        template = request.getfixturevalue(f"{database}_template")
+        if database == "sqlite":
+            return SqliteDatabase(template, tmp_path_factory.mktemp("database"))
+        return PostgresDatabase(template, request.getfixturevalue("postgres"))
+
+    if request.node.get_closest_marker("both_databases"):
+        with closing(create()) as own:
+            yield own
+        return
+    if database in reused_databases:
+        reused_databases[database].empty()
     else:
-        server = request.getfixturevalue("postgres")
-        url = server.create_database(template=request.getfixturevalue("postgres_template"))
-        yield url
-        server.drop_database(url)
+        reused_databases[database] = create()
+    yield reused_databases[database]
+
+
+@pytest.fixture
+def database_url(empty_database):
+    return empty_database.url
 
 
 @pytest.fixture(scope="session")
@@ -79,13 +104,16 @@ def sandbox():
 
 
 @pytest.fixture
-def make_site(database_url, tmp_path, samples, sandbox):
+def make_site(empty_database, tmp_path, samples, sandbox):
     """Takes settings. A second call is a second web process, on the same database and files."""
+    # The copy shares the engine's pool, but a listener that a test adds to it ends with the test.
+    unused_engines = {empty_database.url: empty_database.engine.execution_options()}
     with ExitStack() as stack:
 
         def make(**settings):
-            given = {"data_dir": tmp_path / "data", "database_url": database_url} | settings
-            return stack.enter_context(Site(Settings(**given), samples, sandbox))
+            given = {"data_dir": tmp_path / "data", "database_url": empty_database.url} | settings
+            engine = unused_engines.pop(given["database_url"], None)
+            return stack.enter_context(Site(Settings(**given), samples, sandbox, engine))
 
         yield make
 
@@ -112,9 +140,3 @@ def browser():
     expect.set_options(timeout=60_000)
     with chromium() as running:
         yield running
-
-
-def _migrate(url):
-    engine = connect(url)
-    migrate(engine)
-    engine.dispose()

@@ -110,7 +110,6 @@ def test_as_a_scoring_program(case, tmp_path):
     assert ("not official" in log) != case.benchmark.official
 
 
-@pytest.mark.parametrize("database", ["sqlite"])
 def test_on_the_server(case, site, sandbox, tmp_path):
     admin, team, rival = site.user("admin", is_admin=True), site.user("team"), site.user("rival")
     admin.post_form("/new-challenge", slug="new", title="New", template=case.name)

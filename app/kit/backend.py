@@ -14,12 +14,12 @@ Confirm = Callable[[list[str]], None]  # sees a change's consequences, and raise
 
 
 class Backend:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, engine: Engine | None = None) -> None:
         settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
         settings.scratch_dir.mkdir(exist_ok=True)
         settings.cache_dir.mkdir(exist_ok=True)
         self.settings = settings
-        self.engine = connect(settings.database)
+        self.engine = engine or connect(settings.database)
         self._without_transactions = self.engine.execution_options(isolation_level="AUTOCOMMIT")
         self.store = open_store(settings)
         self.broker = Broker(settings)

@@ -19,7 +19,7 @@ from maskboard.app.teams.viewers import Viewer
 from tests.support.mailbox import Mailbox
 from tests.support.samples import PHASE
 from tests.support.services import wait_until
-from tests.support.world import World, each_once, readable
+from tests.support.world import World, readable
 
 pytestmark = pytest.mark.slow
 PICTURES = re.compile("/frames/|/scribbles/")
@@ -48,7 +48,9 @@ def found(texts, needles):
     return [where for where, text in texts.items() if any(needle in text for needle in needles)]
 
 
-@each_once("scores, interactive", [("hidden", False), ("own", False), ("own", True), ("hidden", True)])
+@pytest.mark.parametrize(
+    "scores, interactive", [("hidden", False), ("own", False), ("own", True), ("hidden", True)]
+)
 def test_a_planted_score_is_found_only_after_the_reveal(make_site, scores, interactive):
     with Mailbox() as mailbox:
         world = World(make_site(**mailbox.settings), interactive=interactive, scores=scores)
@@ -80,7 +82,6 @@ def test_a_planted_score_is_found_only_after_the_reveal(make_site, scores, inter
     assert found(archived, planted)
 
 
-@pytest.mark.parametrize("database", ["sqlite"])
 def test_an_imported_score_is_as_blind_as_any_and_as_rounded(site):
     world = World(site, scores="own", decimals=4)
     old = {"file": b"team,J&F-Mean\nOurs,0.135792"}
@@ -92,7 +93,6 @@ def test_an_imported_score_is_as_blind_as_any_and_as_rounded(site):
     assert found(public, ["0.1358"]) and not found(public, ["0.13579"])
 
 
-@pytest.mark.parametrize("database", ["sqlite"])
 def test_the_search_finds_a_leak_planted_in_the_archived_site(site, monkeypatch):
     world = World(site, scores="hidden")
     planted = spellings(world, world.submission)
@@ -121,7 +121,7 @@ def exchange_results(site, first, second):
         db.commit()
 
 
-@each_once("scores", [("hidden",), ("own",)])
+@pytest.mark.parametrize("scores", ["hidden", "own"])
 def test_no_answer_depends_on_a_hidden_score(site, scores):
     """So no order, rank, mark or chart gives one away. The member's best and worst lie around the rival's."""
     world = World(site, scores=scores)
@@ -136,7 +136,6 @@ def test_no_answer_depends_on_a_hidden_score(site, scores):
     assert any(pattern.endswith("/leaderboard") for pattern in changed("organizer"))
 
 
-@pytest.mark.parametrize("database", ["sqlite"])
 def test_a_team_cannot_tell_whether_it_leads_where_it_sees_only_its_own(site):
     world = World(site, scores="own")
     better = world.people["other organizer"]
@@ -149,7 +148,7 @@ def test_a_team_cannot_tell_whether_it_leads_where_it_sees_only_its_own(site):
     assert texts(world, "member") == before
 
 
-@each_once("interactive", [(False,), (True,)])
+@pytest.mark.parametrize("interactive", [False, True])
 def test_no_route_gives_more_decimals_or_detail_than_the_phase_allows(site, interactive):
     world = World(site, interactive=interactive, decimals=2, detail="global")
     exact = world.people["organizer"].get(f"/submissions/{world.submission}")["scores"]

@@ -12,7 +12,6 @@ from tests.support.pages import page_of, serve, words
 from tests.support.planted import member, plant
 from tests.support.samples import PHASE
 
-pytestmark = pytest.mark.parametrize("database", ["sqlite"])
 DAVIS = "/challenges/davis"
 
 

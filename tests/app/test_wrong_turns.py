@@ -11,8 +11,6 @@ from tests.support.site import PASSWORD
 
 CHALLENGE = "/challenges/davis"
 
-pytestmark = pytest.mark.parametrize("database", ["sqlite"])
-
 
 def test_a_refusal_names_no_key_and_no_path(site):
     site.apply(registration="approval")

@@ -29,7 +29,6 @@ def padded(results, path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("database", ["sqlite"])
 def test_log_in_and_upload_over_https(deployment, certificates, samples, browser, tmp_path):
     deployment.run("challenge", "apply", samples.challenge_file(tmp_path / "challenge.yaml"))
     deployment.run("user", "create", "team-a", "--password-stdin", stdin=PASSWORD)

@@ -7,6 +7,8 @@ from benchmarks import chaos
 from benchmarks.chaos_counts import Counts, Sent, count, note_every_ending
 from maskboard.app.submissions.models import Evaluation, Submission
 
+pytestmark = pytest.mark.both_databases
+
 
 @pytest.mark.slow
 def test_a_short_seeded_run(database):

@@ -7,7 +7,7 @@ from tests.support.browser import serious_violations
 from tests.support.deployment import Deployment
 from tests.support.world import World
 
-pytestmark = [pytest.mark.slow, pytest.mark.parametrize("database", ["sqlite"])]
+pytestmark = pytest.mark.slow
 LOOKS = {
     "wide and light": {"viewport": {"width": 1280, "height": 800}, "color_scheme": "light"},
     "phone and dark": {"viewport": {"width": 360, "height": 740}, "color_scheme": "dark"},

@@ -48,7 +48,7 @@ def test_the_manuals_steps_move_a_competition(site, database_url, bundle, monkey
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("database", ["sqlite"])
+@pytest.mark.both_databases
 def test_the_move_in_a_browser(deployment, browser, bundle, samples):
     deployment.run("user", "create", "root", "--admin", "--password-stdin", stdin=PASSWORD)
     deployment.serve()

@@ -18,7 +18,6 @@ LONG_NAME = "Laboratoire-de-Segmentation-Vidéo-et-d'Apprentissage-Profond"
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("database", ["sqlite"])
 def test_from_the_questions_to_the_reminder(deployment, samples, browser, tmp_path):
     file = samples.challenge_file(tmp_path / "challenge.yaml", questions=QUESTIONS, report="required")
     deployment.run("challenge", "apply", file)

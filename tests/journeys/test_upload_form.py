@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from tests.support.samples import PHASE
 from tests.support.site import PASSWORD
 
-pytestmark = [pytest.mark.slow, pytest.mark.parametrize("database", ["sqlite"])]
+pytestmark = pytest.mark.slow
 DROP = """(zone, bytes) => {
     const dataTransfer = new DataTransfer();
     dataTransfer.items.add(new File([new Uint8Array(bytes)], "dropped.zip"));

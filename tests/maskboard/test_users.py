@@ -9,8 +9,6 @@ from maskboard.cli import main
 from tests.app.privacy.searching import in_database
 from tests.support.site import Person
 
-pytestmark = pytest.mark.parametrize("database", ["sqlite"])
-
 
 @pytest.fixture
 def user(site):

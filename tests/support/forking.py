@@ -18,7 +18,7 @@ from pathlib import Path
 import psutil
 
 _CONTEXT = multiprocessing.get_context("forkserver")
-_CONTEXT.set_forkserver_preload(["maskboard.cli.server", "maskboard.worker.main", "tests.support.prebuilt"])
+_CONTEXT.set_forkserver_preload(["tests.support.preloaded"])
 # An exit status can be read only once, and starting a process reads those of all the others.
 _reading_status = threading.Lock()
 

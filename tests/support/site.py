@@ -65,11 +65,11 @@ class Person:
 
 
 class Site(ExitStack):
-    def __init__(self, settings, samples, sandbox):
+    def __init__(self, settings, samples, sandbox, engine=None):
         super().__init__()
         self.settings, self.samples, self._sandbox = settings, samples, sandbox
-        self.backend = Backend(settings)
-        self.callback(self.backend.close)
+        self.backend = Backend(settings, engine)
+        self.callback(self.backend.broker.close if engine else self.backend.close)
         idle = _idle_apps.setdefault(settings.trusted_proxies, [])
         self.app = idle.pop() if idle else create_app(self.backend)
         attach(self.app, self.backend)

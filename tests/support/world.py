@@ -3,27 +3,17 @@
 import io
 import re
 import zipfile
-from itertools import cycle
 
-import pytest
 from fastapi.routing import iter_route_contexts
 
 from maskboard.app.teams.models import Team
 from maskboard.app.web.paths import API
 from maskboard.scoring import synthetic
 from tests.support.interactive import Player
-from tests.support.needs import DATABASES
 from tests.support.pictures import picture
 from tests.support.samples import PHASE
 
 ROLES = ("anonymous", "member", "rival", "other organizer", "organizer", "admin")
-
-
-def each_once(names, cases):
-    """Calling every route takes seconds, so the databases take these cases in turn."""
-    return pytest.mark.parametrize(
-        f"database, {names}", [(kind, *case) for kind, case in zip(cycle(DATABASES), cases)]
-    )
 
 
 def routes(app):

@@ -7,8 +7,6 @@ from maskboard.app.submissions.models import Evaluation, Purpose, Submission
 from maskboard.worker.evaluator import Evaluator
 from tests.support.samples import PHASE
 
-on_one_database = pytest.mark.parametrize("database", ["sqlite"])
-
 
 def work_without_pauses(site, work=None, rounds=4):
     for _ in range(rounds):
@@ -72,7 +70,6 @@ DAMAGE = {
 }
 
 
-@on_one_database
 @pytest.mark.parametrize(("kind", "damage", "cause"), DAMAGE.values(), ids=DAMAGE)
 def test_damage_in_storage_is_not_the_teams_fault(site, kind, damage, cause):
     site.apply()
@@ -85,7 +82,6 @@ def test_damage_in_storage_is_not_the_teams_fault(site, kind, damage, cause):
     assert_failed_and_refunded(site, team, submission, cause)
 
 
-@on_one_database
 def test_storage_that_is_away_costs_no_try(site):
     site.apply()
     submission = site.user("team-a").upload().json()["id"]
@@ -102,7 +98,6 @@ def test_storage_that_is_away_costs_no_try(site):
     assert (run_of(site, submission).status, run_of(site, submission).error) == ("finished", None)
 
 
-@on_one_database
 @pytest.mark.slow
 @pytest.mark.parametrize("limit", [{"scoring_seconds": 0.001}, {"scoring_memory_bytes": 2**20}], ids=str)
 def test_a_run_past_a_limit_fails_and_names_the_setting(make_site, limit):
@@ -122,7 +117,6 @@ def test_a_run_past_a_limit_fails_and_names_the_setting(make_site, limit):
     assert f"MASKBOARD_{next(iter(limit)).upper()}=" in error
 
 
-@on_one_database
 def test_prepared_truth_is_rebuilt_whatever_became_of_it(site):
     site.apply(decimals="full")
     (prepared,) = site.settings.cache_dir.glob("*.prepared")

@@ -7,8 +7,6 @@ import pytest
 from maskboard.app.kit.broker import EVALUATE_TASK, create_celery
 from maskboard.worker.housekeeping import tidy
 
-pytestmark = pytest.mark.parametrize("database", ["sqlite"])
-
 
 def test_old_scratch_goes_and_new_scratch_stays(site):
     scratch = site.settings.scratch_dir
@@ -24,6 +22,7 @@ def test_old_scratch_goes_and_new_scratch_stays(site):
     assert [path.name for path in scratch.iterdir()] == ["new-file"]
 
 
+@pytest.mark.both_databases
 def test_the_embedded_broker_forgets_delivered_messages(site):
     with create_celery(site.settings) as celery, celery.connection_for_read() as connection:
         for _ in range(3):

@@ -79,7 +79,7 @@ def test_mail_needs_the_public_address():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("database", ["sqlite"])
+@pytest.mark.both_databases
 def test_a_real_worker_sends_the_notice(deployment, samples):
     deployment.run("challenge", "apply", samples.challenge_file(deployment.folder / "challenge.yaml"))
     [token] = deployment.tokens("team-a")

@@ -1,15 +1,12 @@
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
-import pytest
-
 from maskboard.app.accounts import passwords
 from maskboard.app.web.lines import FairLine
 from tests.support.services import wait_until
 from tests.support.site import PASSWORD
 
 
-@pytest.mark.parametrize("database", ["sqlite"])
 def test_a_crowd_of_sign_ups_waits_without_holding_up_pages(site, monkeypatch):
     crowd, go = 20, threading.Event()  # more than there are connections
     line = site.app.state.password_line = FairLine(at_once=2, waiting_per_sender=crowd)

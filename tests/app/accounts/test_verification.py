@@ -1,13 +1,10 @@
 import re
 
-import pytest
-
 from maskboard.app.accounts import mail
 from tests.support.mailbox import Mailbox
 from tests.support.site import PASSWORD
 
 C = "/challenges/davis"
-pytestmark = pytest.mark.parametrize("database", ["sqlite"])
 
 
 def mailed_link(site, mailbox):

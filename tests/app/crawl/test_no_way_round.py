@@ -13,8 +13,6 @@ from maskboard.app.web.sessions import DbDep
 from tests.app.web.test_permissions import all_rows
 from tests.support.samples import PHASE
 
-pytestmark = pytest.mark.parametrize("database", ["sqlite"])
-
 
 def set_a_column(db, phase):
     phase.scores = "public"

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from tests.support.pages import page_of, serve
 from tests.support.samples import PHASE
 
-pytestmark = [pytest.mark.slow, pytest.mark.parametrize("database", ["sqlite"])]
+pytestmark = pytest.mark.slow
 CAP = "Attempts a team, in total"
 
 

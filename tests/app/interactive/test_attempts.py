@@ -105,7 +105,6 @@ def test_a_session_is_not_refused_for_the_attempt_that_it_has_just_used(site, ma
     assert person.get(f"{PHASE}/quota")["used"] == 1
 
 
-@pytest.mark.parametrize("database", ["sqlite"])
 @pytest.mark.parametrize(
     ("keys", "expected"),
     [
@@ -175,7 +174,6 @@ def test_an_abandoned_session_is_scored_as_if_it_had_finished(site):
     assert "never finished" in person.browser.get(f"/submissions/{submission['id']}").text
 
 
-@pytest.mark.parametrize("database", ["sqlite"])
 @pytest.mark.parametrize("rule", [{"max_submissions": 5}, {"max_per_day": 1}, {"scores": "hidden"}])
 def test_truth_is_not_shared_with_a_capped_or_blind_phase_unless_allowed(site, rule):
     with pytest.raises(Conflict, match="allow_shared_truth"):
@@ -184,7 +182,6 @@ def test_truth_is_not_shared_with_a_capped_or_blind_phase_unless_allowed(site, r
     assert ok(Player(site, site.user("team-a")).open())
 
 
-@pytest.mark.parametrize("database", ["sqlite"])
 def test_nor_with_a_capped_phase_for_zips_in_another_challenge(site):
     site.apply(challenge={"slug": "other"}, max_submissions=5)
     with pytest.raises(Conflict, match="another challenge"):

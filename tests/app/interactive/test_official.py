@@ -48,7 +48,6 @@ def run_official_client(deployment, samples, prefix, **rules):
     return *(json.loads((folder / name).read_text()) for name in ("summary.json", "report.json")), token
 
 
-@pytest.mark.parametrize("database", ["sqlite"])
 def test_it_completes_a_session(deployment, samples):
     rules = {"max_interactions": 3, "detail": "frames", "decimals": "full"}
     summary, report, token = run_official_client(deployment, samples, "/api/v1", **rules)
@@ -65,14 +64,12 @@ def test_it_completes_a_session(deployment, samples):
     assert "drawn by the robot" not in deployment.api().get(f"{deployment.url}{PHASE}").text
 
 
-@pytest.mark.parametrize("database", ["sqlite"])
 def test_it_reads_a_blind_phase_at_the_pages_address(deployment, samples):
     summary, report, _ = run_official_client(deployment, samples, "", max_interactions=1, scores="hidden")
     assert summary["auc"] is None and summary["curve"] == {"time": [], "J_AND_F": []}
     assert [row["j_and_f"] for row in report] == [None] * 9
 
 
-@pytest.mark.parametrize("database", ["sqlite"])
 def test_the_official_table_gives_the_official_summary(site, monkeypatch):
     """No masks are known that give the table's J and F, so it stands in for the measuring, and only that."""
     expected = json.loads((real_data() / "expected/interactive.json").read_text())

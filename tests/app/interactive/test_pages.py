@@ -7,7 +7,6 @@ from tests.support.samples import PHASE, REFERENCE
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("database", ["sqlite"])
 def test_pages_are_accessible_and_fit_a_phone(deployment, samples, browser):
     file = samples.challenge_file(deployment.folder / "c.yaml", track=INTERACTIVE, max_interactions=1)
     deployment.run("challenge", "apply", file)

@@ -14,8 +14,6 @@ from maskboard.scoring.interactive.interaction import interact
 from tests.support.interactive import INTERACTIVE, Player, ok, refusal
 from tests.support.samples import PHASE
 
-one_database = pytest.mark.parametrize("database", ["sqlite"])
-
 
 @pytest.fixture
 def person(site):
@@ -117,7 +115,6 @@ def test_bad_input_is_refused_at_no_cost(player, person):
     assert ok(player.http.post("/evaluation/interaction", content=padded))
 
 
-@one_database
 @pytest.mark.parametrize("prefix", ["/api/v1", ""])
 def test_only_a_token_opens_a_session_and_it_is_checked_before_the_body(site, person, player, prefix):
     base, key = f"{prefix}{PHASE}/interactive/api", {"Session-Key": player.ready().key}
@@ -132,7 +129,6 @@ def test_only_a_token_opens_a_session_and_it_is_checked_before_the_body(site, pe
     assert refusal(keyless) == (400, "invalid_input")
 
 
-@one_database
 def test_a_session_key_opens_nothing_for_another_user(site, player):
     player.ready().play()
     other = Player(site, site.user("team-b"), key=player.key)
@@ -140,19 +136,16 @@ def test_a_session_key_opens_nothing_for_another_user(site, player):
     assert other.ready().report()["sequence"] == []
 
 
-@one_database
 def test_a_phase_for_zips_says_so(site):
     site.apply()
     assert refusal(Player(site, site.user("team-a")).open()) == (404, "not_interactive")
 
 
-@one_database
 def test_a_method_name_is_checked_at_the_start(player):
     for method in ("x" * 101, "two\nlines"):
         assert refusal(player.open(method=method)) == (400, "invalid_input")
 
 
-@one_database
 def test_a_team_can_name_its_method_afterwards(player, person):
     player.ready().play()
     path = f"/submissions/{player.finish()['submission_id']}"
@@ -160,7 +153,6 @@ def test_a_team_can_name_its_method_afterwards(player, person):
     assert person.get(f"{PHASE}/leaderboard")["entries"][0]["method"] == "Named later"
 
 
-@one_database
 def test_a_truths_own_scribbles_are_checked_at_import_and_then_served(site, tmp_path):
     sequence = min(video.name for video in site.samples.scene().videos)
     stroke = {"path": [[0.1, 0.2], [0.3, 0.4]], "object_id": 1, "start_time": 1, "end_time": 2}

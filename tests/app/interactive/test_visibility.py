@@ -9,7 +9,6 @@ from maskboard.scoring.interactive.measuring import frame_scores
 from tests.support.interactive import INTERACTIVE, Player
 from tests.support.samples import PHASE
 
-pytestmark = pytest.mark.parametrize("database", ["sqlite"])
 SECRET = ("object_id", "frame", "jaccard", "contour", "j_and_f")
 
 

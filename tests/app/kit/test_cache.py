@@ -5,8 +5,6 @@ import pytest
 
 from maskboard.app.kit import cache
 
-pytestmark = pytest.mark.parametrize("database", ["sqlite"])
-
 
 def add(site, name, *, age, size=100):
     path = cache.cached(site.backend, name, lambda path: path.write_bytes(bytes(size)))

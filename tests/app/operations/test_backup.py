@@ -26,9 +26,7 @@ from tests.support.pictures import picture
 from tests.support.samples import PHASE
 from tests.support.site import Person
 
-pytestmark = pytest.mark.slow
-
-on_one_database = pytest.mark.parametrize("database", ["sqlite"])
+pytestmark = [pytest.mark.slow, pytest.mark.both_databases]
 
 
 @pytest.fixture
@@ -114,7 +112,6 @@ def test_a_backup_of_the_first_release_still_opens_and_works(site):
     assert site.user("team-b").upload().status_code == 202  # new rows get ids that are free
 
 
-@on_one_database
 def test_an_upload_on_its_way_in_is_left_out(site, team, embedded, tmp_path):
     before = contents(site.backend)
     with site.db() as db, files.storing(db, "submissions", io.BytesIO(b"arriving")):
@@ -155,7 +152,6 @@ def interrupt(*_progress):
     raise KeyboardInterrupt
 
 
-@on_one_database
 def test_an_interrupted_backup_leaves_no_file(site, team, tmp_path):
     with pytest.raises(KeyboardInterrupt):
         back_up(site.backend, tmp_path / "backups/backup.zip", progress=interrupt)
@@ -163,7 +159,6 @@ def test_an_interrupted_backup_leaves_no_file(site, team, tmp_path):
     assert list((tmp_path / "backups").iterdir()) == []
 
 
-@on_one_database
 def test_an_interrupted_restore_leaves_no_row_and_can_be_run_again(site, backup, embedded):
     with pytest.raises(KeyboardInterrupt):
         restore(embedded, backup, progress=interrupt)
@@ -176,7 +171,6 @@ def test_an_interrupted_restore_leaves_no_row_and_can_be_run_again(site, backup,
     assert contents(embedded) == contents(site.backend)
 
 
-@on_one_database
 def test_no_cut_or_flipped_byte_passes_for_a_whole_backup(backup):
     whole, damaged, chance = backup.read_bytes(), backup.with_name("damaged.zip"), random.Random(1)
 
@@ -211,7 +205,6 @@ def name_a_path_outside(members, manifest):
     manifest["sha256"]["tables/files.jsonl"] = hashlib.sha256(table).hexdigest()
 
 
-@on_one_database
 def test_a_backup_that_cannot_be_trusted_changes_nothing(backup, embedded):
     changes = {
         "users.jsonl was changed": lambda members, _: members.update({"tables/users.jsonl": b""}),
@@ -227,7 +220,6 @@ def test_a_backup_that_cannot_be_trusted_changes_nothing(backup, embedded):
         assert is_empty(embedded)
 
 
-@on_one_database
 @pytest.mark.parametrize(
     "damage", [Path.unlink, lambda path: path.write_bytes(b"rot")], ids=["lost", "rotten"]
 )
@@ -252,7 +244,6 @@ def test_a_damaged_stored_file_is_left_out_only_on_request(site, team, embedded,
     assert contents(embedded) == contents(site.backend)
 
 
-@on_one_database
 def test_a_backup_replaces_no_file(site, backup):
     with pytest.raises(Conflict, match="already exists"):
         back_up(site.backend, backup)

@@ -19,7 +19,7 @@ from tests.support.samples import PHASE
 from tests.support.site import Person
 from tests.support.truths import corrected, send_truth
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.both_databases]
 
 CHALLENGE = "/challenges/davis"
 
@@ -177,7 +177,6 @@ def test_a_file_that_the_new_store_already_holds_is_not_lost(scene):
     assert (report_of(team).status_code, scene.warnings) == (200, [])
 
 
-@pytest.mark.parametrize("database", ["sqlite"])
 def test_both_commands_name_what_is_missing(scene, database_url, tmp_path):
     shutil.rmtree(scene.site.backend.store.root / "reports")
     source = {"data_dir": scene.site.settings.data_dir, "database_url": database_url}

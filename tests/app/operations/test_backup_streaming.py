@@ -19,6 +19,7 @@ pytestmark = pytest.mark.slow
 
 
 @pytest.mark.parametrize("column", ["record", "notes"])
+@pytest.mark.both_databases
 def test_large_rows_are_read_and_written_a_few_at_a_time(site, column):
     site.apply()
     site.user("team-a").upload()

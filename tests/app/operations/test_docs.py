@@ -2,8 +2,6 @@
 
 import re
 
-import pytest
-
 from maskboard.app.kit.settings import Settings
 from tests.support.needs import PROJECT
 
@@ -29,7 +27,6 @@ def test_every_setting_is_in_the_table_with_its_default():
     }
 
 
-@pytest.mark.parametrize("database", ["sqlite"])
 def test_every_metric_is_in_the_table(site):
     token = site.user("admin", is_admin=True).token
     scraped = site.anonymous.browser.get("/metrics", headers={"Authorization": f"Bearer {token}"}).text

@@ -16,7 +16,7 @@ from maskboard.worker.deriving import Deriver
 from tests.support.needs import FORMAT_2
 from tests.support.site import Person
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.both_databases]
 
 RELEASED = json.loads(FORMAT_2.with_suffix(".json").read_text(encoding="utf-8"))
 # The columns that a later migration rewrites or drops, by table. That migration's own test covers them.

@@ -14,6 +14,8 @@ from maskboard.app.operations import models
 from maskboard.app.operations.schema import migrate
 from tests.support.deployment import Deployment
 
+pytestmark = pytest.mark.both_databases
+
 
 def test_models_and_migrations_agree(site, database):
     def comparable(_item, name, *_rest):

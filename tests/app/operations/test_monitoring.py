@@ -14,8 +14,6 @@ from maskboard.app.submissions.models import Evaluation
 from maskboard.app.submissions.queue import workers
 from tests.support.samples import PHASE
 
-on_one_database = pytest.mark.parametrize("database", ["sqlite"])
-
 
 def scrape(site, token):
     return site.anonymous.browser.get("/metrics", headers={"Authorization": f"Bearer {token}".encode()})
@@ -37,7 +35,6 @@ def test_readiness_names_what_is_out_of_reach(site):
     assert get("/healthz").json() == {"status": "ok"}
 
 
-@on_one_database
 @pytest.mark.parametrize("metrics_token", [None, "for-prometheus"])
 def test_metrics_are_not_public(make_site, metrics_token):
     site = make_site(metrics_token=metrics_token)
@@ -85,7 +82,6 @@ def test_metrics_follow_the_work(make_site):
     assert after[uploads] - before.get(uploads, 0) == 4
 
 
-@on_one_database
 def test_logs_tie_a_request_to_its_submission_and_hold_no_secret(site, capsys):
     site.apply()
     team = site.user("team-a")

@@ -13,7 +13,7 @@ from tests.support.pages import page_of
 from tests.support.samples import PHASE
 from tests.support.site import PASSWORD
 
-pytestmark = [pytest.mark.slow, pytest.mark.parametrize("database", ["sqlite"])]
+pytestmark = pytest.mark.slow
 C = "/challenges/davis"
 AFFILIATION = "Marrowby Polytechnic, Department of " + "Verylongword" * 5
 

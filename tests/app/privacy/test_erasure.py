@@ -29,7 +29,6 @@ ADDRESS, OLD_ADDRESS, NETWORK = "z.q@marrowby.example", "earlier@oldpost.example
 TRACES = (NAME, "Zoë", "Quillfeather", "Marrowby", OLD_ADDRESS, NETWORK)
 SECRET = "not for the export"
 MAIL = {"smtp_url": "smtp://mail.invalid", "public_url": "http://testserver"}  # No test here sends any.
-on_sqlite = pytest.mark.parametrize("database", ["sqlite"])
 
 
 def leave(person, password=PASSWORD):
@@ -117,6 +116,7 @@ def a_busy_life(site, tmp_path):
     return her, organizer
 
 
+@pytest.mark.both_databases
 def test_nothing_of_a_person_is_left_and_the_results_stay(make_site, tmp_path, database):
     site = make_site(**MAIL)
     her, organizer = a_busy_life(site, tmp_path)
@@ -136,7 +136,8 @@ def test_nothing_of_a_person_is_left_and_the_results_stay(make_site, tmp_path, d
     on_disk = [path for path in site.settings.data_dir.glob("files/parts/*") if path.is_file()]
     assert on_disk == []
     if database == "sqlite":
-        for path in tmp_path.glob("maskboard.db*"):
+        main = Path(site.settings.database.database)
+        for path in [main, *main.parent.glob(f"{main.name}-*")]:
             assert [trace for trace in TRACES if trace.encode() in path.read_bytes()] == [], path
     assert board(site) == ranked
     kept = organizer.get(team)
@@ -161,7 +162,6 @@ def test_nothing_of_a_person_is_left_and_the_results_stay(make_site, tmp_path, d
         ok(organizer.browser.get(f"/submissions/{submission['id']}"))
 
 
-@on_sqlite
 def test_their_own_deletion_leaves_only_what_is_not_theirs(make_site, tmp_path):
     site = make_site(**MAIL)
     her, organizer = a_busy_life(site, tmp_path)
@@ -174,7 +174,6 @@ def test_their_own_deletion_leaves_only_what_is_not_theirs(make_site, tmp_path):
     ]
 
 
-@on_sqlite
 def test_teammates_keep_the_team_and_its_attempts_but_not_the_name(site, tmp_path):
     site.apply(max_submissions=1)
     her, mate = site.user(NAME), site.user("mate")
@@ -217,7 +216,6 @@ def test_an_account_of_the_released_version_is_erased_and_its_address_was_privat
     assert in_database(site, name) == set()
 
 
-@on_sqlite
 def test_leaving_cannot_be_used_against_others(site):
     site.apply(challenge={"rules": "Use no extra data."})
     organizer, rival = site.organizer(), site.user("rival", affiliation="Shared University")
@@ -262,7 +260,6 @@ def test_an_admin_sees_what_others_wrote_and_can_remove_that_too(site):
     assert admin.api.delete(path).status_code == 404
 
 
-@on_sqlite
 def test_an_admin_can_take_them_out_of_imported_results_and_an_undo_does_not_bring_them_back(site):
     site.apply()
     admin, her = site.user("admin", is_admin=True), site.user(NAME)
@@ -276,7 +273,6 @@ def test_an_admin_can_take_them_out_of_imported_results_and_an_undo_does_not_bri
     assert in_database(site, NAME) == set()
 
 
-@on_sqlite
 def test_the_last_admin_and_the_last_organizer_hand_over_first(site):
     site.apply()
     organizer, admin = site.organizer(), site.user("admin", is_admin=True)
@@ -343,7 +339,6 @@ def test_a_redaction_cannot_change_what_happened_or_when(site):
             db.rollback()
 
 
-@on_sqlite
 def test_the_export_holds_their_data_and_no_secret(make_site, tmp_path):
     site = make_site(**MAIL)
     her, _ = a_busy_life(site, tmp_path)
@@ -360,7 +355,6 @@ def test_the_export_holds_their_data_and_no_secret(make_site, tmp_path):
     assert [secret for secret in ("argon2", "mb_", SECRET, "rival", *hashes) if secret in answer.text] == []
 
 
-@on_sqlite
 def test_the_operator_sets_a_notice_and_a_contact(make_site):
     site = make_site(privacy_notice="We keep **little**. <script>", contact="privacy@example.org")
     page = site.anonymous.browser.get("/privacy").text

@@ -7,7 +7,7 @@ from maskboard.app.accounts.service import get_user
 from maskboard.app.audit.models import AuditEvent
 from maskboard.app.privacy.erasure import erase
 from tests.app.privacy.searching import every_row, in_database
-from tests.app.privacy.test_erasure import C, leave, log, ok, on_sqlite
+from tests.app.privacy.test_erasure import C, leave, log, ok
 from tests.support.paperwork import answering, pdf
 from tests.support.samples import PHASE
 from tests.support.site import PASSWORD
@@ -81,7 +81,6 @@ def test_a_stranger_who_took_a_teams_former_name_takes_nothing_from_it(site):
     assert (kept["team"], kept["method"]) == ("Tigers United", "Tigers")
 
 
-@on_sqlite
 @pytest.mark.parametrize(("chosen", "afterwards"), [(None, "Team 1"), ("Tigers", "Tigers")])
 def test_a_shared_team_loses_only_the_name_that_it_got_from_the_leaver(site, chosen, afterwards):
     site.apply()
@@ -96,7 +95,6 @@ def test_a_shared_team_loses_only_the_name_that_it_got_from_the_leaver(site, cho
     assert in_database(site, "zquill") == set()
 
 
-@on_sqlite
 @pytest.mark.parametrize("keep_methods", [False, True])
 def test_whole_fields_are_cleared_as_previewed_and_method_names_can_stay(site, keep_methods):
     site.apply(questions=QUESTIONS)
@@ -121,7 +119,7 @@ def test_whole_fields_are_cleared_as_previewed_and_method_names_can_stay(site, k
     assert edit == {"method": ["First", "Net"] if keep_methods else gone, "answer.who": gone}
 
 
-@on_sqlite
+@pytest.mark.parametrize("database", ["sqlite"])
 @pytest.mark.parametrize("everywhere", [False, True])
 def test_the_work_under_the_write_lock_does_not_grow_with_the_log(site, everywhere):
     """SQLite counts the steps of its queries, which does not depend on how busy the machine is."""
@@ -141,7 +139,6 @@ def test_the_work_under_the_write_lock_does_not_grow_with_the_log(site, everywhe
     assert 0 < sum(steps["second"]) < 2 * sum(steps["first"])
 
 
-@on_sqlite
 def test_everywhere_leaves_parts_of_words_the_affiliation_and_other_accounts(site):
     site.apply(challenge={"rules": "ChangeFormer is from Marrowby."})
     site.user("chang", affiliation="Marrowby")
@@ -152,7 +149,6 @@ def test_everywhere_leaves_parts_of_words_the_affiliation_and_other_accounts(sit
     assert {table for table, _ in changed} == {"users", "credentials"}
 
 
-@on_sqlite
 def test_the_log_loses_the_names_of_teams_that_ended_with_the_leaver_alone(site):
     site.apply()
     organizer, her, mate = site.organizer(), site.user("zquill"), site.user("mate")

@@ -19,6 +19,8 @@ from maskboard.app.operations.backups.restore import restore
 from maskboard.app.operations.schema import migrate
 from tests.support.needs import PROJECT
 
+pytestmark = pytest.mark.both_databases
+
 SHOWN = ("id", "actor", "action", "subject", "details")
 
 

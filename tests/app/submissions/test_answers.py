@@ -15,15 +15,12 @@ from tests.support.samples import PHASE
 from tests.support.site import Person
 from tests.support.world import World, readable
 
-on_one_database = pytest.mark.parametrize("database", ["sqlite"])
-
 
 def table(person, name, **params):
     answer = person.api.get(f"{PHASE}/{name}", params=params)
     return list(csv.DictReader(io.StringIO(answer.content.decode("utf-8-sig"))))
 
 
-@on_one_database
 def test_questions_that_cannot_be_asked_are_refused_with_their_place(site):
     question = {"key": "a", "text": "Which?"}
     for questions, fault in [
@@ -39,7 +36,6 @@ def test_questions_that_cannot_be_asked_are_refused_with_their_place(site):
             site.apply(questions=questions)
 
 
-@on_one_database
 def test_the_exported_file_asks_the_same_and_changes_nothing(site):
     odd = {"key": "odd", "text": "Which?", "type": "choice", "choices": ["no", "007", "null"]}
     site.apply(questions=[*QUESTIONS, odd], report="required", report_due_at="2030-01-02T03:04:00Z")
@@ -81,7 +77,6 @@ def test_a_missing_or_wrong_answer_loses_neither_the_upload_nor_an_attempt(site)
     assert team.get(f"{PHASE}/quota")["used"] == 1
 
 
-@on_one_database
 def test_an_answer_outlives_a_change_to_its_question(site):
     site.apply(questions=QUESTIONS)
     team = site.user("team-a")
@@ -133,7 +128,6 @@ def test_the_board_and_its_exports_show_and_filter_by_answers(site):
 
 
 @pytest.mark.slow
-@on_one_database
 def test_an_answer_reaches_others_only_on_a_board_that_they_see(site):
     questions = [{"key": "open", "text": "Open?", "on_board": True}, {"key": "closed", "text": "Closed?"}]
     world = World(site, questions=questions, scores="own")
@@ -157,7 +151,6 @@ def test_an_answer_reaches_others_only_on_a_board_that_they_see(site):
     assert probe.json()["fields"] == {"answer.closed": "This board filters by: open."}
 
 
-@on_one_database
 def test_the_form_of_answers_notices_an_old_tab(site):
     site.apply(questions=QUESTIONS)
     team = site.user("team-a")
@@ -174,7 +167,6 @@ def test_the_form_of_answers_notices_an_old_tab(site):
     assert '<option value="yes" selected>' in team.browser.get(PHASE).text
 
 
-@on_one_database
 def test_organizers_edit_the_questions_in_forms(site):
     site.apply(questions=QUESTIONS[2:])
     organizer, path = site.organizer(), f"{PHASE}/questions"

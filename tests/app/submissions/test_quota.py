@@ -11,6 +11,8 @@ from maskboard.app.submissions.queue import claims, outcomes
 from tests.support.samples import PHASE
 from tests.support.services import free_port
 
+pytestmark = pytest.mark.both_databases
+
 
 def upload(site, person, seed):
     return person.upload(site.samples.results(seed=seed))

@@ -12,7 +12,7 @@ from maskboard.app.kit.database import utcnow
 from tests.support.samples import PHASE
 from tests.support.services import HOST
 
-pytestmark = [pytest.mark.slow, pytest.mark.parametrize("database", ["sqlite"])]
+pytestmark = pytest.mark.slow
 
 
 def begin(deployment, token, length, *more):

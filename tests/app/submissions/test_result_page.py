@@ -11,8 +11,6 @@ from maskboard.scoring import synthetic
 from tests.support.pages import words
 from tests.support.planted import member, plant
 
-pytestmark = pytest.mark.parametrize("database", ["sqlite"])
-
 
 @pytest.mark.parametrize(
     ("rank_by", "expected"),

@@ -17,7 +17,7 @@ from tests.app.teams.helpers import (
 )
 from tests.support.browser import log_in, serious_violations
 
-pytestmark = [pytest.mark.slow, pytest.mark.parametrize("database", ["sqlite"])]
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture

@@ -1,8 +1,6 @@
 import csv
 import io
 
-import pytest
-
 from tests.support.forms import send
 from tests.support.pages import words
 from tests.support.samples import PHASE
@@ -11,14 +9,12 @@ from tests.support.world import readable
 
 C = "/challenges/davis"
 ZOE = {"full_name": "Zoë Quill", "affiliation": "=Marrowby, North", "email": "zoe@example.org"}
-on_sqlite = pytest.mark.parametrize("database", ["sqlite"])
 
 
 def rows(answer):
     return list(csv.DictReader(io.StringIO(answer.content.decode("utf-8-sig"))))
 
 
-@on_sqlite
 def test_a_profile_is_given_at_sign_up_and_changed_later(site):
     person = Person(site)
     person.post_form("/signup", name="zq", password=PASSWORD, full_name="Zoë Quill", affiliation="Marrowby")
@@ -57,7 +53,6 @@ def test_organizers_see_who_takes_part_and_teammates_get_no_address(site):
     assert rows(organizer.browser.get(f"{C}/participants.csv"))[1]["email"] == "early@example.org"
 
 
-@on_sqlite
 def test_every_way_in_says_what_organizers_will_see(site):
     site.apply()
     zoe, founder = site.user("zq", **ZOE), site.user("founder")
@@ -71,7 +66,6 @@ def test_every_way_in_says_what_organizers_will_see(site):
     assert zoe.get("/account/disclosure") == {"name": "zq", **ZOE}
 
 
-@on_sqlite
 def test_the_board_names_members_only_while_their_team_chooses_so(site):
     site.apply()
     organizer, zoe = site.organizer(), site.user("zq", **ZOE)

@@ -29,7 +29,7 @@ from tests.app.teams.helpers import (
 )
 from tests.support.site import Person
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.both_databases]
 
 
 @pytest.fixture

@@ -5,8 +5,6 @@ import pytest
 from tests.support.samples import PHASE
 from tests.support.site import PASSWORD, Person
 
-pytestmark = pytest.mark.parametrize("database", ["sqlite"])
-
 
 def test_a_form_needs_its_own_sessions_token(site):
     site.apply()

@@ -101,7 +101,6 @@ def test_an_old_tab_does_not_undo_a_grant(site):
     assert (granted["extra_attempts"], granted["closes_at"]) == (7, "2901-01-01T00:00:00Z")
 
 
-@pytest.mark.parametrize("database", ["sqlite"])
 @pytest.mark.parametrize("cookie", ["gone", "revoked", "renewed"])
 def test_text_outlives_the_log_in(site, cookie):
     site.apply()
@@ -126,7 +125,6 @@ def test_text_outlives_the_log_in(site, cookie):
     assert site.anonymous.get(CHALLENGE)["rules"] == '"Long" <rules>\n视频'
 
 
-@pytest.mark.parametrize("database", ["sqlite"])
 def test_a_change_to_an_unrounded_phase_is_not_taken_for_a_stale_one(site):
     site.apply(decimals="full", closes_at="2900-01-01T00:00:07Z", track={"protocol": "interactive"})
     organizer = site.organizer()

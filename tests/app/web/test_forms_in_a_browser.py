@@ -9,7 +9,7 @@ from tests.support.browser import log_in, serious_violations
 from tests.support.pages import page_of, serve
 from tests.support.samples import PHASE
 
-pytestmark = [pytest.mark.slow, pytest.mark.parametrize("database", ["sqlite"])]
+pytestmark = pytest.mark.slow
 SETTINGS = "/challenges/davis/settings"
 
 

@@ -10,6 +10,8 @@ from maskboard.app.web.problems import as_app_error
 from maskboard.cli.backend import open_backend
 from maskboard.worker.main import _run_and_log_errors
 
+pytestmark = pytest.mark.both_databases
+
 # Postgres has no quota, so a trigger raises the error that a full disk would.
 NO_ROOM = """
 CREATE FUNCTION no_room() RETURNS trigger LANGUAGE plpgsql AS

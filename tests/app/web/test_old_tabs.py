@@ -6,8 +6,6 @@ from playwright.sync_api import expect
 from tests.support.browser import log_in
 from tests.support.pages import page_of, serve, words
 
-pytestmark = pytest.mark.parametrize("database", ["sqlite"])
-
 
 @pytest.mark.slow
 def test_log_out_in_an_old_tab_ends_the_newer_session(site, deployment, browser):

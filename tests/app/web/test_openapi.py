@@ -37,6 +37,7 @@ def fuzz(deployment, person, config, *options):
 
 
 @pytest.mark.slow
+@pytest.mark.both_databases
 def test_no_request_gets_a_5xx_or_an_answer_off_the_spec(site, database, tmp_path):
     world = World(site)
     settings = {"data_dir": site.settings.data_dir, "database_url": site.settings.database_url}

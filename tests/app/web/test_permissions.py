@@ -1,8 +1,6 @@
 """Every route, as every role."""
 
-import sqlite3
 import zipfile
-from contextlib import closing
 
 import pytest
 from sqlalchemy import select, update
@@ -13,6 +11,7 @@ from maskboard.app.web import paths as web_paths
 from tests.app.web.content_permissions import FACE
 from tests.app.web.permissions import TABLE
 from tests.app.web.upload_permissions import UPLOADS
+from tests.support.databases import saved_rows
 from tests.support.world import ROLES, World, readable, routes
 
 
@@ -54,14 +53,12 @@ def all_rows(site):
         return {name: db.execute(select(table)).all() for name, table in Base.metadata.tables.items()}
 
 
-@pytest.mark.parametrize("database", ["sqlite"])
 def test_the_table_and_the_routes_are_the_same_set(site):
     table = allowed_roles()
     assert {listed_as(table, *route) for route in routes(site.app)} == table.keys()
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("database", ["sqlite"])
 def test_other_roles_are_refused_and_change_nothing(site):
     world = World(site)
     before = all_rows(site)
@@ -71,15 +68,10 @@ def test_other_roles_are_refused_and_change_nothing(site):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("database", ["sqlite"])  # which is quick to put back after each change
 @pytest.mark.parametrize("interactive", [False, True])
 def test_the_listed_roles_are_let_in(site, interactive):
     world, faults = World(site, interactive=interactive), []
-    with (
-        closing(sqlite3.connect(site.settings.database.database)) as live,
-        closing(sqlite3.connect("")) as saved,
-    ):
-        live.backup(saved)
+    with saved_rows(site.backend.engine) as put_back:
         for role, method, pattern in calls(site, allowed=True):
             if interactive and "{challenge}" not in pattern and "/submissions/" not in pattern:
                 continue  # The case with zips has called it, and it does not depend on the track.
@@ -88,14 +80,13 @@ def test_the_listed_roles_are_let_in(site, interactive):
             if is_refusal(answer) or answer.status_code >= 500:
                 faults.append((role, method, pattern, answer.status_code))
             if method != "GET":
-                saved.backup(live)
+                put_back()
                 for cookie in cookies:
                     world.people[role].browser.cookies.jar.set_cookie(cookie)
     assert faults == []
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("database", ["sqlite"])
 def test_a_draft_does_not_exist_for_anyone_but_its_organizers(site):
     world = World(site)
     with site.db() as db:
@@ -111,7 +102,6 @@ def test_a_draft_does_not_exist_for_anyone_but_its_organizers(site):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("database", ["sqlite"])
 def test_no_route_serves_the_truth_or_names_a_path_on_the_server(site):
     world = World(site)
     with zipfile.ZipFile(site.samples.truth()) as truth:

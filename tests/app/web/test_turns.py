@@ -3,13 +3,11 @@
 import sys
 
 import anyio
-import pytest
 
 from maskboard.app.web import turns
 from tests.support.samples import PHASE
 
 
-@pytest.mark.parametrize("database", ["sqlite"])
 def test_a_costly_page_gives_way_only_while_a_connection_is_held(site, monkeypatch):
     site.apply()
     visitor, usual_switch, pauses, sleep = site.anonymous.browser, sys.getswitchinterval(), [], anyio.sleep

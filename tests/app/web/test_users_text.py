@@ -11,13 +11,13 @@ from maskboard.app.kit.logs import configure_logging
 from maskboard.app.web.prose import markdown
 from tests.support.paperwork import pdf
 from tests.support.samples import PHASE
-from tests.support.world import World, each_once, readable
+from tests.support.world import World, readable
 
 HOSTILE = """<i x='1' y="2">{{7*7}} 队שלום🙂"""
 
 
 @pytest.mark.slow
-@each_once("interactive", [(False,), (True,)])
+@pytest.mark.parametrize("interactive", [False, True])
 def test_no_page_takes_users_text_for_markup(site, interactive):
     question = {"key": "a", "text": HOSTILE, "heading": HOSTILE, "on_board": True}
     questions = [question, question | {"key": "b", "type": "choice", "choices": [HOSTILE]}]
@@ -66,7 +66,6 @@ def test_markdown_makes_no_active_content(source):
     assert set(re.findall(r"<(\w+)", markdown(source))) == {"p"}
 
 
-@pytest.mark.parametrize("database", ["sqlite"])
 def test_a_log_entry_is_one_line_and_holds_no_secret(site, capsys):
     configure_logging()
     world = World(site, text=HOSTILE)

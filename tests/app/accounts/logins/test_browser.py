@@ -5,7 +5,7 @@ from tests.support.browser import log_in, serious_violations
 from tests.support.logins import Authenticator, OpenIdProvider
 from tests.support.site import PASSWORD
 
-pytestmark = [pytest.mark.slow, pytest.mark.parametrize("database", ["sqlite"])]
+pytestmark = pytest.mark.slow
 ADMIN = "An admin with a long name: " + "w" * 37
 
 

@@ -8,8 +8,6 @@ from maskboard.cli import main
 from tests.support.logins import add_second_factor, logged_in_as
 from tests.support.site import Person
 
-pytestmark = pytest.mark.parametrize("database", ["sqlite"])
-
 
 @pytest.fixture
 def run(site):

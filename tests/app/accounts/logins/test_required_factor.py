@@ -11,8 +11,6 @@ from tests.support.logins import add_second_factor
 from tests.support.site import PASSWORD
 from tests.support.world import World
 
-pytestmark = pytest.mark.parametrize("database", ["sqlite"])
-
 
 @pytest.mark.slow
 def test_no_route_honours_rights_until_there_is_a_second_factor(site):

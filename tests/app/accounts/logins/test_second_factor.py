@@ -16,7 +16,6 @@ from tests.support.pages import words
 from tests.support.site import PASSWORD, Person
 
 NEW_PASSWORD = "eleven kettles on a hill"
-on_sqlite = pytest.mark.parametrize("database", ["sqlite"])
 
 
 @pytest.fixture
@@ -103,7 +102,6 @@ def test_a_code_works_once_however_many_processes_get_it(make_site, site, owner)
     assert owner.get("/account/second-factor")["recovery_codes_left"] == 9
 
 
-@on_sqlite
 def test_a_reset_link_does_not_get_round_it(site, owner):
     waiting, code_page = at_the_code_page(site)
     visitor = Person(site)
@@ -116,7 +114,6 @@ def test_a_reset_link_does_not_get_round_it(site, owner):
     assert (logged_in_as(visitor), logged_in_as(waiting)) == ("owner", None)
 
 
-@on_sqlite
 def test_guesses_are_bounded_but_cannot_lock_out_a_recovery_code(site, owner):
     def guess(times, **more):
         return {api_log_in(site, code=owner.app.wrong_code(), **more).status_code for _ in range(times)}
@@ -136,7 +133,6 @@ def test_guesses_are_bounded_but_cannot_lock_out_a_recovery_code(site, owner):
     assert api_log_in(site, password=NEW_PASSWORD, code=owner.app.recovery_codes[3]).status_code == 201
 
 
-@on_sqlite
 def test_a_log_in_does_not_wait_for_its_code_for_ever(site, owner):
     visitor, page = at_the_code_page(site)
     with site.db() as db:
@@ -147,14 +143,12 @@ def test_a_log_in_does_not_wait_for_its_code_for_ever(site, owner):
     assert logged_in_as(visitor) is None
 
 
-@on_sqlite
 def test_a_form_that_outlived_its_log_in_survives_the_code_page(site, owner):
     visitor, page = at_the_code_page(site, unsent='{"path": "/account/tokens", "fields": {"label": "Kept"}}')
     page = send(visitor, page, "Log in", code=owner.app.next_code())
     assert ("Kept" in page.text, logged_in_as(visitor)) == (True, "owner")
 
 
-@on_sqlite
 def test_changing_the_password_asks_for_no_second_code(site, owner):
     visitor, page = at_the_code_page(site)
     send(visitor, page, "Log in", code=owner.app.next_code())
@@ -179,7 +173,6 @@ def test_every_change_takes_both_factors(site, owner):
     assert api_log_in(site).status_code == 201
 
 
-@on_sqlite
 def test_an_admin_removes_a_lost_one_but_not_their_own(site, owner):
     visitor, page = at_the_code_page(site)
     send(visitor, page, "Log in", code=owner.app.next_code())

@@ -19,7 +19,6 @@ from tests.support.mailbox import Mailbox
 from tests.support.site import PASSWORD, Person
 
 pytestmark = pytest.mark.slow
-on_sqlite = pytest.mark.parametrize("database", ["sqlite"])
 
 
 @pytest.fixture(scope="module")
@@ -88,7 +87,6 @@ def test_a_name_or_an_address_opens_no_account(site, provider):
         )
 
 
-@on_sqlite
 def test_the_same_subject_at_another_issuer_is_someone_else(site, provider):
     newcomer(site, provider, "ada")
     change(site, Identity, issuer="https://former.example")
@@ -112,7 +110,6 @@ def test_an_account_links_while_logged_in_and_with_its_password(site, provider):
     assert "Choose a user name" in sign_on(provider, Person(site), "s-1").text
 
 
-@on_sqlite
 def test_a_link_fails_if_its_account_has_logged_out(site, provider):
     owner, _ = site.user("owner"), site.user("next at this computer")
     url = leave_to_link(owner)
@@ -122,7 +119,6 @@ def test_a_link_fails_if_its_account_has_logged_out(site, provider):
         assert db.scalar(select(Identity)) is None
 
 
-@on_sqlite
 def test_it_gets_round_neither_a_second_factor_nor_a_disabled_account(site, provider):
     owner, visitor = site.user("owner"), Person(site)
     link(provider, owner, "s-1")
@@ -150,7 +146,6 @@ def test_an_answer_works_once_in_its_own_browser_and_at_any_process(make_site, s
     assert [logged_in_as(person) for person in (stranger, at_another_process, replay)] == [None, "ada", None]
 
 
-@on_sqlite
 @pytest.mark.parametrize(
     ("altered", "expected"),
     [
@@ -167,7 +162,6 @@ def test_an_answer_must_match_what_was_asked(site, provider, altered, expected):
     assert (page.status_code, expected in page.text) == (400, True)
 
 
-@on_sqlite
 def test_no_account_is_made_before_the_provider_has_answered(site, provider):
     visitor = Person(site)
     (state,) = parse_qs(urlsplit(leave(visitor)).query)["state"]
@@ -178,7 +172,6 @@ def test_no_account_is_made_before_the_provider_has_answered(site, provider):
         assert db.scalar(select(User)) is None
 
 
-@on_sqlite
 def test_a_wrong_setting_or_a_dead_provider_gets_a_plain_message(make_site, provider):
     def visitor(**settings):
         return Person(make_site(**provider.settings | settings))
@@ -193,7 +186,6 @@ def test_a_wrong_setting_or_a_dead_provider_gets_a_plain_message(make_site, prov
     assert (page.status_code, "cannot reach Example University" in page.text) == (503, True)
 
 
-@on_sqlite
 def test_without_a_password_a_recent_log_in_confirms_a_change(site, provider):
     ada = newcomer(site, provider, "ada")
     token = re.search(r"mb_\w+", ada.post_form("/account/tokens").text)[0]
@@ -208,7 +200,6 @@ def test_without_a_password_a_recent_log_in_confirms_a_change(site, provider):
     assert site.anonymous.api.post("/login", json={"name": "ada", "password": PASSWORD}).status_code == 201
 
 
-@on_sqlite
 def test_a_form_that_outlived_its_log_in_waits_in_its_tab(site, provider):
     ada = newcomer(site, provider, "ada")
     action, fields = form_of(ada.browser.get("/account"), "Create token")
@@ -250,7 +241,6 @@ def mailbox():
         yield running
 
 
-@on_sqlite
 def test_password_sign_up_can_be_turned_off(make_site, provider, mailbox):
     site = make_site(password_signup=False, **provider.settings, **mailbox.settings)
     account = {"name": "walk-in", "password": PASSWORD}

@@ -1,6 +1,5 @@
 from datetime import timedelta
 
-import pytest
 from sqlalchemy import update
 
 from maskboard.app.accounts.models import Credential
@@ -30,7 +29,6 @@ def test_a_token_stops_at_its_end_date(site):
     assert owner.get("/account")["name"] == "owner"
 
 
-@pytest.mark.parametrize("database", ["sqlite"])
 def test_a_token_cannot_make_one_that_outlives_it(site):
     site.user("owner")
     asked = {"name": "owner", "password": PASSWORD, "expires_at": f"{YEAR}-06-30"}
@@ -40,7 +38,6 @@ def test_a_token_cannot_make_one_that_outlives_it(site):
     assert script.api.post("/account/tokens", json={"expires_at": f"{YEAR}-06-01"}).status_code == 201
 
 
-@pytest.mark.parametrize("database", ["sqlite"])
 def test_the_form_takes_a_day_that_is_still_to_come(site):
     owner = site.user("owner")
     page = owner.browser.get("/account")

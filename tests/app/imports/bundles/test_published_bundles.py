@@ -11,7 +11,6 @@ from tests.support.needs import real_data
 pytestmark = pytest.mark.slow
 
 
-@pytest.mark.parametrize("database", ["sqlite"])
 @pytest.mark.parametrize("name", ["iris-v15.zip", "iris-v2.zip", "four-tasks-v2.zip"])
 def test_it_matches_its_platform_applies_and_scores(site, tmp_path, name):
     expected = json.loads((real_data() / "moving-in/expected.json").read_text())[name]

@@ -1,12 +1,9 @@
 from xml.etree import ElementTree
 
-import pytest
-
 from tests.support.forms import send
 from tests.support.samples import PHASE
 from tests.support.world import readable
 
-pytestmark = pytest.mark.parametrize("database", ["sqlite"])
 NEWS = "/challenges/davis/announcements"
 ATOM = {"": "http://www.w3.org/2005/Atom"}
 

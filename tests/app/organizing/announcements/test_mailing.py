@@ -17,7 +17,6 @@ from tests.support.mailbox import Mailbox
 from tests.support.samples import PHASE
 from tests.support.site import Person
 
-on_one_database = pytest.mark.parametrize("database", ["sqlite"])
 NEWS = "/challenges/davis/announcements"
 
 
@@ -115,7 +114,6 @@ def test_it_goes_once_to_each_member_of_all_teams_or_of_a_phases(site, mailbox):
     )
 
 
-@on_one_database
 def test_each_way_to_opt_out_stops_even_the_mail_that_is_waiting(site, mailbox):
     organizer = site.organizer()
     *_, logged_in, _ = (entrant(site, name) for name in ("link", "button", "page", "stays"))
@@ -143,7 +141,6 @@ def test_each_way_to_opt_out_stops_even_the_mail_that_is_waiting(site, mailbox):
     assert mailbox.take() == ["link", "page", "stays"]
 
 
-@on_one_database
 def test_a_passing_refusal_is_retried_and_holds_nobody_else_up(site, mailbox):
     organizer = site.organizer()
     for name in ("gone", "full", "fine"):
@@ -166,7 +163,6 @@ def test_a_passing_refusal_is_retried_and_holds_nobody_else_up(site, mailbox):
     assert mailbox.take() == ["full", "gone"]
 
 
-@on_one_database
 def test_mail_waits_for_a_dead_server_unless_its_announcement_is_removed(make_site):
     mailbox = Mailbox()
     site = make_site(**mailbox.settings)
@@ -181,7 +177,6 @@ def test_mail_waits_for_a_dead_server_unless_its_announcement_is_removed(make_si
     assert [message["Subject"] for message in mailbox.messages] == ["[Synthetic DAVIS] Kept"]
 
 
-@on_one_database
 def test_a_title_arrives_in_the_subject_as_it_was_typed(site, mailbox):
     organizer, _ = site.organizer(), entrant(site, "team-a")
     titles = ["On =?utf-8?q?one=0Atwo?= in titles", "Long, plain; " * 14 + "end", "截止日期 " * 30 + "🙂"]

@@ -52,7 +52,6 @@ def check(page):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("database", ["sqlite"])
 def test_from_a_logo_to_a_frame_on_another_site(site, deployment, browser, tmp_path):
     site.apply(phases={"dev": {"allow_shared_truth": True}, "final": {"scores": "hidden"}})
     team, final = site.user("team-a"), PHASE.replace("dev", "final")

@@ -12,7 +12,6 @@ from tests.support.pages import words
 from tests.support.pictures import picture
 
 DAVIS = "/challenges/davis"
-on_sqlite = pytest.mark.parametrize("database", ["sqlite"])
 
 
 @pytest.fixture
@@ -66,7 +65,6 @@ def test_an_old_tab_loses_no_text(organizer):
     assert ">Mine</textarea>" in gone.text
 
 
-@on_sqlite
 @pytest.mark.parametrize("kind", ["PNG", "JPEG", "GIF", "WEBP"])
 def test_an_image_is_served_as_what_it_is_whatever_its_name(site, organizer, kind):
     image = upload(organizer, "Écran (1) #2.PNG", picture(kind)).json()
@@ -92,7 +90,6 @@ def test_the_logo_is_replaced_cleared_and_removed(organizer):
     assert organizer.get(DAVIS)["logo"] is None
 
 
-@on_sqlite
 def test_what_is_not_a_bounded_image_is_refused(organizer, monkeypatch):
     svg = b'<svg xmlns="http://www.w3.org/2000/svg"/>'
     for name, content, status, cause in [
@@ -113,7 +110,6 @@ def test_what_is_not_a_bounded_image_is_refused(organizer, monkeypatch):
     assert [image["name"] for image in organizer.get(f"{DAVIS}/images")["items"]] == ["a.png"]
 
 
-@on_sqlite
 def test_the_static_site_holds_the_pages_and_just_the_images_that_they_show(organizer):
     upload(organizer, "logo.png", picture(), "logo")
     upload(organizer, "é (1).png", picture("JPEG"))

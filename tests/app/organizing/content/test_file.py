@@ -10,7 +10,6 @@ from maskboard.app.organizing.settings.dry_run import preview_file
 from tests.support.pictures import picture
 
 DAVIS = "/challenges/davis"
-on_sqlite = pytest.mark.parametrize("database", ["sqlite"])
 FACE = {
     "logo": "art/Our logo.jpg",
     "description": "![Teaser](art/teaser.png)",
@@ -81,7 +80,6 @@ def test_an_export_copies_the_images_for_their_organizer_alone(site, folder):
     assert stranger.get("/challenges/theirs/images")["items"] == []
 
 
-@on_sqlite
 def test_no_path_is_opened_for_an_uploaded_file_and_nothing_is_lost(site, folder):
     site.apply(challenge=FACE)
     organizer = site.organizer()
@@ -98,7 +96,6 @@ def test_no_path_is_opened_for_an_uploaded_file_and_nothing_is_lost(site, folder
     assert len(organizer.get(f"{DAVIS}/images")["items"]) == 3
 
 
-@on_sqlite
 def test_a_text_takes_no_image_from_outside_the_folder_and_the_organizer_is_told(site, folder):
     (folder.parent / "private.png").write_bytes(picture())
     text = r"![](../private.png) ![](plan.svg) ![](https://example.org/a.png) $\nosuch{x}$"
@@ -110,7 +107,6 @@ def test_a_text_takes_no_image_from_outside_the_folder_and_the_organizer_is_told
         assert words in told
 
 
-@on_sqlite
 def test_the_preview_names_pages_and_images(site, folder):
     site.apply(challenge=FACE)
     (folder / "art/teaser.png").write_bytes(picture(colour="green"))
@@ -131,7 +127,6 @@ def test_the_preview_names_pages_and_images(site, folder):
     assert site.anonymous.api.get(f"{DAVIS}/images/teaser.png").content == picture(colour="red")
 
 
-@on_sqlite
 def test_a_fault_is_named_and_nothing_is_made(site, folder):
     (folder / "latin.md").write_bytes("Évaluation".encode("latin-1"))
     (folder / "long.md").write_text("a" * 50_001)

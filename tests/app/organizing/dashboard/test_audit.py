@@ -14,6 +14,7 @@ from tests.support.samples import REFERENCE
 LOG = "/challenges/davis/audit"
 
 
+@pytest.mark.both_databases
 def test_the_database_refuses_to_change_or_delete_an_event(site, database):
     site.apply()
     statements = ["UPDATE audit_events SET details = '{}'", "DELETE FROM audit_events"]

@@ -5,7 +5,6 @@ from tests.support.samples import PHASE
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("database", ["sqlite"])
 def test_the_dashboard_redraws_itself_and_organizers_pages_pass_axe(deployment, samples, browser, tmp_path):
     deployment.run("challenge", "apply", samples.challenge_file(tmp_path / "challenge.yaml"))
     (admin,), teams = deployment.tokens("admin", admin=True), deployment.tokens("team-a", "team-b")

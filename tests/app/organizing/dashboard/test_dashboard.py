@@ -1,6 +1,5 @@
 from datetime import timedelta
 
-import pytest
 from sqlalchemy import event, select, update
 
 from maskboard.app.kit.database import utcnow
@@ -170,7 +169,6 @@ def test_more_teams_failures_and_flags_take_no_more_queries(site):
         assert "team-0" in organizer.browser.get(f"{DAVIS}/{name}").text
 
 
-@pytest.mark.parametrize("database", ["sqlite"])
 def test_only_organizers_get_in(site):
     site.apply()
     site.apply(challenge={"slug": "other"})

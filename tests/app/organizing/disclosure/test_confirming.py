@@ -42,7 +42,6 @@ def test_a_command_lists_the_consequences_and_needs_yes(site, samples, tmp_path)
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("database", ["sqlite"])
 def test_at_a_terminal_a_command_asks(site, samples, tmp_path):
     site.apply(scores="hidden")
     file = samples.challenge_file(tmp_path / "c.yaml")
@@ -82,7 +81,6 @@ def test_a_route_that_leaves_out_the_comparison_fails(site, monkeypatch):
     assert is_hidden(site)
 
 
-@pytest.mark.parametrize("database", ["sqlite"])
 def test_the_spec_offers_confirm_where_a_challenge_changes(site):
     paths = site.anonymous.browser.get("/openapi.json").json()["paths"]
     offered = {

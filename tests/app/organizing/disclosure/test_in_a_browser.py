@@ -7,7 +7,7 @@ from tests.support.browser import log_in, serious_violations
 from tests.support.samples import PHASE
 from tests.support.truths import corrected
 
-pytestmark = [pytest.mark.slow, pytest.mark.parametrize("database", ["sqlite"])]
+pytestmark = pytest.mark.slow
 
 
 def test_a_form_and_an_upload_ask_first(site, deployment, browser, tmp_path):

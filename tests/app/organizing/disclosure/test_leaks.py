@@ -11,8 +11,6 @@ from tests.support.downloads import results_files, truth_files
 from tests.support.forms import send
 from tests.support.samples import PHASE
 
-pytestmark = pytest.mark.parametrize("database", ["sqlite"])
-
 CHALLENGE = "/challenges/davis"
 FINAL = f"{CHALLENGE}/tracks/main/phases/final"
 SOON, LATER, PAST = "2800-01-01T00:00:00Z", "2900-01-01T00:00:00Z", "2020-01-01T00:00:00Z"

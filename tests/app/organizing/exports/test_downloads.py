@@ -124,7 +124,6 @@ def storage_url(request, monkeypatch):
         yield server.create_bucket()
 
 
-@pytest.mark.parametrize("database", ["sqlite"])
 def test_entries_stream_in_small_chunks_with_no_connection(make_site, storage_url, tmp_path, monkeypatch):
     site = make_site(storage_url=storage_url)
     site.apply()

@@ -1,7 +1,5 @@
 import string
 
-import pytest
-
 from tests.support.latex import compile_latex
 from tests.support.samples import PHASE
 
@@ -15,7 +13,6 @@ NAMES = [
 ]
 
 
-@pytest.mark.parametrize("database", ["sqlite"])
 def test_the_exported_table_compiles_whatever_the_names(site):
     site.apply()
     for number, name in enumerate(NAMES):

@@ -66,7 +66,6 @@ def test_a_draft_has_no_site(site):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("database", ["sqlite"])
 def test_it_opens_from_disk_with_no_dead_link(site, browser, tmp_path):
     apply(site)
     site.user("team-a").submit(method="<b>分割</b>", paper_url="https://example.org/paper")

@@ -9,7 +9,6 @@ DEV = "/challenges/davis/tracks/semi-supervised/phases/test-dev"
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("database", ["sqlite"])
 def test_an_organizer_uploads_a_truth_then_fixes_it(deployment, browser, samples, tmp_path):
     deployment.run("user", "create", "organizer", "--admin", "--password-stdin", stdin=PASSWORD)
     tokens = deployment.tokens("team-a", "team-b")

@@ -12,7 +12,7 @@ from maskboard.scoring.truth.opening import open_truth
 from tests.support.samples import PHASE
 from tests.support.truths import corrected, send_truth
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.both_databases]
 
 
 def at_once(*actions):

@@ -207,7 +207,6 @@ def test_temporal_stability_follows_the_new_truths_sequences(site, samples, tmp_
     assert "T-Mean" in organizer.get(f"/submissions/{submission['id']}")["scores"]["global"]
 
 
-@pytest.mark.parametrize("database", ["sqlite"])
 def test_interactive_sessions_are_not_rescored(site, samples):
     site.apply(track={"protocol": "interactive"})
     organizer, team_id = site.organizer(), site.team("team-a", site.user("team-a"))

@@ -116,7 +116,6 @@ def test_a_null_truth_leaves_the_phases_own(site, tmp_path):
     assert exported(site) == before
 
 
-@pytest.mark.parametrize("database", ["sqlite"])
 def test_every_unusable_truth_is_listed_and_nothing_is_made(site):
     with pytest.raises(InvalidInput) as raised:
         site.apply(

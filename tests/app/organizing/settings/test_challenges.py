@@ -141,7 +141,6 @@ def test_organizers_come_and_go_but_one_stays(site, organizer):
     assert sorted(left) == [204, 409]
 
 
-@pytest.mark.parametrize("database", ["sqlite"])
 def test_no_organizing_route_answers_anyone_else(site, organizer):
     outsider = site.user("outsider", may_create_challenges=True)
     outsider.api.post("/challenges", json={"slug": "own", "title": "Own"})

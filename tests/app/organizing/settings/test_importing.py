@@ -1,4 +1,3 @@
-import pytest
 import yaml
 
 from maskboard.scoring import synthetic
@@ -112,7 +111,6 @@ def test_a_file_updates_its_own_challenge_and_keeps_a_truth_that_it_cannot_name(
     assert organizer.get("/challenges/davis")["title"] == "Synthetic DAVIS"
 
 
-@pytest.mark.parametrize("database", ["sqlite"])
 def test_a_bad_file_makes_nothing(site):
     admin = site.user("admin", is_admin=True)
     assert "Did you mean 'title'" in send(admin, "slug: a\ntitel: b").json()["detail"]

@@ -1,7 +1,5 @@
 import re
 
-import pytest
-
 from tests.support.forms import send
 from tests.support.samples import PHASE
 
@@ -68,7 +66,6 @@ def test_the_phase_form_takes_utc_clears_blanks_and_keeps_the_rest(site):
     assert organizer.get(path) == before | changed
 
 
-@pytest.mark.parametrize("database", ["sqlite"])
 def test_the_interactive_box_can_be_unticked(site):
     site.apply(track={"protocol": "interactive"}, allow_shared_truth=True)
     organizer = site.organizer()
@@ -77,7 +74,6 @@ def test_the_interactive_box_can_be_unticked(site):
     assert (settings["allow_shared_truth"], settings["seconds_per_object"]) == (False, 2.5)
 
 
-@pytest.mark.parametrize("database", ["sqlite"])
 def test_an_organizer_hands_over_and_leaves(site):
     site.apply()
     organizer, path = site.organizer(), f"{CHALLENGE}/organizers"
@@ -89,7 +85,6 @@ def test_an_organizer_hands_over_and_leaves(site):
     assert [person.browser.get(path).status_code for person in (organizer, second)] == [403, 200]
 
 
-@pytest.mark.parametrize("database", ["sqlite"])
 def test_an_upload_form_needs_its_csrf_token(site, samples):
     site.apply()
     browser = site.user("admin", is_admin=True).browser

@@ -1,8 +1,6 @@
 import io
 import zipfile
 
-import pytest
-
 from maskboard.scoring import synthetic
 from tests.support.samples import PHASE
 from tests.support.truths import corrected, rewritten, send_truth
@@ -33,7 +31,6 @@ def test_an_upload_is_checked_and_opens_the_phase(site, samples):
     assert {warning["code"] for warning in check["warnings"]} == {"unannotated_frames"}
 
 
-@pytest.mark.parametrize("database", ["sqlite"])
 def test_a_refusal_names_the_cause_and_no_path(site, samples):
     admin, whole = create(site), samples.truth().read_bytes()
     firsts = rewritten(
@@ -55,7 +52,6 @@ def test_a_refusal_names_the_cause_and_no_path(site, samples):
     assert admin.get(DEV)["state"] == "preparing"
 
 
-@pytest.mark.parametrize("database", ["sqlite"])
 def test_the_sender_is_checked_before_the_size(make_site, samples):
     site = make_site(max_truth_bytes=1000)
     admin, content = create(site), samples.truth().read_bytes()
@@ -63,7 +59,6 @@ def test_the_sender_is_checked_before_the_size(make_site, samples):
     assert [send_truth(person, content, DEV).status_code for person in people] == [401, 403, 413]
 
 
-@pytest.mark.parametrize("database", ["sqlite"])
 def test_an_interactive_truth_says_who_draws_the_scribbles(site, samples):
     admin, phase = create(site), TEMPLATE.format("interactive", "test-dev")
     check = send_truth(admin, samples.truth().read_bytes(), phase).json()["current"]

@@ -58,7 +58,6 @@ def _no_waiting(monkeypatch):
     monkeypatch.setattr(waiting, "PATIENCE_SECONDS", 0)
 
 
-@pytest.mark.parametrize("database", ["sqlite"])
 def test_only_a_route_that_answers_with_a_whole_result_or_truth_reads_one(site):
     world = LargeWorld(site)
 
@@ -72,7 +71,6 @@ def test_only_a_route_that_answers_with_a_whole_result_or_truth_reads_one(site):
     assert set(filter(reads_whole, patterns)) == WHOLE_BY_DESIGN
 
 
-@pytest.mark.parametrize("database", ["sqlite"])
 def test_what_was_stored_for_an_organizer_reaches_only_those_who_may_see_it(site):
     world = LargeWorld(site, scores="own")
     Deriver(site.backend).drain()

@@ -53,7 +53,6 @@ def test_a_team_sees_frames_only_where_the_truth_is_public(site):
 
 
 @pytest.mark.parametrize("protocol", ["semi-supervised", "unsupervised", "single-object"])
-@pytest.mark.parametrize("database", ["sqlite"])
 def test_a_pictures_pixels_give_the_frames_j(site, protocol):
     truth = {"path": str(site.samples.results(1)), "set": None}  # masks alone, so the pictures are lossless
     site.apply(track={"protocol": protocol}, truth=truth)
@@ -74,7 +73,6 @@ def test_a_pictures_pixels_give_the_frames_j(site, protocol):
     assert ("<bdi>Proposal</bdi>" in page) == (protocol == "unsupervised")
 
 
-@pytest.mark.parametrize("database", ["sqlite"])
 def test_an_object_with_frames_of_its_own_opens_at_its_worst_and_steps_through_those(site):
     site.apply(detail="frames", truth={"public": True})
     team = site.user("team-a")
@@ -92,7 +90,6 @@ def test_an_object_with_frames_of_its_own_opens_at_its_worst_and_steps_through_t
     assert team.browser.get(path, params={"target": "9"}).status_code == 404
 
 
-@pytest.mark.parametrize("database", ["sqlite"])
 def test_pages_answer_while_many_pictures_wait(site, monkeypatch):
     site.apply(truth={"public": True})
     team = site.user("team-a")
@@ -115,7 +112,6 @@ def test_pages_answer_while_many_pictures_wait(site, monkeypatch):
     assert {answer.result().status_code for answer in answers} == {200}
 
 
-@pytest.mark.parametrize("database", ["sqlite"])
 def test_a_damaged_upload_gets_a_clear_answer(site):
     site.apply(truth={"public": True})
     team = site.user("team-a")
@@ -125,7 +121,6 @@ def test_a_damaged_upload_gets_a_clear_answer(site):
     assert team.api.get(f"{path}/frames/1").json()["code"] == "unreadable_files"
 
 
-@pytest.mark.parametrize("database", ["sqlite"])
 def test_a_sequence_may_have_any_name(site, tmp_path):
     name, old = "día_1 #50%?<b>", site.samples.scene().videos[0].name
     for quality in (1, 0.8):

@@ -35,7 +35,6 @@ def test_the_hardest_sequences_and_correlations_follow_the_board(site):
     assert organizer.get(ANALYSIS)["hardest_sequences"][0]["best"] == pytest.approx(0.12)
 
 
-@pytest.mark.parametrize("database", ["sqlite"])
 def test_attributes_that_always_come_together_are_found(site):
     site.apply()
     tagged = {f"s{n}": ["FM", "MB"] * (n % 2) + ["OCC"] * (n // 2 % 2) for n in range(40)}
@@ -48,7 +47,6 @@ def test_attributes_that_always_come_together_are_found(site):
     assert "Motion blur" in organizer.browser.get(ANALYSIS).text
 
 
-@pytest.mark.parametrize("database", ["sqlite"])
 def test_an_interactive_phase_says_that_it_has_none(site):
     site.apply(track={"protocol": "interactive"})
     organizer = site.organizer()

@@ -23,7 +23,6 @@ SEQUENCES = stored.SMALL_TARGETS // full_size.OBJECTS + 1
 OPEN = {"detail": "frames", "truth": {"public": True}}
 BOARD = f"{PHASE}/leaderboard"
 BIG_COLUMNS = re.compile(r"evaluations\.(record|objects)|truths\.(manifest|summary)|submissions\.stability\b")
-only_sqlite = pytest.mark.parametrize("database", ["sqlite"])
 
 
 class LargePhase:
@@ -81,7 +80,6 @@ def test_pages_say_that_they_wait_and_never_read_a_whole_result(site):
     assert not site.anonymous.get(BOARD)["intervals_pending"]
 
 
-@only_sqlite
 def test_a_worker_prepares_unasked_just_what_a_request_would_have_made(site, monkeypatch):
     large = LargePhase(site, **OPEN)
     monkeypatch.setattr(waiting, "PATIENCE_SECONDS", 0)
@@ -103,7 +101,6 @@ def test_a_worker_prepares_unasked_just_what_a_request_would_have_made(site, mon
     assert [person.get(path) for person, path in reads] == by_worker
 
 
-@only_sqlite
 def test_the_api_waits_for_the_worker_and_then_gives_up(site, monkeypatch):
     large = LargePhase(site, **OPEN)
     with monkeypatch.context() as patch:
@@ -118,7 +115,6 @@ def test_the_api_waits_for_the_worker_and_then_gives_up(site, monkeypatch):
     assert found["wins"] + found["losses"] + found["ties"] == len(found["objects"]) == 2 * SEQUENCES
 
 
-@only_sqlite
 def test_what_is_stored_follows_the_phase_and_shows_no_more_than_it(site):
     large = LargePhase(site, decimals=4, **OPEN)
     large.work()
@@ -145,7 +141,6 @@ def test_what_is_stored_follows_the_phase_and_shows_no_more_than_it(site):
     assert large.organizer.get(f"{large.own}/analysis")["interval"]["high"] == pytest.approx(exact.high)
 
 
-@only_sqlite
 def test_intervals_stay_while_a_new_leader_is_tested(site):
     large = LargePhase(site)
     large.work()
@@ -163,7 +158,6 @@ def test_intervals_stay_while_a_new_leader_is_tested(site):
     assert [e["tied_with_leader"] for e in site.anonymous.get(BOARD)["entries"]] == [True, False, False]
 
 
-@only_sqlite
 def test_a_task_that_fails_holds_up_no_other_and_is_tried_again(site, monkeypatch):
     large = LargePhase(site)
     with monkeypatch.context() as patch:
@@ -180,7 +174,6 @@ def test_a_task_that_fails_holds_up_no_other_and_is_tried_again(site, monkeypatc
     assert not site.anonymous.get(BOARD)["intervals_pending"]
 
 
-@only_sqlite
 def test_a_long_table_is_paged_sorted_and_searched(site):
     large = LargePhase(site, decimals=2, detail="objects")
     large.work()
@@ -202,7 +195,6 @@ def test_a_long_table_is_paged_sorted_and_searched(site):
         assert large.team.browser.get(f"{large.own}?{query}").status_code == 422
 
 
-@only_sqlite
 def test_a_long_sequence_is_shown_a_stretch_at_a_time(site):
     site.apply(**OPEN)
     team = site.user("a")

@@ -5,7 +5,7 @@ from tests.app.results.analysis.test_browser import page_of
 from tests.app.results.analysis.test_stored import OPEN, LargePhase
 from tests.support.browser import serious_violations
 
-pytestmark = [pytest.mark.slow, pytest.mark.parametrize("database", ["sqlite"])]
+pytestmark = pytest.mark.slow
 
 
 def test_a_large_result_appears_by_itself_and_its_table_is_searched(site, deployment, browser):

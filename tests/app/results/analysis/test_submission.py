@@ -31,7 +31,6 @@ def code(response):
     return response.status_code, response.json()["code"]
 
 
-@pytest.mark.parametrize("database", ["sqlite"])
 def test_a_team_sees_as_much_as_the_phase_allows(site, tags):
     site.apply()
     team = site.user("team-a")
@@ -73,7 +72,6 @@ def test_an_organizer_sees_all_of_it_unrounded(site, tags):
     assert worst["J"] + worst["F"] == min(map(sum, zip(curve["J"], curve["F"], strict=True)))
 
 
-@pytest.mark.parametrize("database", ["sqlite"])
 def test_only_a_scored_submission_of_ones_own_has_an_analysis(site):
     site.apply(truth={"public": True})
     team, other = site.user("team-a"), site.user("team-b")
@@ -85,7 +83,6 @@ def test_only_a_scored_submission_of_ones_own_has_an_analysis(site):
         assert code(site.anonymous.api.get(path + part)) == (401, "unauthenticated")
 
 
-@pytest.mark.parametrize("database", ["sqlite"])
 def test_the_worst_objects_are_ordered_by_scores_as_shown(site):
     site.apply(detail="objects", decimals=2)
     team = member(site, "a")
@@ -122,7 +119,6 @@ def test_t_comes_after_j_and_f_and_never_delays_them(site, tags):
     assert {(over, "J", "T") for over in ("frames", "sequences", "entries")} <= correlated
 
 
-@pytest.mark.parametrize("database", ["sqlite"])
 def test_two_submissions_are_compared_as_far_as_the_phase_allows(site):
     site.apply(detail="objects")
     team = member(site, "a")

@@ -9,7 +9,6 @@ from tests.support.world import World
 EMBED = f"{PHASE}/leaderboard/embed"
 ELSEWHERE = {"Origin": "https://workshop.example"}
 JSON = (f"/api/v1{PHASE}/leaderboard", f"/api/v1{PHASE}/leaderboard.json", f"{PHASE}/leaderboard.json")
-pytestmark = pytest.mark.parametrize("database", ["sqlite"])
 
 
 def test_only_the_embed_is_framed_and_only_the_boards_json_is_read(site):

@@ -34,7 +34,6 @@ def test_only_a_lead_that_holds_across_sequences_is_real(site):
     assert [team for team, tied in by_team(site.anonymous, "tied_with_leader").items() if tied] == ["new"]
 
 
-@pytest.mark.parametrize("database", ["sqlite"])
 def test_the_mark_does_not_order_entries_that_share_a_rank(site):
     site.apply()
     first, second = SPREAD, SPREAD - 0.001 * (SPREAD < 0.65)
@@ -46,7 +45,6 @@ def test_the_mark_does_not_order_entries_that_share_a_rank(site):
     assert by_team(site.anonymous, "tied_with_leader") == {"a": True, "b": True}
 
 
-@pytest.mark.parametrize("database", ["sqlite"])
 def test_an_interval_is_as_fine_as_the_phase_allows(site):
     site.apply()
     plant(site, "a", SPREAD)
@@ -65,7 +63,6 @@ def test_an_interval_is_as_fine_as_the_phase_allows(site):
     assert by_team(site.anonymous, "interval") == by_team(site.anonymous, "tied_with_leader") == {"a": None}
 
 
-@pytest.mark.parametrize("database", ["sqlite"])
 def test_probing_one_sequence_learns_less_from_the_interval_than_from_the_score(site):
     site.apply()
     for n in range(40):
@@ -77,7 +74,6 @@ def test_probing_one_sequence_learns_less_from_the_interval_than_from_the_score(
     assert len(exact) > 2 * len(scores), "at the scores' own decimals it would tell more"
 
 
-@pytest.mark.parametrize("database", ["sqlite"])
 def test_a_second_view_recomputes_nothing(site, monkeypatch):
     site.apply()
     plant(site, "a", SPREAD)

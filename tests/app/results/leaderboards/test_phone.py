@@ -5,7 +5,7 @@ from tests.support.pages import page_of, serve
 from tests.support.planted import member, plant
 from tests.support.samples import PHASE
 
-pytestmark = [pytest.mark.slow, pytest.mark.parametrize("database", ["sqlite"])]
+pytestmark = pytest.mark.slow
 LONG = "W" * 60
 PHONE = {"width": 390, "height": 740}
 

@@ -4,6 +4,8 @@ from sqlalchemy import event
 from tests.support.planted import change, member, plant
 from tests.support.samples import PHASE
 
+pytestmark = pytest.mark.both_databases
+
 BOARD = f"{PHASE}/leaderboard"
 
 
@@ -93,7 +95,6 @@ def test_entries_without_t_sort_last(site):
 
 
 @pytest.mark.parametrize("scores", ["own", "hidden"])
-@pytest.mark.parametrize("database", ["sqlite"])
 def test_a_blind_board_shows_nothing(site, scores):
     site.apply(scores=scores)
     own = member(site, "team-a")
@@ -108,7 +109,6 @@ def test_a_blind_board_shows_nothing(site, scores):
     assert "0.613" in site.organizer().browser.get(BOARD).text
 
 
-@pytest.mark.parametrize("database", ["sqlite"])
 def test_a_teams_words_stay_text(site):
     site.apply()
     plant(site, "<i>a</i>", 0.5, method="<script>m</script>", description='"><b>d')

@@ -1,4 +1,3 @@
-import pytest
 from sqlalchemy import func, select
 
 from maskboard.app.kit.files import StoredFile
@@ -81,7 +80,6 @@ def test_a_refused_upload_leaves_no_file(site):
         assert db.scalar(select(func.count()).where(StoredFile.key.startswith("submissions"))) == 0
 
 
-@pytest.mark.parametrize("database", ["sqlite"])
 def test_the_sender_and_the_phase_are_checked_before_the_body(make_site):
     site = make_site(max_upload_bytes=10)
     site.apply()

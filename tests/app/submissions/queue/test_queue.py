@@ -14,6 +14,8 @@ from maskboard.app.submissions.queue.workers import WorkerPresence
 from maskboard.scoring.problems.findings import InvalidSubmission
 from tests.support.samples import PHASE
 
+pytestmark = pytest.mark.both_databases
+
 _serial = count()
 
 

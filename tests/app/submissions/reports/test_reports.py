@@ -3,15 +3,12 @@ import io
 import zipfile
 from datetime import timedelta
 
-import pytest
-
 from maskboard.app.accounts.service import get_user
 from maskboard.app.kit.database import utcnow
 from maskboard.app.privacy.erasure import erase
 from tests.support.paperwork import QUESTIONS, answering, pdf
 from tests.support.samples import PHASE
 
-on_one_database = pytest.mark.parametrize("database", ["sqlite"])
 PAST = "2020-01-01T00:00:00Z"
 
 
@@ -56,7 +53,6 @@ def test_a_report_has_a_deadline_of_its_own(site):
     assert (stored(site), team.get(f"{PHASE}/quota")["used"]) == ([], 1)
 
 
-@on_one_database
 def test_only_a_whole_pdf_within_the_limit_replaces_a_report(make_site):
     site = make_site(max_report_bytes=10_000)
     site.apply(report="optional")
@@ -77,7 +73,6 @@ def test_only_a_whole_pdf_within_the_limit_replaces_a_report(make_site):
     assert stored(site) == [report]
 
 
-@on_one_database
 def test_a_report_is_an_inert_download_for_its_team_and_the_organizers(site):
     site.apply(report="optional")
     team, rival, organizer = site.user("team-a"), site.user("team-b"), site.organizer()

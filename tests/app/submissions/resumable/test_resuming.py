@@ -18,7 +18,7 @@ from tests.support.services import HOST, S3, free_port
 from tests.support.site import PASSWORD
 from tests.support.tus import PATCH, begin, offset_of, use
 
-pytestmark = [pytest.mark.slow, pytest.mark.parametrize("database", ["sqlite"])]
+pytestmark = pytest.mark.slow
 MIB = 2**20
 
 
@@ -55,7 +55,7 @@ def restart(served, web):
 def test_a_public_client_resumes_on_another_machine_through_s3(deployment, samples, large, tmp_path):
     with S3() as s3:
         deployment.settings |= {"storage_url": s3.create_bucket(), **s3.env}
-        deployment.settings["database_url"] = f"sqlite:///{tmp_path}/shared.db"
+        deployment.settings.setdefault("database_url", f"sqlite:///{tmp_path}/shared.db")
         deployment.run("challenge", "apply", samples.challenge_file(tmp_path / "c.yaml"))
         [token], port = deployment.tokens("team-a"), free_port()
         first = deployment.serve("--no-worker")

@@ -10,7 +10,7 @@ from tests.support.pages import page_of, serve
 from tests.support.paperwork import QUESTIONS
 from tests.support.samples import PHASE
 
-pytestmark = [pytest.mark.slow, pytest.mark.parametrize("database", ["sqlite"])]
+pytestmark = pytest.mark.slow
 
 
 def hold(page, address):
