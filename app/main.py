@@ -16,13 +16,11 @@ from maskboard.app.interactive.slots import Slots
 from maskboard.app.kit.backend import Backend
 from maskboard.app.kit.errors import AppError, Unauthenticated
 from maskboard.app.routers import include_routers
-from maskboard.app.submissions.poll_batches import PollBatches
 from maskboard.app.submissions.watching import Watcher
 from maskboard.app.web import unsent
 from maskboard.app.web.middleware import Guard
 from maskboard.app.web.once import ActOnce
-from maskboard.app.web.openapi import AppWithReleasedNames
-from maskboard.app.web.pacing import PacedBodies, body_turns
+from maskboard.app.web.openapi import DocumentedApp
 from maskboard.app.web.problems import error_response, wants_json
 from maskboard.app.web.rendering import render
 from maskboard.app.web.sessions import Sessions, sessions
@@ -30,7 +28,7 @@ from maskboard.templates import STATIC
 
 
 def create_app(backend: Backend) -> FastAPI:
-    app = AppWithReleasedNames(
+    app = DocumentedApp(
         title="Maskboard",
         version=version("maskboard"),
         description="Send `Authorization: Bearer TOKEN`. Errors are problem documents with a stable `code`.",
@@ -41,7 +39,6 @@ def create_app(backend: Backend) -> FastAPI:
     attach(app, backend)
     _handle_errors(app)
     app.add_middleware(ActOnce)
-    app.add_middleware(PacedBodies)
     app.add_middleware(Guard)
     app.add_middleware(ProxyHeadersMiddleware, trusted_hosts=backend.settings.trusted_proxies)
 
@@ -58,8 +55,6 @@ def attach(app: FastAPI, backend: Backend) -> None:
         {
             "sessions": sessions,
             "watcher": Watcher(sessions),
-            "poll_batches": PollBatches(sessions),
-            "body_turns": body_turns(),
             "interactive_slots": Slots(),
             "password_line": password_line(),
         }

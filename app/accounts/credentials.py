@@ -2,7 +2,6 @@
 
 import hashlib
 import secrets
-from collections.abc import Iterable
 from datetime import datetime, timedelta
 
 from sqlalchemy import Select, bindparam, delete, or_, select
@@ -51,27 +50,11 @@ def in_use(db: Db, kind: CredentialKind) -> Credential | None:
     return db.scalar(select(Credential).filter_by(kind=kind, secret_hash=db.info.get("secret_hash", "")))
 
 
-def holders(db: Db, kind: CredentialKind, sent: Iterable[str]) -> dict[str, User]:
-    """By secret, for those that are valid."""
-    by_hash = {hash_secret(secret): secret for secret in sent}
-    query = _valid().add_columns(Credential.secret_hash).where(Credential.secret_hash.in_(by_hash))
-    return {by_hash[hashed]: user for user, hashed in db.execute(query, {"kind": kind, "now": utcnow()})}
-
-
 @built_once
 def _holder() -> Select[User]:
-    return _valid().where(Credential.secret_hash == bindparam("hash"))
-
-
-def _valid() -> Select[User]:
-    return (
-        select(User)
-        .join(Credential)
-        .where(Credential.kind == bindparam("kind"))
-        .where(
-            or_(Credential.expires_at.is_(None), Credential.expires_at > bindparam("now")), ~User.is_disabled
-        )
-    )
+    matches = Credential.secret_hash == bindparam("hash"), Credential.kind == bindparam("kind")
+    unexpired = or_(Credential.expires_at.is_(None), Credential.expires_at > bindparam("now"))
+    return select(User).join(Credential).where(*matches, unexpired, ~User.is_disabled)
 
 
 def revoke(db: Db, user: User, kind: CredentialKind, credential_id: int) -> None:

@@ -18,7 +18,7 @@ from maskboard.app.teams.viewers import teams_of
 from maskboard.app.web.pages import page_router
 from maskboard.app.web.paging import PagingDep
 from maskboard.app.web.paths import CHALLENGE, PHASE, TRACK
-from maskboard.app.web.turns import ONE_AT_A_TIME
+from maskboard.app.web.sessions import ONE_AT_A_TIME
 
 router = page_router()
 

@@ -17,8 +17,7 @@ from maskboard.app.teams.dependencies import KnownViewer, PhaseAddressDep, Phase
 from maskboard.app.web.pages import page_router, redirect_upload
 from maskboard.app.web.paging import PagingDep
 from maskboard.app.web.paths import PHASE, SUBMISSION
-from maskboard.app.web.sessions import sessions
-from maskboard.app.web.turns import ONE_AT_A_TIME
+from maskboard.app.web.sessions import ONE_AT_A_TIME, sessions
 
 router = page_router()
 upload_router = APIRouter(include_in_schema=False)  # reads its own body, and checks the CSRF token there

@@ -4,21 +4,19 @@ from typing import Annotated
 
 from fastapi import APIRouter, Depends, Header, Query, Request, Response
 from fastapi.responses import StreamingResponse
-from fastapi.security import HTTPAuthorizationCredentials
 
 from maskboard.app.accounts.dependencies import bearer, identify, require_user
 from maskboard.app.kit.backend import Db
 from maskboard.app.submissions import editing, service, views
 from maskboard.app.submissions.dependencies import OwnSubmission, SubmissionFilterDep
 from maskboard.app.submissions.downloads import download
-from maskboard.app.submissions.poll_batches import Poll
 from maskboard.app.submissions.receiving import receive
 from maskboard.app.submissions.schemas import Description, Edit, QuotaOut, SubmissionOut
 from maskboard.app.submissions.watching import seconds_between_polls
 from maskboard.app.teams.dependencies import KnownViewer, PhaseAddressDep, PhaseDep
 from maskboard.app.web.paging import Items, PagingDep
 from maskboard.app.web.paths import API, PHASE, SUBMISSION, SubmissionId
-from maskboard.app.web.sessions import DbDep
+from maskboard.app.web.sessions import DbDep, sessions
 from maskboard.app.web.uploads import upload_schema
 from maskboard.app.web.urls import origin
 
@@ -69,11 +67,11 @@ def get_quota(db: DbDep, viewer: KnownViewer, phase: PhaseDep) -> QuotaOut:
     SUBMISSION,
     response_model=SubmissionOut,
     responses={304: {"description": "It still matches `If-None-Match`."}},
+    dependencies=[Depends(bearer)],
 )
 async def get_submission(
     request: Request,
     public_id: SubmissionId,
-    sent: Annotated[HTTPAuthorizationCredentials | None, Depends(bearer)],
     wait: Annotated[float, Query(ge=0, allow_inf_nan=False)] = 0,
     if_none_match: Annotated[str | None, Header()] = None,
 ) -> Response:
@@ -86,11 +84,10 @@ async def get_submission(
     def look(db: Db) -> SubmissionOut:
         return views.present(db, *views.get_submission(db, require_user(identify(db, request)), public_id))
 
-    poll = Poll(sent.credentials if sent else "", public_id)
     deadline = time.monotonic() + min(wait, MAX_WAIT_SECONDS)
     known = {tag.strip().removeprefix("W/") for tag in (if_none_match or "").split(",")} - {""}
     while True:
-        submission = await request.app.state.poll_batches.answer(poll, look)
+        submission = await sessions(request).poll(look)
         body = submission.model_dump_json()
         etag = f'"{hashlib.sha256(body.encode()).hexdigest()[:24]}"'
         left = deadline - time.monotonic()

@@ -1,6 +1,6 @@
 """Reading submissions, as one viewer may see them."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 
 from sqlalchemy import Select, bindparam, select
@@ -66,14 +66,8 @@ def present(db: Db, submission: Submission, viewer: Viewer) -> SubmissionOut:
 def present_all(
     db: Db, listed: Sequence[Submission], viewer: Viewer, *, with_objects: bool = False
 ) -> list[SubmissionOut]:
-    return present_each(db, [(submission, viewer) for submission in listed], with_objects=with_objects)
-
-
-def present_each(
-    db: Db, listed: Collection[tuple[Submission, Viewer]], *, with_objects: bool = False
-) -> list[SubmissionOut]:
-    positions = queue_positions(db, [s.id for s, _ in listed if s.status == Status.QUEUED])
-    return [_present(db, s, viewer, positions.get(s.id), with_objects) for s, viewer in listed]
+    positions = queue_positions(db, [s.id for s in listed if s.status == Status.QUEUED])
+    return [_present(db, s, viewer, positions.get(s.id), with_objects) for s in listed]
 
 
 def _present(

@@ -1,20 +1,12 @@
 """What /openapi.json says beyond what FastAPI derives from the routes."""
 
-import json
+from copy import deepcopy
 from typing import Any
 
 from fastapi import FastAPI
 
 from maskboard.app.web.paths import API, CHALLENGE
 
-# These classes were released under shared names, which FastAPI told apart by their modules.
-# Generated clients name their classes after them.
-_RELEASED_NAMES = {
-    "ObjectCurveOut": "app__analysis__schemas__CurveOut",
-    "SequenceDetailOut": "app__analysis__schemas__SequenceOut",
-    "SessionCurveOut": "app__interactive__schemas__CurveOut",
-    "TruthSequenceOut": "app__organizing__schemas__SequenceOut",
-}
 _CONFIRM = {
     "name": "confirm",
     "in": "query",
@@ -25,15 +17,9 @@ _CONFIRM = {
 _PARTS_OF_TEAMS = {"team", "submissions", "uploads", "report", "interactive"}  # These change no challenge.
 
 
-class AppWithReleasedNames(FastAPI):
+class DocumentedApp(FastAPI):
     def openapi(self) -> dict[str, Any]:
-        text = json.dumps(super().openapi())
-        for name, released in _RELEASED_NAMES.items():
-            text = text.replace(f'"#/components/schemas/{name}"', f'"#/components/schemas/{released}"')
-        document: dict[str, Any] = json.loads(text)
-        schemas = document["components"]["schemas"]
-        for name, released in _RELEASED_NAMES.items():
-            schemas[released] = schemas.pop(name) | {"title": released.rpartition("__")[2]}
+        document = deepcopy(super().openapi())  # FastAPI keeps the original for the next request.
         _show_optional_tokens(document["paths"])
         _show_confirming(document["paths"])
         return document

@@ -25,11 +25,6 @@ class Sessions:
         self.slow = anyio.Semaphore(_SLOW_AT_ONCE)
         self.costly_pages = anyio.Semaphore(1)
 
-    @property
-    def are_in_use(self) -> bool:
-        """Whether some quick request holds a connection."""
-        return self.quick.value < _QUICK_AT_ONCE
-
     async def run(self, work: Callable[[Db], T], *, slow: bool = False) -> T:
         """For async routes, which hold no connection while they wait. Slow work cannot crowd out pages."""
         async with self.slow if slow else self.quick:
@@ -63,3 +58,13 @@ async def _open_db(request: Request) -> AsyncIterator[Db]:
 
 # Closed before the response is sent, so a slow reader holds no connection.
 DbDep = Annotated[Db, Depends(_open_db, scope="function")]
+
+
+async def _limit_costly_pages(request: Request) -> AsyncIterator[None]:
+    async with sessions(request).costly_pages:
+        yield
+
+
+# The `dependencies` of a page that is costly to draw. Python runs one thread at a time, so drawing several at
+# once would finish none sooner, and would slow polls and uploads. A page waits before it takes a connection.
+ONE_AT_A_TIME = (Depends(_limit_costly_pages, scope="function"),)

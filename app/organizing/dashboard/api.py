@@ -13,7 +13,7 @@ from maskboard.app.web.paging import Items, PagingDep
 from maskboard.app.web.paths import CHALLENGE, SUBMISSION
 from maskboard.app.web.sessions import DbDep
 
-router = APIRouter()
+router = APIRouter(tags=["Dashboard"])
 DealtWith = Annotated[bool, Query(description="List those that are dealt with, in place of the open ones.")]
 
 
@@ -35,31 +35,31 @@ FlagsDep = Annotated[list[FlagOut], Depends(_flags)]
 FailuresDep = Annotated[list[FailureOut], Depends(_failures)]
 
 
-@router.get(CHALLENGE + "/dashboard", tags=["Dashboard"])
+@router.get(CHALLENGE + "/dashboard")
 def get_dashboard(db: DbDep, viewer: OrganizerViewer) -> DashboardOut:
     """The queue, the workers, submissions by day, and what needs an organizer."""
     return service.dashboard(db, viewer.challenge)
 
 
-@router.get(CHALLENGE + "/failures", tags=["Dashboard"])
+@router.get(CHALLENGE + "/failures")
 async def list_failures(listed: FailuresDep, paging: PagingDep) -> Items[FailureOut]:
     """Runs that the server gave up on, with their cause. Newest first."""
     return paging.items(listed)
 
 
-@router.get(CHALLENGE + "/flags", tags=["Dashboard"])
+@router.get(CHALLENGE + "/flags")
 async def list_flags(listed: FlagsDep, paging: PagingDep) -> Items[FlagOut]:
     """Perfect scores, and the same masks or file from several teams. Newest first."""
     return paging.items(listed)
 
 
-@router.post(CHALLENGE + "/reviews", tags=["Dashboard"], status_code=204)
+@router.post(CHALLENGE + "/reviews", status_code=204)
 def review_case(db: DbDep, viewer: OrganizerViewer, decision: CaseDecision) -> None:
     """Mark a flag or a failure as dealt with. A flag reopens by itself when another submission joins it."""
     reviewing.decide(db, viewer, decision)
 
 
-@router.post(SUBMISSION + "/retry", tags=["Dashboard"])
+@router.post(SUBMISSION + "/retry")
 def retry_submission(db: DbDep, own: OwnSubmission) -> SubmissionOut:
     """Score a failed submission again. For organizers. One that was refunded needs a free attempt."""
     submission, viewer = own

@@ -17,7 +17,7 @@ from maskboard.app.teams.dependencies import OrganizerViewer, PhaseDep
 from maskboard.app.teams.viewers import Viewer
 from maskboard.app.web.pages import Page, page_router
 from maskboard.app.web.paths import PHASE, SUBMISSION
-from maskboard.app.web.turns import ONE_AT_A_TIME
+from maskboard.app.web.sessions import ONE_AT_A_TIME
 
 router = page_router()
 

@@ -25,8 +25,7 @@ from maskboard.app.web.pages import Page
 from maskboard.app.web.paging import Paging
 from maskboard.app.web.paths import PHASE
 from maskboard.app.web.rendering import environment
-from maskboard.app.web.sessions import DbDep
-from maskboard.app.web.turns import ONE_AT_A_TIME
+from maskboard.app.web.sessions import ONE_AT_A_TIME, DbDep
 from maskboard.scoring.reporting.charts import Chart
 
 router = APIRouter(include_in_schema=False)
