@@ -58,13 +58,19 @@ class PhaseQuestion(BaseModel):
 class QuestionSpec(Input, PhaseQuestion):
     """A question as organizers write it, with its defaults and limits."""
 
-    key: Slug
-    text: Annotated[Line, StringConstraints(min_length=1, max_length=500)]
-    type: AnswerType = AnswerType.TEXT
-    choices: list[Title] = Field([], max_length=MAX_CHOICES, validate_default=True)
-    required: bool = False
-    on_board: bool = False
-    heading: Annotated[Line, StringConstraints(max_length=40)] = ""
+    key: Slug = Field(description="Names the answer in commands, filters and exports.")
+    text: Annotated[Line, StringConstraints(min_length=1, max_length=500)] = Field(
+        description="The question, in up to 500 characters."
+    )
+    type: AnswerType = Field(AnswerType.TEXT, description="The kind of answer.")
+    choices: list[Title] = Field(
+        [], max_length=MAX_CHOICES, validate_default=True, description="Up to 50, for a `choice`."
+    )
+    required: bool = Field(False, description="Whether a team owes the answer.")
+    on_board: bool = Field(False, description="Whether the board shows the answer.")
+    heading: Annotated[Line, StringConstraints(max_length=40)] = Field(
+        "", description="Its column's heading. Empty: the key."
+    )
 
     @field_validator("choices")
     @classmethod

@@ -86,14 +86,19 @@ class AttributesSpec(Input):
 
 
 class TruthSpec(Input):
-    path: Line | None = None
+    path: Line | None = Field(
+        None, description="The benchmark's download, as a folder or a zip, absolute or relative to this file."
+    )
     digest: Line | None = Field(
         None, description="Instead of a path: a truth that this server already holds."
     )
-    set: ShortName | None = None
-    resolution: ShortName = "480p"
-    public: bool = False
-    attributes: Line | AttributesSpec | None = Field(None, description="The path of a db_info.yaml.")
+    set: ShortName | None = Field(None, description="The split. Unset: the only one, or validation.")
+    resolution: ShortName = Field("480p", description="The folder under DAVIS's `Annotations`.")
+    public: bool = Field(False, description="Whether teams have this truth anyway.")
+    attributes: Line | AttributesSpec | None = Field(
+        None,
+        description="The path of a `db_info.yaml`, or `sequences` and `stability_sequences` as exported.",
+    )
 
     @field_validator("attributes", mode="before")
     @classmethod
@@ -117,23 +122,29 @@ class TruthSpec(Input):
 
 class PhaseSettings(Input):
     title: Title
-    opens_at: Moment | None = None
-    closes_at: Moment | None = None
-    max_submissions: Count | None = None
-    max_per_day: Count | None = None
-    scores: ScoreVisibility = ScoreVisibility.PUBLIC
-    reveal_at: Moment | None = None
-    detail: Detail = Detail.GLOBAL
-    decimals: Decimals = 3
-    ranking: Ranking = Ranking.BEST
-    registration: Registration = Registration.OPEN
-    questions: Questions = Field([])
-    report: ReportRule = ReportRule.NONE
-    report_due_at: Moment | None = None
-    max_interactions: int = Field(8, ge=1, le=100)
-    seconds_per_object: float = Field(30, gt=0, le=3600)
-    network_allowance: float = Field(2, ge=0, le=3600)
-    allow_shared_truth: bool = False
+    opens_at: Moment | None = Field(None, description="When uploads begin.")
+    closes_at: Moment | None = Field(None, description="The deadline.")
+    max_submissions: Count | None = Field(None, description="A team's attempts in all.")
+    max_per_day: Count | None = Field(None, description="A team's attempts in a UTC day.")
+    scores: ScoreVisibility = Field(ScoreVisibility.PUBLIC, description="Who sees scores before the reveal.")
+    reveal_at: Moment | None = Field(None, description="When the scores become public.")
+    detail: Detail = Field(Detail.GLOBAL, description="What a team sees of its own result.")
+    decimals: Decimals = Field(3, description="The fraction's decimals, as shown and ranked.")
+    ranking: Ranking = Field(Ranking.BEST, description="Which submission is a team's entry.")
+    registration: Registration = Field(Registration.OPEN, description="Which teams may take part.")
+    questions: Questions = Field([], description="Up to 20, asked about each submission.")
+    report: ReportRule = Field(ReportRule.NONE, description="Whether each team sends a PDF.")
+    report_due_at: Moment | None = Field(None, description="The report's own deadline.")
+    max_interactions: int = Field(8, ge=1, le=100, description="An interactive sample's turns, up to 100.")
+    seconds_per_object: float = Field(
+        30, gt=0, le=3600, description="The time for an object in each interaction."
+    )
+    network_allowance: float = Field(
+        2, ge=0, le=3600, description="Seconds taken off an interaction's observed time."
+    )
+    allow_shared_truth: bool = Field(
+        False, description="Whether it may share sequences with a phase that tells less."
+    )
 
     @field_validator("closes_at")
     @classmethod
@@ -164,7 +175,7 @@ class PhaseSpec(PhaseSettings):
 
 class TrackSpec(TrackSettings):
     slug: ShortName
-    phases: list[PhaseSpec] = Field([], max_length=MAX_PHASES)
+    phases: list[PhaseSpec] = Field([], max_length=MAX_PHASES, description="Up to 50, in order.")
 
     @field_validator("phases")
     @classmethod
@@ -175,14 +186,14 @@ class TrackSpec(TrackSettings):
 
 class ChallengeSettings(Input):
     title: Title
-    description: Markdown = ""
-    data: Markdown = ""
-    rules: Markdown = ""
-    terms: Markdown = ""
+    description: Markdown = Field("", description="The Overview page, in Markdown.")
+    data: Markdown = Field("", description="The Data page.")
+    rules: Markdown = Field("", description="The Rules page.")
+    terms: Markdown = Field("", description="What each participant accepts before submitting.")
     logo: ImagePath | None = Field(None, description="The name of one of the challenge's images.")
-    registration: Registration = Registration.OPEN
-    max_team_size: Count | None = None
-    require_verified_email: bool = False
+    registration: Registration = Field(Registration.OPEN, description="Who may create a team.")
+    max_team_size: Count | None = Field(None, description="The most members of a team.")
+    require_verified_email: bool = Field(False, description="Whether participants need a verified address.")
 
     @field_validator("description", "data", "rules", "terms", mode="before")
     @classmethod
@@ -192,9 +203,11 @@ class ChallengeSettings(Input):
 
 class ChallengeSpec(ChallengeSettings):
     slug: ShortName
-    tracks: list[TrackSpec] = Field([], max_length=MAX_TRACKS)
-    pages: list[PageSpec] = Field([], max_length=MAX_PAGES)
-    images: dict[ImageName, ImageDigest] = Field({}, max_length=MAX_IMAGES)
+    tracks: list[TrackSpec] = Field([], max_length=MAX_TRACKS, description="Up to 50, in order.")
+    pages: list[PageSpec] = Field([], max_length=MAX_PAGES, description="Up to 20 further pages.")
+    images: dict[ImageName, ImageDigest] = Field(
+        {}, max_length=MAX_IMAGES, description="Each image's name and digest, as exported."
+    )
 
     @field_validator("pages")
     @classmethod

@@ -31,13 +31,15 @@ RankBy = Annotated[Line | None, Field(description="The column that ranks. null: 
 
 class TrackSettings(Input):
     title: Title
-    protocol: Protocol
-    stability: bool = False
+    protocol: Protocol = Field(description="One that `maskboard protocols` lists.")
+    stability: bool = Field(False, description="Whether to measure T too, on `single-object`.")
     scored_frames: ScoredFrames = "inner"
     objects: Objects = "first-frame"
     columns: ColumnNames = None
     rank_by: RankBy = None
-    scale: Scale = Scale.FRACTION
+    scale: Scale = Field(
+        Scale.FRACTION, description="Whether people see 0.862 or 86.2. JSON and CSV stay fractions."
+    )
 
     @property
     def benchmark(self) -> Benchmark:

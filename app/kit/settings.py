@@ -1,4 +1,4 @@
-"""Settings, from MASKBOARD_* environment variables. docs/deployment.md explains each."""
+"""Settings, from MASKBOARD_* environment variables. `make docs` lists them in the manual."""
 
 from dataclasses import fields
 from pathlib import Path
@@ -17,51 +17,78 @@ class Settings(BaseSettings):
         env_prefix="MASKBOARD_", env_ignore_empty=True, frozen=True, hide_input_in_errors=True
     )
 
-    data_dir: Path = Path("maskboard-data")
-    database_url: str | None = None
-    broker_url: str | None = None
-    storage_url: str | None = None
+    data_dir: Path = Field(Path("maskboard-data"), description="This machine's folder.")
+    database_url: str | None = Field(
+        None, description="A `postgresql://` or `sqlite:///` URL. Unset: embedded."
+    )
+    broker_url: str | None = Field(None, description="A `redis://` or `rediss://` URL. Unset: embedded.")
+    storage_url: str | None = Field(
+        None, description="`s3://BUCKET/PREFIX`, or a shared folder. Unset: embedded."
+    )
 
-    public_url: str | None = Field(None, pattern=r"^https?://[^/\s]+/?$")
-    trusted_proxies: str = "127.0.0.1,::1"
-    smtp_url: str | None = Field(None, pattern=r"^smtp(s|\+starttls)?://")
-    mail_from: str | None = None
-    metrics_token: str | None = None
-    privacy_notice: str | None = None
-    contact: str | None = None
+    public_url: str | None = Field(
+        None, pattern=r"^https?://[^/\s]+/?$", description="The address that users type."
+    )
+    trusted_proxies: str = Field(
+        "127.0.0.1,::1", description="Addresses or networks whose `X-Forwarded-*` headers are believed."
+    )
+    smtp_url: str | None = Field(
+        None, pattern=r"^smtp(s|\+starttls)?://", description="The mail server. Unset, no mail is sent."
+    )
+    mail_from: str | None = Field(None, description="The sender. Unset: `maskboard@` the public URL's host.")
+    metrics_token: str | None = Field(None, description="A bearer token that opens only `/metrics`.")
+    privacy_notice: str | None = Field(None, description="Markdown for the top of `/privacy`.")
+    contact: str | None = Field(None, description="Whom users ask about their data.")
 
-    password_signup: bool = True
-    require_second_factor: bool = False
-    oidc_issuer: str | None = None
-    oidc_client_id: str | None = Field(None, validate_default=True)
-    oidc_client_secret: str | None = None
-    oidc_name: str | None = None
+    password_signup: bool = Field(True, description="Whether anyone may sign up with a password.")
+    require_second_factor: bool = Field(False, description="Whether admins and organizers need one.")
+    oidc_issuer: str | None = Field(None, description="The provider for single sign-on.")
+    oidc_client_id: str | None = Field(
+        None, validate_default=True, description="This server's id at the provider."
+    )
+    oidc_client_secret: str | None = Field(None, description="This server's secret there.")
+    oidc_name: str | None = Field(None, description="What pages call the provider.")
 
-    lease_seconds: float = Field(30, gt=0, le=60)
-    scoring_seconds: PositiveFloat = 900
-    scoring_memory_bytes: PositiveInt = 2 * 2**30
-    scoring_threads: PositiveInt | None = None
-    cache_bytes: PositiveInt = 10 * 2**30
+    lease_seconds: float = Field(
+        30, gt=0, le=60, description="How long a silent worker keeps a run, up to 60."
+    )
+    scoring_seconds: PositiveFloat = Field(900, description="The time limit of a run.")
+    scoring_memory_bytes: PositiveInt = Field(2 * 2**30, description="The memory limit of a run.")
+    scoring_threads: PositiveInt | None = Field(
+        None, description="Threads for a run. Unset: one a core, up to 8."
+    )
+    cache_bytes: PositiveInt = Field(10 * 2**30, description="The bound on `cache/`.")
 
-    max_upload_bytes: PositiveInt = Limits.max_upload_bytes
-    max_entries: PositiveInt = Limits.max_entries
-    max_unpacked_bytes: PositiveInt = Limits.max_unpacked_bytes
-    max_frame_bytes: PositiveInt = Limits.max_frame_bytes
-    max_frame_pixels: PositiveInt = Limits.max_frame_pixels
-    max_truth_bytes: PositiveInt = 16 * 2**30
-    max_report_bytes: PositiveInt = 20 * 2**20
-    team_storage_bytes: PositiveInt = 256 * 2**30
-    upload_idle_seconds: PositiveFloat = 60
-    upload_expiry_seconds: float = Field(24 * 3600, gt=0, le=365 * 24 * 3600)
-    uploads_per_user: PositiveInt = 16
-    max_method_length: PositiveInt = 100
-    max_description_length: PositiveInt = 2000
+    max_upload_bytes: PositiveInt = Field(Limits.max_upload_bytes, description="The largest submission.")
+    max_entries: PositiveInt = Field(Limits.max_entries, description="The most files in a zip.")
+    max_unpacked_bytes: PositiveInt = Field(
+        Limits.max_unpacked_bytes, description="The most that a zip unpacks to."
+    )
+    max_frame_bytes: PositiveInt = Field(Limits.max_frame_bytes, description="The largest mask file.")
+    max_frame_pixels: PositiveInt = Field(Limits.max_frame_pixels, description="The most pixels in a mask.")
+    max_truth_bytes: PositiveInt = Field(16 * 2**30, description="The largest uploaded truth.")
+    max_report_bytes: PositiveInt = Field(20 * 2**20, description="The largest PDF report.")
+    team_storage_bytes: PositiveInt = Field(256 * 2**30, description="What a team may keep in a challenge.")
+    upload_idle_seconds: PositiveFloat = Field(60, description="How long a silent upload stays connected.")
+    upload_expiry_seconds: float = Field(
+        24 * 3600,
+        gt=0,
+        le=365 * 24 * 3600,
+        description="How long an unfinished upload is kept after its last part.",
+    )
+    uploads_per_user: PositiveInt = Field(16, description="Uploads at once to one web process.")
+    max_method_length: PositiveInt = Field(100, description="Characters in a method's name.")
+    max_description_length: PositiveInt = Field(2000, description="Characters in its description.")
 
-    login_failures_per_account: PositiveInt = 10
-    login_failures_per_address: PositiveInt = 300
-    signups_per_address: PositiveInt = 100
-    invalid_uploads_per_team: PositiveInt = 30
-    overruns_per_team: PositiveInt = 3
+    login_failures_per_account: PositiveInt = Field(10, description="Failed log-ins in 15 minutes.")
+    login_failures_per_address: PositiveInt = Field(
+        300, description="Failed log-ins in 15 minutes, and as many unfinished sign-ons."
+    )
+    signups_per_address: PositiveInt = Field(
+        100, description="Sign-ups in an hour, and as many requests for a mailed link."
+    )
+    invalid_uploads_per_team: PositiveInt = Field(30, description="Invalid uploads in 10 minutes.")
+    overruns_per_team: PositiveInt = Field(3, description="Runs past the time or memory limit in 24 hours.")
 
     @field_validator("data_dir")
     @classmethod

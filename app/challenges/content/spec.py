@@ -32,7 +32,7 @@ ImageDigest = Annotated[str, StringConstraints(pattern="^[0-9a-f]{64}$")]
 
 class PageSettings(Input):
     title: Title
-    text: Markdown = ""
+    text: Markdown = Field("", description="The page, in Markdown.")
 
     @field_validator("text", mode="before")
     @classmethod
