@@ -9,7 +9,7 @@ from maskboard.app.web.prose import file_name, image_addresses, relative_path, u
 _LONGEST_QUOTE = 80
 
 
-def face_faults(challenge: Challenge) -> list[str]:
+def content_faults(challenge: Challenge) -> list[str]:
     faults = []
     if challenge.logo and not challenge.logo_url:
         faults.append(f"Upload the logo, {challenge.logo}.")

@@ -14,11 +14,11 @@ from maskboard.scoring.truth.manifest import Manifest
 
 def challenges(db: Db, user: User | None) -> Select[Challenge]:
     with_phases = selectinload(Challenge.tracks).selectinload(Track.phases)
-    with_face = selectinload(Challenge.pages), selectinload(Challenge.images)
+    with_content = selectinload(Challenge.pages), selectinload(Challenge.images)
     return (
         select(Challenge)
         .where(visible_to(db, user))
-        .options(with_phases, *with_face)
+        .options(with_phases, *with_content)
         .order_by(Challenge.id.desc())
     )
 

@@ -1,6 +1,4 @@
-from typing import Any
-
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, Field
 
 from maskboard.app.challenges.schemas import ChallengeOut, PhaseOut
 from maskboard.app.challenges.spec import (
@@ -11,24 +9,11 @@ from maskboard.app.challenges.spec import (
 )
 from maskboard.app.challenges.track_spec import ColumnNames, Objects, RankBy, ScoredFrames, TrackSettings
 from maskboard.app.kit.text import Input, Name, Title
+from maskboard.app.organizing.forms import Changes
 from maskboard.app.organizing.template import EMPTY, TEMPLATES, TemplateName
 from maskboard.app.submissions.schemas import FindingOut
 from maskboard.scoring.benchmark.scale import Scale
 from maskboard.scoring.protocols import DEFAULT_PROTOCOL, Protocol
-
-
-def _without_defaults(schema: dict[str, Any]) -> None:
-    for field in schema["properties"].values():
-        field.pop("default", None)
-
-
-class Changes(Input):
-    """Only the keys that are sent change. No default is shown, or a generated client would send it."""
-
-    model_config = ConfigDict(json_schema_extra=_without_defaults)
-
-    def onto(self, current: dict[str, Any]) -> dict[str, Any]:
-        return current | self.model_dump(exclude_unset=True)
 
 
 class ChallengeChanges(Changes, ChallengeSettings):

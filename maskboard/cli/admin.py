@@ -10,7 +10,7 @@ from maskboard.app.accounts.models import CredentialKind
 from maskboard.app.accounts.schemas import NewToken
 from maskboard.app.accounts.service import get_user
 from maskboard.app.challenges.access import get_challenge
-from maskboard.app.challenges.broken_links import face_faults
+from maskboard.app.challenges.broken_links import content_faults
 from maskboard.app.challenges.challenge_file import write_challenge_file
 from maskboard.app.kit.text import Name
 from maskboard.app.organizing.preview import Preview
@@ -45,7 +45,7 @@ def apply(file: Path, dry_run: bool, yes: bool) -> None:
             return
         applied = confirmed(db, lambda: apply_file(db, file), yes=yes)
         click.echo(f"{plain(applied.title)} is published at {applied.path}")
-        for fault in face_faults(applied):
+        for fault in content_faults(applied):
             click.echo(f"  Warning: {plain(fault)}")
         for phase in applied.phases:
             if phase.truth is None:

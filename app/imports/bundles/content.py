@@ -25,7 +25,7 @@ _MAX_PAGES_READ = 5 * MAX_PAGES
 _INLINE_IMAGE = re.compile(r"data:image/(\w{1,10})[^,]{0,100};base64,(.*)", re.DOTALL)
 
 
-class FaceWriter:
+class ContentWriter:
     def __init__(self, bundle: Bundle, folder: Path, report: ConversionReport) -> None:
         self._bundle, self._folder, self._report = bundle, folder, report
         self._images: dict[bytes, str] = {}

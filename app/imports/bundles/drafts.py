@@ -22,9 +22,9 @@ from maskboard.app.imports.bundles.service import CHALLENGE_FILE, convert
 from maskboard.app.kit.backend import Db
 from maskboard.app.kit.errors import InvalidInput, NotFound
 from maskboard.app.kit.text import Input
-from maskboard.app.organizing.content.files import read_face
-from maskboard.app.organizing.settings.apply import ResolvedTruth, ResolvedTruths
-from maskboard.app.organizing.settings.service import create_draft, require_creator
+from maskboard.app.organizing.content.files import read_content
+from maskboard.app.organizing.settings.apply import ResolvedTruth, ResolvedTruths, create_draft
+from maskboard.app.organizing.settings.service import require_creator
 from maskboard.app.web.pages import parse_form
 from maskboard.app.web.sessions import sessions
 from maskboard.scoring.protocols import UPLOAD_PROTOCOLS, Protocol
@@ -69,7 +69,7 @@ def _make_draft(db: Db, user: User, file: ReceivedFile) -> ConversionOut:
         bundle.unlink()
         # The converter chose every path in this file, so they are safe to open.
         spec = parse_challenge_file((folder / CHALLENGE_FILE).read_bytes())
-        images = read_face(db, spec, folder)
+        images = read_content(db, spec, folder)
         challenge = create_draft(db, user, spec, _truths(db, spec, folder, report), images)
     lines = {section: "\n".join(lines) for section, lines in report.model_dump().items()}
     audit(db, user, challenge, _ACTION, challenge.slug, **lines)

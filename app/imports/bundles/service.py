@@ -9,7 +9,7 @@ from maskboard.app.challenges.models import Registration
 from maskboard.app.imports.bundles.codabench import read_codabench
 from maskboard.app.imports.bundles.codalab import read_codalab
 from maskboard.app.imports.bundles.competition import Competition
-from maskboard.app.imports.bundles.content import FaceWriter, one_line, paragraphs
+from maskboard.app.imports.bundles.content import ContentWriter, one_line, paragraphs
 from maskboard.app.imports.bundles.files import Bundle, UnusableBundle, open_bundle
 from maskboard.app.imports.bundles.keys import Keys
 from maskboard.app.imports.bundles.leftovers import program_paths, report_leftovers
@@ -70,7 +70,7 @@ def _challenge(
         "title": title,
         "description": paragraphs(description),
         "registration": registration.value,
-        **FaceWriter(bundle, folder, report).write(competition, logo=keys.text("image")),
+        **ContentWriter(bundle, folder, report).write(competition, logo=keys.text("image")),
         "tracks": TrackWriter(bundle, folder, report, program_paths(keys)).write(competition, benchmark),
     }
     report_leftovers(keys, report)

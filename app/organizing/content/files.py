@@ -28,7 +28,7 @@ def held_images(db: Db, spec: ChallengeSpec, *conditions: ColumnElement[bool]) -
     return [CheckedImage(name, *row) for name, digest in spec.images.items() if (row := found[digest])]
 
 
-def read_face(db: Db, spec: ChallengeSpec, folder: Path) -> list[CheckedImage]:
+def read_content(db: Db, spec: ChallengeSpec, folder: Path) -> list[CheckedImage]:
     """For the command line alone. It puts each page's file into `spec` as text, and returns the images."""
     texts = [(folder, text) for text in (spec.description, spec.data, spec.rules, spec.terms)]
     for page in spec.pages:

@@ -4,14 +4,13 @@ from fastapi import APIRouter, Request, Response
 
 from maskboard.app.accounts.dependencies import PageDep
 from maskboard.app.challenges.access import get_page
-from maskboard.app.challenges.broken_links import face_faults, text_faults
+from maskboard.app.challenges.broken_links import content_faults, text_faults
 from maskboard.app.challenges.content.images import MAX_IMAGE_BYTES
 from maskboard.app.challenges.content.models import ChallengePage
 from maskboard.app.challenges.content.spec import IMAGE_ENDINGS, NewPage
 from maskboard.app.challenges.models import Challenge
 from maskboard.app.challenges.schemas import ImageOut
-from maskboard.app.organizing.content import service as face
-from maskboard.app.organizing.forms import parse_changes
+from maskboard.app.organizing.content import service
 from maskboard.app.teams.dependencies import OrganizerViewer
 from maskboard.app.web.pages import Page, page_router, redirect_upload
 from maskboard.app.web.paths import CHALLENGE
@@ -25,7 +24,7 @@ def pages_page(page: PageDep, viewer: OrganizerViewer) -> Response:
     return page.render(
         "organizing/content/pages.html",
         viewer=viewer,
-        faults=face_faults(viewer.challenge),
+        faults=content_faults(viewer.challenge),
         images=[ImageOut.of(viewer.challenge, image) for image in viewer.challenge.images],
         endings=",".join(IMAGE_ENDINGS),
         max_bytes=MAX_IMAGE_BYTES,
@@ -35,7 +34,7 @@ def pages_page(page: PageDep, viewer: OrganizerViewer) -> Response:
 @router.post(CHALLENGE + "/pages")
 def add_page(page: PageDep, viewer: OrganizerViewer) -> Response:
     with page.attempt():
-        added = face.add_page(page.db, viewer.require_user(), viewer.challenge, page.parse(NewPage))
+        added = service.add_page(page.db, viewer.require_user(), viewer.challenge, page.parse(NewPage))
         return _show_saved(page, viewer.challenge, added)
     return pages_page(page, viewer)
 
@@ -48,8 +47,8 @@ def edit_page(page: PageDep, viewer: OrganizerViewer, slug: str) -> Response:
 @router.post(CHALLENGE + "/pages/{slug}/edit")
 def change_page(page: PageDep, viewer: OrganizerViewer, slug: str) -> Response:
     with page.attempt():
-        changes = parse_changes(face.PageChanges, page.form)
-        changed = face.change_page(page.db, viewer.require_user(), viewer.challenge, slug, changes)
+        changes = service.PageChanges.from_form(page.form)
+        changed = service.change_page(page.db, viewer.require_user(), viewer.challenge, slug, changes)
         return _show_saved(page, viewer.challenge, changed)
     if any(held.slug == slug for held in viewer.challenge.pages):
         return edit_page(page, viewer, slug)
@@ -64,7 +63,9 @@ def _show_saved(page: Page, challenge: Challenge, saved: ChallengePage) -> Respo
 @router.post(CHALLENGE + "/pages/{slug}/move")
 def move_page(page: PageDep, viewer: OrganizerViewer, slug: str) -> Response:
     with page.attempt():
-        face.change_page(page.db, viewer.require_user(), viewer.challenge, slug, page.parse(face.PageChanges))
+        service.change_page(
+            page.db, viewer.require_user(), viewer.challenge, slug, page.parse(service.PageChanges)
+        )
         return page.redirect(f"{viewer.challenge.path}/pages", "The page is moved.")
     return pages_page(page, viewer)
 
@@ -72,14 +73,14 @@ def move_page(page: PageDep, viewer: OrganizerViewer, slug: str) -> Response:
 @router.post(CHALLENGE + "/pages/{slug}/remove")
 def remove_page(page: PageDep, viewer: OrganizerViewer, slug: str) -> Response:
     with page.attempt():
-        face.remove_page(page.db, viewer.require_user(), viewer.challenge, slug)
+        service.remove_page(page.db, viewer.require_user(), viewer.challenge, slug)
         return page.redirect(f"{viewer.challenge.path}/pages", "The page is removed.")
     return pages_page(page, viewer)
 
 
 @upload_router.post(CHALLENGE + "/images")
 async def upload_image(request: Request, challenge: str) -> Response:
-    image = await face.upload_image(request, challenge)
+    image = await service.upload_image(request, challenge)
     return redirect_upload(
         request, f"/challenges/{challenge}/pages", f"Uploaded. Show it with {image.markdown}"
     )
@@ -88,18 +89,18 @@ async def upload_image(request: Request, challenge: str) -> Response:
 @router.post(CHALLENGE + "/images/{image}/remove")
 def remove_image(page: PageDep, viewer: OrganizerViewer, image: str) -> Response:
     with page.attempt():
-        face.remove_image(page.db, viewer.require_user(), viewer.challenge, image)
+        service.remove_image(page.db, viewer.require_user(), viewer.challenge, image)
         return page.redirect(f"{viewer.challenge.path}/pages", "The image is removed.")
     return pages_page(page, viewer)
 
 
 @upload_router.post(CHALLENGE + "/logo")
 async def upload_logo(request: Request, challenge: str) -> Response:
-    await face.upload_image(request, challenge, as_logo=True)
+    await service.upload_image(request, challenge, as_logo=True)
     return redirect_upload(request, f"/challenges/{challenge}/pages", "The logo is set.")
 
 
 @router.post(CHALLENGE + "/logo/remove")
 def clear_logo(page: PageDep, viewer: OrganizerViewer) -> Response:
-    face.clear_logo(page.db, viewer.require_user(), viewer.challenge)
+    service.set_logo(page.db, viewer.require_user(), viewer.challenge, None)
     return page.redirect(f"{viewer.challenge.path}/pages", "It has no logo now. The image is still listed.")

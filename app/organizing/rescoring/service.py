@@ -15,8 +15,7 @@ from maskboard.app.challenges.models import Phase, StoredTruth
 from maskboard.app.kit.backend import Db
 from maskboard.app.kit.database import utcnow
 from maskboard.app.kit.errors import Conflict
-from maskboard.app.organizing.changes import editing, require_rescorable
-from maskboard.app.organizing.disclosure.comparing import name_settings
+from maskboard.app.organizing.changes import editing, has_submissions, require_stored
 from maskboard.app.organizing.rescoring import runs
 from maskboard.app.organizing.rescoring.notices import announce_switch
 from maskboard.app.organizing.rescoring.schemas import Switch
@@ -31,7 +30,7 @@ def start(db: Db, actor: User, phase: Phase, truth: StoredTruth) -> None:
     if truth is phase.pending_truth:
         return
     if phase.pending_truth is not None:
-        abandon(db, actor, phase)
+        discard(db, actor, phase)
     phase.pending_truth = truth
     count = _enqueue(db, truth, db.scalars(runs.covered(phase).order_by(Submission.id)).all())
     audit(
@@ -40,7 +39,7 @@ def start(db: Db, actor: User, phase: Phase, truth: StoredTruth) -> None:
 
 
 def retry_failed(db: Db, actor: User, phase: Phase) -> None:
-    with editing(db, phase.challenge, phase):
+    with editing(db, phase):
         truth = _pending(phase)
         failed = db.scalars(runs.latest(phase).where(Evaluation.status == Status.FAILED))
         if count := _enqueue(db, truth, [run.submission_id for run in failed]):
@@ -48,16 +47,18 @@ def retry_failed(db: Db, actor: User, phase: Phase) -> None:
 
 
 def discard(db: Db, actor: User, phase: Phase) -> None:
-    with editing(db, phase.challenge, phase):
-        abandon(db, actor, phase)
+    with editing(db, phase):
+        audit(db, actor, phase.challenge, "rescore.discarded", phase.reference, digest=_pending(phase).digest)
+        phase.pending_truth = None
+        _cancel_runs(db, phase)
 
 
 def switch(db: Db, actor: User, phase: Phase, choice: Switch) -> None:
-    name_settings(db, "switch", *(["drop_failed"] if choice.drop_failed else []))
-    with editing(db, phase.challenge, phase):
+    with editing(db, phase, "switch", *(["drop_failed"] if choice.drop_failed else [])):
         old, new = phase.truth, _pending(phase)
         if choice.digest not in (None, new.digest):
             raise Conflict("Another truth was uploaded since that preview. Look again.", code="truth_changed")
+        require_stored(phase, new)
         counts = runs.tally(db, phase)
         if waiting := runs.waiting(counts):
             raise Conflict(
@@ -116,13 +117,6 @@ def _enqueue(db: Db, truth: StoredTruth, submission_ids: Sequence[int]) -> int:
     return len(submission_ids)
 
 
-def abandon(db: Db, actor: User, phase: Phase) -> None:
-    """Call it inside `editing`."""
-    audit(db, actor, phase.challenge, "rescore.discarded", phase.reference, digest=_pending(phase).digest)
-    phase.pending_truth = None
-    _cancel_runs(db, phase)
-
-
 def _cancel_runs(db: Db, phase: Phase) -> None:
     """A worker that is scoring one of these runs loses its lease, and its result is dropped."""
     db.execute(
@@ -135,3 +129,12 @@ def _cancel_runs(db: Db, phase: Phase) -> None:
 
 def _all(phase: Phase) -> Select[int]:
     return select(Submission.id).where(Submission.phase_id == phase.id)
+
+
+def require_rescorable(db: Db, phase: Phase) -> None:
+    if not phase.benchmark.takes_uploads and has_submissions(db, phase):
+        raise Conflict(
+            f"{phase.reference} has interactive sessions, which cannot be rescored: each scribble answered "
+            "the masks before it, by the old truth. Close this phase, and add a new one for the new truth.",
+            code="cannot_rescore",
+        )

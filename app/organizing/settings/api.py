@@ -20,7 +20,7 @@ from maskboard.app.organizing.schemas import (
     TruthOptions,
     TruthOut,
 )
-from maskboard.app.organizing.settings import organizers, service, truths, uploads, views
+from maskboard.app.organizing.settings import apply, importing, organizers, service, truths, views
 from maskboard.app.organizing.settings.dependencies import YAML, Creator, TrackDep, file_response
 from maskboard.app.teams.dependencies import OrganizerViewer, PhaseAddressDep, PhaseDep
 from maskboard.app.web.paging import Items, PagingDep
@@ -34,13 +34,13 @@ router = APIRouter(tags=["Organizing"], dependencies=[Depends(bearer)])
 @router.post("/challenges", status_code=201)
 def create_challenge(db: DbDep, user: Creator, new: NewChallenge) -> ChallengeSettingsOut:
     """Start a draft, which only its organizers can see."""
-    return views.settings(service.create(db, user, new))
+    return views.settings(apply.create(db, user, new))
 
 
 @router.post("/challenge-files", status_code=201, openapi_extra=upload_schema(ImportOptions))
 async def import_challenge(request: Request) -> ImportOut:
     """Start a draft from a challenge file. Paths are not opened; a digest must be of a truth of your own."""
-    return await uploads.new_challenge(request)
+    return await importing.receive_new(request)
 
 
 @router.get(CHALLENGE + "/file", response_class=Response, responses={200: {"content": {YAML: {}}}})
@@ -52,7 +52,7 @@ def export_challenge_file(viewer: OrganizerViewer) -> Response:
 @router.post(CHALLENGE + "/file", openapi_extra=upload_schema())
 async def apply_challenge_file(request: Request, challenge: str) -> ImportOut:
     """Make the challenge match a file, or change nothing. Tracks and phases that it lacks are removed."""
-    return await uploads.challenge_file(request, challenge)
+    return await importing.receive_for(request, challenge, importing.import_into)
 
 
 @router.get(CHALLENGE + "/settings")
@@ -162,7 +162,7 @@ def pause_phase(db: DbDep, viewer: OrganizerViewer, phase: PhaseDep) -> PhaseSet
 
 @router.post(PHASE + "/resume")
 def resume_phase(db: DbDep, viewer: OrganizerViewer, phase: PhaseDep) -> PhaseSettingsOut:
-    """Take uploads again."""
+    """Take uploads again. 409 `truth_lost` while the truth that a restore lacked is not uploaded again."""
     service.pause(db, viewer.require_user(), phase, False)
     return PhaseSettingsOut.model_validate(phase)
 
@@ -184,7 +184,7 @@ def get_truth_check(_viewer: OrganizerViewer, phase: PhaseDep) -> TruthOut:
 @router.post(PHASE + "/truth", openapi_extra=upload_schema(TruthOptions, resumable=True))
 async def upload_truth(request: Request, address: PhaseAddressDep) -> TruthOut:
     """Check a zip, and make it the phase's truth. If there are submissions, it is `pending` in a rescore."""
-    truth, _ = await uploads.truth(request, address)
+    truth, _ = await truths.receive_truth(request, address)
     return truth
 
 
@@ -192,14 +192,14 @@ async def upload_truth(request: Request, address: PhaseAddressDep) -> TruthOut:
 def change_truth(db: DbDep, viewer: OrganizerViewer, phase: PhaseDep, changes: TruthChanges) -> TruthOut:
     """Declare whether teams have this truth anyway, as with val."""
     name_settings(db, *changes.model_fields_set)
-    truths.change(db, viewer.require_user(), phase, changes)
+    truths.declare(db, viewer.require_user(), phase, changes)
     return views.truth(phase)
 
 
 @router.post(PHASE + "/truth/attributes", openapi_extra=upload_schema())
 async def upload_attributes(request: Request, address: PhaseAddressDep) -> TruthOut:
     """Tag the sequences, from a db_info.yaml."""
-    return await uploads.attributes(request, address)
+    return await truths.receive_attributes(request, address)
 
 
 @router.delete(PHASE + "/truth/attributes", status_code=204)

@@ -8,19 +8,30 @@ from pathlib import Path
 
 from sqlalchemy import ColumnElement, select
 
-from maskboard.app.accounts.models import User
+from maskboard.app.accounts.models import Organizer, User
 from maskboard.app.challenges.access import find_challenge, new_challenge
 from maskboard.app.challenges.challenge_file import MAX_FILE_BYTES, parse_challenge_file
 from maskboard.app.challenges.content.images import CheckedImage
 from maskboard.app.challenges.models import Challenge, Phase, StoredTruth, Track
-from maskboard.app.challenges.spec import AttributesSpec, ChallengeSpec, TrackSpec, TruthSpec
+from maskboard.app.challenges.spec import (
+    AttributesSpec,
+    ChallengeSpec,
+    TrackSpec,
+    TruthSpec,
+)
 from maskboard.app.challenges.truths import read_attributes, store_truth
 from maskboard.app.kit.backend import Db
 from maskboard.app.kit.database import JsonObject
 from maskboard.app.kit.errors import AppError, InvalidInput
-from maskboard.app.organizing import changes
-from maskboard.app.organizing.content import rules
-from maskboard.app.organizing.content.files import read_face
+from maskboard.app.organizing.changes import editing
+from maskboard.app.organizing.content import service as content
+from maskboard.app.organizing.content.files import read_content
+from maskboard.app.organizing.schemas import (
+    NewChallenge,
+    TruthChanges,
+)
+from maskboard.app.organizing.settings import service, truths
+from maskboard.app.organizing.template import tracks_of
 from maskboard.scoring.analysis.attributes import Attributes
 from maskboard.scoring.benchmark.base import Benchmark
 from maskboard.scoring.protocols import Protocol
@@ -38,9 +49,9 @@ ResolvedTruths = Mapping[tuple[str, str], ResolvedTruth]  # by track and phase
 
 
 def apply_file(db: Db, file: Path) -> Challenge:
-    """For the command line alone: the file may name any path on this machine."""
+    """Apply a file and publish its challenge. It may name any local path, so only commands call this."""
     spec = parse_challenge_file(_head(file))
-    images = read_face(db, spec, file.parent)
+    images = read_content(db, spec, file.parent)
 
     @cache
     def stored(path: str, benchmark: Benchmark, subset: str | None, resolution: str) -> StoredTruth:
@@ -63,16 +74,16 @@ def apply_file(db: Db, file: Path) -> Challenge:
 
     resolved = resolve_truths(spec, resolve)
     challenge = find_challenge(db, spec.slug) or new_challenge(db, spec.slug)
-    with changes.editing(db, challenge):
+    with editing(db, challenge):
         apply_spec(db, None, challenge, spec, resolved, images)
-        changes.publish(db, None, challenge)
+        service.publish(db, None, challenge, True)
     return challenge
 
 
 def with_digest(
     db: Db, digest: str, benchmark: Benchmark, *conditions: ColumnElement[bool]
 ) -> StoredTruth | None:
-    """A truth that was imported under other options would be scored by those, so it is not found."""
+    """Find a stored truth with this digest that was imported under this protocol and its options."""
     held = select(StoredTruth).where(
         StoredTruth.digest == digest,
         StoredTruth.protocol == Protocol(benchmark.name),
@@ -107,52 +118,51 @@ def apply_spec(
     resolved: ResolvedTruths,
     images: Sequence[CheckedImage],
 ) -> None:
-    """Call it inside `service.editing`."""
-    changes.configure_challenge(db, actor, challenge, spec)
-    rules.apply_pages(db, actor, challenge, spec.pages)
-    rules.put_images(db, actor, challenge, images)
+    """Make the challenge match a file that has been read. Call it inside `editing`."""
+    service.change_challenge(db, actor, challenge, spec)
+    content.apply_pages(db, actor, challenge, spec.pages)
+    content.put_images(db, actor, challenge, images)
     tracks = {track.slug: track for track in challenge.tracks}
     for position, track_spec in enumerate(spec.tracks):
         track = tracks.pop(track_spec.slug, None) or Track(slug=track_spec.slug, challenge=challenge)
         track.position = position
-        changes.configure_track(db, actor, track, track_spec)
-        _apply_phases(db, actor, track, track_spec, resolved)
+        _apply_track(db, actor, track, track_spec, resolved)
     for track in tracks.values():
-        changes.remove_track(db, actor, track)
+        service.remove_track(db, actor, track)
     challenge.tracks.sort(key=lambda track: track.position)
 
 
-def _apply_phases(
-    db: Db, actor: User | None, track: Track, spec: TrackSpec, resolved: ResolvedTruths
-) -> None:
+def _apply_track(db: Db, actor: User | None, track: Track, spec: TrackSpec, resolved: ResolvedTruths) -> None:
+    had_truth = [phase for phase in track.phases if phase.truth]
+    service.change_track(db, actor, track, spec)
     phases = {phase.slug: phase for phase in track.phases}
     for position, phase_spec in enumerate(spec.phases):
         phase = phases.pop(phase_spec.slug, None) or Phase(slug=phase_spec.slug, track=track)
         phase.position = position
-        changes.configure_phase(db, actor, phase, phase_spec)
+        service.change_phase(db, actor, phase, phase_spec)
         if phase_spec.truth:
-            _apply_truth(db, actor, phase, phase_spec.truth, resolved[track.slug, phase.slug])
+            found = resolved[track.slug, phase.slug]
+            # A block whose truth was not found must not make another one public, nor a dropped one's heir.
+            if found.truth or phase not in had_truth:
+                _apply_truth(db, actor, phase, phase_spec.truth, found)
     for phase in phases.values():
-        changes.remove_phase(db, actor, phase)
+        service.remove_phase(db, actor, phase)
     track.phases.sort(key=lambda phase: phase.position)
 
 
 def _apply_truth(
     db: Db, actor: User | None, phase: Phase, source: TruthSpec, resolved: ResolvedTruth
 ) -> None:
-    if resolved.truth is None:
-        if phase.truth is not None:
-            # The block describes a different truth, so it must not make the phase's current one public.
-            return
-    elif source.path or phase.truth is None or phase.truth.digest != resolved.truth.digest:
+    if resolved.truth and (source.path or phase.truth is None or phase.truth.digest != resolved.truth.digest):
         # A digest alone does not tell two copies apart, of which one may lack the video frames.
-        changes.set_truth(db, actor, phase, resolved.truth)
+        truths.set_truth(db, actor, phase, resolved.truth)
     attributes = None
     if isinstance(source.attributes, AttributesSpec):
         attributes = Attributes.from_json(source.attributes.model_dump()).to_json()
     elif source.attributes is not None:
         attributes = resolved.attributes or phase.attributes
-    changes.describe_truth(db, actor, phase, public=source.public, attributes=attributes)
+    truths.declare(db, actor, phase, TruthChanges(public=source.public))
+    truths.set_attributes(db, actor, phase, attributes)
 
 
 def _head(path: Path) -> bytes:
@@ -166,3 +176,19 @@ def _existing(challenge_file: Path, named: str) -> Path:
     if not path.exists():
         raise InvalidInput(f"{path} does not exist. A path is absolute, or relative to the challenge file.")
     return path
+
+
+def create(db: Db, actor: User, new: NewChallenge) -> Challenge:
+    spec = ChallengeSpec(**new.model_dump(exclude={"template"}), tracks=tracks_of(new.template))
+    return create_draft(db, actor, spec, {}, [])
+
+
+def create_draft(
+    db: Db, actor: User, spec: ChallengeSpec, resolved: ResolvedTruths, images: Sequence[CheckedImage]
+) -> Challenge:
+    service.require_creator(db, actor)
+    challenge = new_challenge(db, spec.slug)
+    challenge.organizers = [Organizer(user=actor)]
+    with editing(db, challenge):
+        apply_spec(db, actor, challenge, spec, resolved, images)
+    return challenge

@@ -4,7 +4,6 @@ from fastapi import Response
 
 from maskboard.app.accounts.dependencies import PageDep
 from maskboard.app.challenges.challenge_file import MAX_FILE_BYTES
-from maskboard.app.organizing.forms import parse_changes
 from maskboard.app.organizing.schemas import (
     ChallengeChanges,
     NewChallenge,
@@ -13,7 +12,7 @@ from maskboard.app.organizing.schemas import (
     NewTrack,
     TrackChanges,
 )
-from maskboard.app.organizing.settings import organizers, service, views
+from maskboard.app.organizing.settings import apply, organizers, service, views
 from maskboard.app.organizing.settings.dependencies import Creator, TrackDep
 from maskboard.app.organizing.template import TEMPLATES
 from maskboard.app.teams.dependencies import OrganizerViewer
@@ -38,7 +37,7 @@ def new_challenge_page(page: PageDep, _user: Creator) -> Response:
 @router.post("/new-challenge")
 def create_challenge(page: PageDep, user: Creator) -> Response:
     with page.attempt():
-        challenge = service.create(page.db, user, page.parse(NewChallenge))
+        challenge = apply.create(page.db, user, page.parse(NewChallenge))
         return page.redirect(f"{challenge.path}/settings", "Created as a draft. Only organizers can see it.")
     return new_challenge_page(page, user)
 
@@ -57,7 +56,7 @@ def settings_page(page: PageDep, viewer: OrganizerViewer) -> Response:
 @router.post(CHALLENGE + "/settings")
 def change_challenge(page: PageDep, viewer: OrganizerViewer) -> Response:
     with page.attempt():
-        changes = parse_changes(ChallengeChanges, page.form, ["require_verified_email"])
+        changes = ChallengeChanges.from_form(page.form)
         service.change_challenge(page.db, viewer.require_user(), viewer.challenge, changes)
         return page.redirect(f"{viewer.challenge.path}/settings", "Saved.")
     return settings_page(page, viewer)
@@ -120,7 +119,7 @@ def track_page(page: PageDep, viewer: OrganizerViewer, track: TrackDep) -> Respo
 @router.post(TRACK + "/settings")
 def change_track(page: PageDep, viewer: OrganizerViewer, track: TrackDep) -> Response:
     with page.attempt():
-        changes = parse_changes(TrackChanges, page.form, ["stability"])
+        changes = TrackChanges.from_form(page.form)
         had_truth = [phase for phase in track.phases if phase.truth_id]
         service.change_track(page.db, viewer.require_user(), track, changes)
         dropped = ", ".join(phase.title for phase in had_truth if phase.truth_id is None)

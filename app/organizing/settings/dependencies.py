@@ -8,6 +8,7 @@ from maskboard.app.accounts.dependencies import CurrentUser
 from maskboard.app.accounts.models import User
 from maskboard.app.challenges.challenge_file import write_challenge_file
 from maskboard.app.challenges.models import Challenge, Track
+from maskboard.app.kit.errors import NotFound
 from maskboard.app.organizing.settings import service
 from maskboard.app.teams.dependencies import OrganizerViewer
 from maskboard.app.web.sessions import DbDep
@@ -20,7 +21,10 @@ def _creator(db: DbDep, user: CurrentUser) -> User:
 
 
 def _track(viewer: OrganizerViewer, track: str) -> Track:
-    return service.get_track(viewer.challenge, track)
+    for held in viewer.challenge.tracks:
+        if held.slug == track:
+            return held
+    raise NotFound("This challenge has no such track.")
 
 
 Creator = Annotated[User, Depends(_creator)]

@@ -14,7 +14,7 @@ class _Previewed(Exception):
 
 
 def preview_file(db: Db, file: Path) -> Preview:
-    """It makes every check, and changes no challenge. A new truth is imported, but no phase gets it."""
+    """Say what applying a file would do. A new truth is checked and stored, but no phase gets it."""
     previews = []
 
     def stop(preview: Preview) -> None:

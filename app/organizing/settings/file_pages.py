@@ -11,7 +11,7 @@ from maskboard.app.kit.text import Input
 from maskboard.app.organizing.changes import reviewing
 from maskboard.app.organizing.preview import Preview
 from maskboard.app.organizing.schemas import ImportOut
-from maskboard.app.organizing.settings import importing, uploads
+from maskboard.app.organizing.settings import importing
 from maskboard.app.organizing.settings.challenge_pages import settings_page
 from maskboard.app.organizing.settings.dependencies import file_response
 from maskboard.app.teams.dependencies import OrganizerViewer
@@ -38,7 +38,7 @@ def download_file(viewer: OrganizerViewer) -> Response:
 
 @upload_router.post("/challenge-files")
 async def import_challenge(request: Request) -> Response:
-    return _after_import(request, await uploads.new_challenge(request), "Created as a draft.")
+    return _after_import(request, await importing.receive_new(request), "Created as a draft.")
 
 
 @upload_router.post(CHALLENGE + "/file")
@@ -53,7 +53,7 @@ async def apply_file(request: Request, challenge: str) -> Response:
         return _apply(Page(request, db, form), viewer)
 
     if request.headers.get("content-type", "").startswith("multipart/"):
-        return await uploads.with_challenge_file(request, challenge, preview)
+        return await importing.receive_for(request, challenge, preview)
     form = await checked_form(request)
     return await sessions(request).run(answer, slow=True)
 
@@ -69,7 +69,7 @@ def _apply(page: Page, viewer: Viewer) -> Response:
 
     with page.attempt(), reviewing(page.db, review):
         content = page.parse(PreviewedFile).content
-        outcome = importing.import_into(page.db, viewer.require_user(), viewer.challenge, content)
+        outcome = importing.import_into(page.db, viewer, content)
         return _after_import(page.request, outcome, message)
     if page.error:
         page.error.fields.clear()  # they name the file's keys, not the fields on the page

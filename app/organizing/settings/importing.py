@@ -3,12 +3,16 @@
 No path in it is ever opened, and a digest is looked up only among the sender's own challenges.
 """
 
+from collections.abc import Callable
+
+from fastapi import Request
 from sqlalchemy import or_, select
 
 from maskboard.app.accounts.models import User
+from maskboard.app.accounts.uploads import Answer, ReceivedFile, receive_file
 from maskboard.app.challenges.access import organized_by
-from maskboard.app.challenges.broken_links import face_faults
-from maskboard.app.challenges.challenge_file import parse_challenge_file
+from maskboard.app.challenges.broken_links import content_faults
+from maskboard.app.challenges.challenge_file import MAX_FILE_BYTES, parse_challenge_file
 from maskboard.app.challenges.models import Challenge, Phase, StoredTruth, Track
 from maskboard.app.challenges.schemas import ChallengeOut
 from maskboard.app.challenges.spec import ChallengeSpec, TruthSpec
@@ -16,27 +20,49 @@ from maskboard.app.kit.backend import Db
 from maskboard.app.kit.errors import InvalidInput
 from maskboard.app.organizing.changes import editing
 from maskboard.app.organizing.content.files import held_images
-from maskboard.app.organizing.schemas import ImportOut
+from maskboard.app.organizing.schemas import ImportOptions, ImportOut
 from maskboard.app.organizing.settings.apply import (
     ResolvedTruth,
     ResolvedTruths,
     apply_spec,
+    create_draft,
     resolve_truths,
     with_digest,
 )
-from maskboard.app.organizing.settings.service import create_draft
+from maskboard.app.organizing.settings.service import require_creator
+from maskboard.app.teams.viewers import Viewer, organizer_of
+from maskboard.app.web.pages import parse_form
 from maskboard.scoring.benchmark.base import Benchmark
 
 
-def import_new(db: Db, actor: User, content: bytes, slug: str | None) -> ImportOut:
-    spec = parse_challenge_file(content)
-    spec.slug = slug or spec.slug
-    resolved = _own_truths(db, actor, spec)
-    images = held_images(db, spec, organized_by(actor))
-    return _outcome(create_draft(db, actor, spec, resolved, images), spec, resolved)
+async def receive_new(request: Request) -> ImportOut:
+    """Start a draft from an uploaded challenge file."""
+
+    def store(db: Db, user: User, file: ReceivedFile) -> ImportOut:
+        require_creator(db, user)
+        slug = parse_form(ImportOptions, file.fields).slug
+        spec = parse_challenge_file(file.content.read())
+        spec.slug = slug or spec.slug
+        resolved, images = _own_truths(db, user, spec), held_images(db, spec, organized_by(user))
+        return _outcome(create_draft(db, user, spec, resolved, images), spec, resolved)
+
+    return await receive_file(request, MAX_FILE_BYTES, require_creator, store)
 
 
-def import_into(db: Db, actor: User, challenge: Challenge, content: bytes) -> ImportOut:
+async def receive_for(request: Request, slug: str, use: Callable[[Db, Viewer, bytes], Answer]) -> Answer:
+    """Take a challenge file from an organizer of the challenge `slug`, and hand it to `use`."""
+
+    def permitted(db: Db, user: User) -> Viewer:
+        return organizer_of(db, user, slug)
+
+    def store(db: Db, user: User, file: ReceivedFile) -> Answer:
+        return use(db, permitted(db, user), file.content.read())
+
+    return await receive_file(request, MAX_FILE_BYTES, permitted, store)
+
+
+def import_into(db: Db, viewer: Viewer, content: bytes) -> ImportOut:
+    actor, challenge = viewer.require_user(), viewer.challenge
     spec = parse_challenge_file(content)
     if spec.slug != challenge.slug:
         raise InvalidInput.at("file", f"The file describes {spec.slug}, but this is {challenge.slug}.")
@@ -77,7 +103,7 @@ def _outcome(challenge: Challenge, spec: ChallengeSpec, resolved: ResolvedTruths
         for page in spec.pages
         if page.file
     ]
-    notes += face_faults(challenge)
+    notes += content_faults(challenge)
     return ImportOut(
         challenge=ChallengeOut.model_validate(challenge),
         needs_truth=[phase.reference for phase in challenge.phases if phase.truth is None],

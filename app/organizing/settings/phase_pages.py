@@ -4,10 +4,9 @@ from fastapi import APIRouter, Request, Response
 
 from maskboard.app.accounts.dependencies import PageDep
 from maskboard.app.organizing.changes import has_submissions
-from maskboard.app.organizing.forms import parse_changes
 from maskboard.app.organizing.rescoring import views as rescoring
 from maskboard.app.organizing.schemas import PhaseChanges, TruthChanges
-from maskboard.app.organizing.settings import service, truths, uploads, views
+from maskboard.app.organizing.settings import service, truths, views
 from maskboard.app.submissions.models import Status
 from maskboard.app.submissions.visibility import is_revealed
 from maskboard.app.teams.dependencies import OrganizerViewer, PhaseAddress, PhaseAddressDep, PhaseDep
@@ -41,7 +40,7 @@ def settings_page(page: PageDep, viewer: OrganizerViewer, phase: PhaseDep) -> Re
 @router.post(PHASE + "/settings")
 def change_phase(page: PageDep, viewer: OrganizerViewer, phase: PhaseDep) -> Response:
     with page.attempt():
-        changes = parse_changes(PhaseChanges, page.form, ["allow_shared_truth"])
+        changes = PhaseChanges.from_form(page.form)
         service.change_phase(page.db, viewer.require_user(), phase, changes)
         return page.redirect(f"{phase.path}/settings", "Saved.")
     return settings_page(page, viewer, phase)
@@ -55,8 +54,10 @@ def pause(page: PageDep, viewer: OrganizerViewer, phase: PhaseDep) -> Response:
 
 @router.post(PHASE + "/resume")
 def resume(page: PageDep, viewer: OrganizerViewer, phase: PhaseDep) -> Response:
-    service.pause(page.db, viewer.require_user(), phase, False)
-    return page.redirect(f"{phase.path}/settings", "Resumed.")
+    with page.attempt():
+        service.pause(page.db, viewer.require_user(), phase, False)
+        return page.redirect(f"{phase.path}/settings", "Resumed.")
+    return settings_page(page, viewer, phase)
 
 
 @router.post(PHASE + "/reveal")
@@ -98,21 +99,21 @@ def truth_page(page: PageDep, viewer: OrganizerViewer, phase: PhaseDep) -> Respo
 
 @upload_router.post(PHASE + "/truth")
 async def upload_truth(request: Request, address: PhaseAddressDep) -> Response:
-    _, effect = await uploads.truth(request, address)
+    _, effect = await truths.receive_truth(request, address)
     return redirect_upload(request, _truth_path(address), _AFTER_UPLOAD[effect])
 
 
 @router.post(PHASE + "/truth/public")
 def declare_truth(page: PageDep, viewer: OrganizerViewer, phase: PhaseDep) -> Response:
     with page.attempt():
-        truths.change(page.db, viewer.require_user(), phase, page.parse(TruthChanges))
+        truths.declare(page.db, viewer.require_user(), phase, page.parse(TruthChanges))
         return page.redirect(f"{phase.path}/truth", "Saved.")
     return truth_page(page, viewer, phase)
 
 
 @upload_router.post(PHASE + "/truth/attributes")
 async def upload_attributes(request: Request, address: PhaseAddressDep) -> Response:
-    await uploads.attributes(request, address)
+    await truths.receive_attributes(request, address)
     return redirect_upload(request, _truth_path(address), "The attributes are in place.")
 
 

@@ -8,9 +8,10 @@ from fastapi import Response
 from maskboard.app.accounts.dependencies import PageDep
 from maskboard.app.challenges.models import Phase
 from maskboard.app.challenges.questions import MAX_QUESTIONS, AnswerType, PhaseQuestion, QuestionSpec
-from maskboard.app.challenges.spec import PhaseSettings, settings_of
 from maskboard.app.kit.errors import Conflict, InvalidInput, NotFound
-from maskboard.app.organizing import changes as rules
+from maskboard.app.organizing import changes
+from maskboard.app.organizing.schemas import PhaseChanges
+from maskboard.app.organizing.settings.service import change_phase
 from maskboard.app.teams.dependencies import OrganizerViewer, PhaseDep
 from maskboard.app.teams.viewers import Viewer
 from maskboard.app.web.pages import Page, page_router, parse_form
@@ -61,11 +62,11 @@ def move_question_up(page: PageDep, viewer: OrganizerViewer, phase: PhaseDep) ->
 @contextmanager
 def _changing(page: Page, viewer: Viewer, phase: Phase) -> Iterator[list[PhaseQuestion]]:
     """The list is read under the lock, so that two organizers can each add a question."""
-    with rules.editing(page.db, phase.challenge, phase):
+    with changes.editing(page.db, phase):
         questions = phase.asked
         yield questions
-        settings = settings_of(phase, PhaseSettings) | {"questions": [one.model_dump() for one in questions]}
-        rules.configure_phase(page.db, viewer.require_user(), phase, parse_form(PhaseSettings, settings))
+        changed = parse_form(PhaseChanges, {"questions": [one.model_dump() for one in questions]})
+        change_phase(page.db, viewer.require_user(), phase, changed)
 
 
 def _typed_question(page: Page) -> QuestionSpec:

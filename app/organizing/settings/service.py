@@ -1,44 +1,40 @@
-"""An organizer's changes to a challenge, its tracks and its phases: one at a time, and each committed."""
-
-from collections.abc import Sequence
-from typing import Any, TypeVar
-
-from pydantic import ValidationError
+"""Changes to a challenge, its tracks and its phases. The file, the forms and the API all call these."""
 
 from maskboard.app.accounts import codes
-from maskboard.app.accounts.models import Organizer, User
-from maskboard.app.challenges.access import new_challenge
-from maskboard.app.challenges.content.images import CheckedImage
-from maskboard.app.challenges.models import Challenge, Phase, Track
+from maskboard.app.accounts.models import User
+from maskboard.app.audit.service import audit
+from maskboard.app.challenges.models import Challenge, Detail, Phase, Track
 from maskboard.app.challenges.spec import (
     MAX_PHASES,
     MAX_TRACKS,
     ChallengeSettings,
-    ChallengeSpec,
     PhaseSettings,
-    settings_of,
 )
 from maskboard.app.challenges.track_spec import TrackSettings
 from maskboard.app.kit.backend import Db
-from maskboard.app.kit.database import Base, utcnow
-from maskboard.app.kit.errors import Conflict, Forbidden, InvalidInput, NotFound
-from maskboard.app.kit.text import Input
-from maskboard.app.organizing import changes as rules
-from maskboard.app.organizing.disclosure.comparing import name_settings
+from maskboard.app.kit.database import utcnow
+from maskboard.app.kit.errors import Conflict, Forbidden
+from maskboard.app.organizing.changes import (
+    change_row,
+    editing,
+    has_submissions,
+    next_position,
+    require_room,
+    require_stored,
+)
+from maskboard.app.organizing.forms import settings_after
 from maskboard.app.organizing.schemas import (
-    ChallengeChanges,
-    Changes,
-    NewChallenge,
     NewPhase,
     NewTrack,
     PhaseChanges,
     TrackChanges,
 )
-from maskboard.app.organizing.settings.apply import ResolvedTruths, apply_spec
-from maskboard.app.organizing.template import tracks_of
+from maskboard.app.submissions.queue import settling
+from maskboard.app.submissions.queue.settling import round_rank_scores
 from maskboard.app.submissions.visibility import is_revealed
+from maskboard.app.web.prose import file_name
 
-Settings = TypeVar("Settings", bound=Input)
+_DECIDE_THE_TRUTH = ("protocol", "scored_frames", "objects")  # A truth is imported for one choice of these.
 
 
 def require_creator(db: Db, user: User) -> User:
@@ -48,106 +44,99 @@ def require_creator(db: Db, user: User) -> User:
     return user
 
 
-def create(db: Db, actor: User, new: NewChallenge) -> Challenge:
-    spec = ChallengeSpec(**new.model_dump(exclude={"template"}), tracks=tracks_of(new.template))
-    return create_draft(db, actor, spec, {}, [])
+def change_challenge(db: Db, actor: User | None, challenge: Challenge, given: ChallengeSettings) -> None:
+    with editing(db, challenge):
+        values = settings_after(challenge, ChallengeSettings, given)
+        values["logo"] = values["logo"] and file_name(values["logo"])
+        change_row(db, actor, challenge, challenge, **values)
 
 
-def create_draft(
-    db: Db, actor: User, spec: ChallengeSpec, resolved: ResolvedTruths, images: Sequence[CheckedImage]
-) -> Challenge:
-    require_creator(db, actor)
-    challenge = new_challenge(db, spec.slug)
-    challenge.organizers = [Organizer(user=actor)]
-    with rules.editing(db, challenge):
-        apply_spec(db, actor, challenge, spec, resolved, images)
-    return challenge
-
-
-def change_challenge(db: Db, actor: User, challenge: Challenge, changes: ChallengeChanges) -> None:
-    with rules.editing(db, challenge):
-        rules.configure_challenge(db, actor, challenge, _changed(challenge, ChallengeSettings, changes))
-
-
-def publish(db: Db, actor: User, challenge: Challenge, published: bool) -> None:
-    name_settings(db, "published")
-    with rules.editing(db, challenge):
-        rules.publish(db, actor, challenge, published)
-
-
-def get_track(challenge: Challenge, slug: str) -> Track:
-    for track in challenge.tracks:
-        if track.slug == slug:
-            return track
-    raise NotFound("This challenge has no such track.")
+def publish(db: Db, actor: User | None, challenge: Challenge, published: bool) -> None:
+    with editing(db, challenge, "published"):
+        change_row(db, actor, challenge, challenge, published=published)
 
 
 def add_track(db: Db, actor: User, challenge: Challenge, new: NewTrack) -> Track:
-    with rules.editing(db, challenge):
-        position = _next_position(challenge.tracks, new.slug, "track", MAX_TRACKS)
-        track = Track(slug=new.slug, position=position, challenge=challenge)
-        rules.configure_track(db, actor, track, new)
+    with editing(db, challenge):
+        require_room([track.slug for track in challenge.tracks], new.slug, "track", MAX_TRACKS)
+        track = Track(slug=new.slug, position=next_position(challenge.tracks), challenge=challenge)
+        change_track(db, actor, track, new)
     return track
 
 
-def change_track(db: Db, actor: User, track: Track, changes: TrackChanges) -> None:
-    with rules.editing(db, track.challenge, track):
-        rules.configure_track(db, actor, track, _changed(track, TrackSettings, changes))
+def change_track(db: Db, actor: User | None, track: Track, given: TrackSettings | TrackChanges) -> None:
+    with editing(db, track):
+        values = settings_after(track, TrackSettings, given)
+        for name in _DECIDE_THE_TRUTH:
+            if track.id is not None and values[name] != getattr(track, name):
+                _drop_truths(db, actor, track, name)
+        changed = change_row(db, actor, track.challenge, track, **values)
+        for phase in track.phases:
+            if "stability" in changed:
+                settling.measure_again(db, phase)
+            if "rank_by" in changed:
+                round_rank_scores(db, phase)
 
 
-def remove_track(db: Db, actor: User, track: Track) -> None:
-    name_settings(db, "remove phase")
-    with rules.editing(db, track.challenge, track):
-        rules.remove_track(db, actor, track)
+def _drop_truths(db: Db, actor: User | None, track: Track, setting: str) -> None:
+    if any(has_submissions(db, phase) for phase in track.phases):
+        message = f"The track {track.slug} has submissions, so its {setting} cannot change. Add a new track."
+        raise Conflict(message, fields={setting: message})
+    for phase in track.phases:
+        if phase.truth is not None:
+            details = {"digest": phase.truth.digest, "changed": setting}
+            audit(db, actor, track.challenge, "phase.truth_dropped", phase.reference, **details)
+            # Only that truth was declared public. The next one is secret, so it has no scores by frame.
+            detail = Detail.GLOBAL if phase.detail == Detail.FRAMES else phase.detail
+            change_row(db, actor, track.challenge, phase, truth_is_public=False, detail=detail)
+        phase.truth = phase.pending_truth = None
+
+
+def remove_track(db: Db, actor: User | None, track: Track) -> None:
+    with editing(db, track, "remove phase"):
+        for phase in list(track.phases):
+            remove_phase(db, actor, phase)
+        audit(db, actor, track.challenge, "track.removed", track.slug)
+        track.challenge.tracks.remove(track)
 
 
 def add_phase(db: Db, actor: User, track: Track, new: NewPhase) -> Phase:
-    with rules.editing(db, track.challenge, track):
-        position = _next_position(track.phases, new.slug, "phase", MAX_PHASES)
-        phase = Phase(slug=new.slug, position=position, track=track)
-        rules.configure_phase(db, actor, phase, new)
+    with editing(db, track):
+        require_room([phase.slug for phase in track.phases], new.slug, "phase", MAX_PHASES)
+        phase = Phase(slug=new.slug, position=next_position(track.phases), track=track)
+        change_phase(db, actor, phase, new)
     return phase
 
 
-def change_phase(db: Db, actor: User, phase: Phase, changes: PhaseChanges) -> None:
-    with rules.editing(db, phase.challenge, phase):
-        rules.configure_phase(db, actor, phase, _changed(phase, PhaseSettings, changes))
+def change_phase(db: Db, actor: User | None, phase: Phase, given: PhaseSettings) -> None:
+    with editing(db, phase):
+        values = settings_after(phase, PhaseSettings, given)
+        if values["decimals"] == "full":
+            values["decimals"] = None
+        if "decimals" in change_row(db, actor, phase.challenge, phase, **values):
+            round_rank_scores(db, phase)
 
 
-def remove_phase(db: Db, actor: User, phase: Phase) -> None:
-    name_settings(db, "remove phase")
-    with rules.editing(db, phase.challenge, phase):
-        rules.remove_phase(db, actor, phase)
+def remove_phase(db: Db, actor: User | None, phase: Phase) -> None:
+    with editing(db, phase, "remove phase"):
+        if has_submissions(db, phase):
+            raise Conflict(
+                f"{phase.reference} has submissions, so it cannot be removed. "
+                "Give it a closing time instead.",
+                code="has_submissions",
+            )
+        audit(db, actor, phase.challenge, "phase.removed", phase.reference)
+        phase.track.phases.remove(phase)
 
 
 def pause(db: Db, actor: User, phase: Phase, paused: bool) -> None:
-    with rules.editing(db, phase.challenge, phase):
-        rules.pause(db, actor, phase, paused)
+    with editing(db, phase):
+        if phase.truth and not paused:
+            require_stored(phase, phase.truth)
+        change_row(db, actor, phase.challenge, phase, paused=paused)
 
 
 def reveal(db: Db, actor: User, phase: Phase) -> None:
-    with rules.editing(db, phase.challenge, phase):
+    with editing(db, phase):
         if not is_revealed(phase):
-            now = PhaseChanges(reveal_at=utcnow().replace(microsecond=0))
-            rules.configure_phase(db, actor, phase, _changed(phase, PhaseSettings, now))
-
-
-def _changed(row: Base, model: type[Settings], changes: Changes) -> Settings:
-    """Validate all the settings together, because a change can clash with one that is not changed."""
-    current: dict[str, Any] = settings_of(row, model)
-    try:
-        return model.model_validate(changes.onto(current))
-    except ValidationError as error:
-        raise InvalidInput.from_validation(error.errors()) from None
-
-
-def _next_position(siblings: Sequence[Track | Phase], slug: str, kind: str, limit: int) -> int:
-    if any(sibling.slug == slug for sibling in siblings):
-        raise _slug_taken(f"There is a {kind} {slug} already. Choose another short name.")
-    if len(siblings) >= limit:
-        raise Conflict(f"There can be at most {limit} {kind}s.")
-    return max((sibling.position + 1 for sibling in siblings), default=0)
-
-
-def _slug_taken(message: str) -> Conflict:
-    return Conflict(message, code="slug_taken", fields={"slug": message})
+            change_phase(db, actor, phase, PhaseChanges(reveal_at=utcnow().replace(microsecond=0)))

@@ -2,18 +2,31 @@
 
 import shutil
 from enum import Enum, auto
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import IO
 
+from fastapi import Request
+
 from maskboard.app.accounts.models import User
-from maskboard.app.challenges.models import Phase
+from maskboard.app.accounts.uploads import ReceivedFile, receive_file
+from maskboard.app.audit.service import audit
+from maskboard.app.challenges.models import Phase, StoredTruth
 from maskboard.app.challenges.truths import read_attributes, store_truth
 from maskboard.app.kit.backend import Db
+from maskboard.app.kit.database import JsonObject
 from maskboard.app.kit.errors import Conflict, InvalidInput
-from maskboard.app.organizing import changes as rules
+from maskboard.app.organizing.changes import change_row, editing, has_submissions
 from maskboard.app.organizing.rescoring import service as rescoring
-from maskboard.app.organizing.schemas import TruthChanges, TruthOptions
+from maskboard.app.organizing.schemas import TruthChanges, TruthOptions, TruthOut
+from maskboard.app.organizing.settings import views
+from maskboard.app.submissions.queue import settling
+from maskboard.app.submissions.receiving import receive_zip
+from maskboard.app.teams.dependencies import PhaseAddress
+from maskboard.app.web.pages import parse_form
+from maskboard.app.web.sessions import sessions
+from maskboard.scoring.analysis.attributes import MAX_BYTES as MAX_ATTRIBUTES_BYTES
 
 
 class UploadEffect(Enum):
@@ -22,8 +35,23 @@ class UploadEffect(Enum):
     RESCORING = auto()
 
 
-def upload(db: Db, actor: User, phase: Phase, content: IO[bytes], options: TruthOptions) -> UploadEffect:
-    """Takes effect at once, unless it would change a score: then it starts a rescore."""
+async def receive_truth(request: Request, address: PhaseAddress) -> tuple[TruthOut, UploadEffect]:
+    def permitted(db: Db, user: User) -> Phase:
+        phase = _organized_phase(db, user, address)
+        rescoring.require_rescorable(db, phase)
+        return phase
+
+    def store(db: Db, user: User, file: ReceivedFile) -> tuple[TruthOut, UploadEffect]:
+        phase = permitted(db, user)
+        effect = _upload(db, user, phase, file.content, parse_form(TruthOptions, file.fields))
+        return views.truth(phase), effect
+
+    max_bytes = sessions(request).backend.settings.max_truth_bytes
+    return await receive_zip(request, address, max_bytes, permitted, store)
+
+
+def _upload(db: Db, actor: User, phase: Phase, content: IO[bytes], options: TruthOptions) -> UploadEffect:
+    """Check a zip and make it the truth. If that would change a score, start a rescore instead."""
     benchmark = phase.benchmark
     db.commit()  # copying gigabytes should hold no transaction open
     with TemporaryDirectory(dir=db.settings.scratch_dir) as scratch:
@@ -31,38 +59,82 @@ def upload(db: Db, actor: User, phase: Phase, content: IO[bytes], options: Truth
         with source.open("wb") as copy:
             shutil.copyfileobj(content, copy)
         truth = store_truth(db, source, benchmark, options.set, options.resolution)
-    with rules.editing(db, phase.challenge, phase):
+    with editing(db, phase):
         if phase.benchmark != benchmark:
             raise Conflict(
                 "The track's protocol or options changed during the check of the truth. Send it again."
             )
-        if rules.needs_rescore(db, phase, truth):
+        if needs_rescore(db, phase, truth):
             rescoring.start(db, actor, phase, truth)
             return UploadEffect.RESCORING
         if phase.pending_truth is not None:  # the last upload wins
-            rescoring.abandon(db, actor, phase)
+            rescoring.discard(db, actor, phase)
         same = phase.truth is not None and phase.truth.digest == truth.digest
-        rules.set_truth(db, actor, phase, truth)
+        set_truth(db, actor, phase, truth)
         return UploadEffect.SAME_SCORES if same else UploadEffect.SET
 
 
-def change(db: Db, actor: User, phase: Phase, changes: TruthChanges) -> None:
-    with rules.editing(db, phase.challenge, phase):
-        public = changes.onto({"public": phase.truth_is_public})["public"]
-        rules.describe_truth(db, actor, phase, public=public, attributes=phase.attributes)
+async def receive_attributes(request: Request, address: PhaseAddress) -> TruthOut:
+    """Take an uploaded db_info.yaml, and tag the phase's sequences with it."""
+
+    def store(db: Db, user: User, file: ReceivedFile) -> TruthOut:
+        phase = permitted(db, user)
+        attributes = read_attributes(file.content.read())
+        with editing(db, phase):
+            truths = [truth for truth in (phase.truth, phase.pending_truth) if truth]
+            names = {sequence["name"] for truth in truths for sequence in truth.summary["sequences"]}
+            if names and names.isdisjoint([*attributes["sequences"], *attributes["stability_sequences"]]):
+                message = f"The attributes file tags none of this truth's sequences, such as {min(names)}."
+                raise InvalidInput(message, code="bad_attributes", fields={"file": message})
+            set_attributes(db, user, phase, attributes)
+        return views.truth(phase)
+
+    permitted = partial(_organized_phase, address=address)
+    return await receive_file(request, MAX_ATTRIBUTES_BYTES, permitted, store)
 
 
-def set_attributes(db: Db, actor: User, phase: Phase, content: bytes | None) -> None:
-    """From a db_info.yaml. None clears them."""
-    attributes = None if content is None else read_attributes(content)
-    with rules.editing(db, phase.challenge, phase):
-        truths = [truth for truth in (phase.truth, phase.pending_truth) if truth]
-        names = {sequence["name"] for truth in truths for sequence in truth.summary["sequences"]}
-        if (
-            attributes
-            and names
-            and names.isdisjoint([*attributes["sequences"], *attributes["stability_sequences"]])
-        ):
-            message = f"The attributes file tags none of this truth's sequences, such as {min(names)}."
-            raise InvalidInput(message, code="bad_attributes", fields={"file": message})
-        rules.describe_truth(db, actor, phase, public=phase.truth_is_public, attributes=attributes)
+def set_truth(db: Db, actor: User | None, phase: Phase, truth: StoredTruth) -> None:
+    """Give a phase a truth that changes no score. Call it inside `editing`."""
+    if truth is phase.truth:
+        return
+    if needs_rescore(db, phase, truth):
+        rescoring.require_rescorable(db, phase)
+        raise Conflict(
+            f"{phase.reference} has submissions, so its truth changes only through a rescore. Upload the new "
+            f"truth at {phase.path}/truth on the server, preview the ranks, and switch. Nothing was changed.",
+            code="rescore_needed",
+        )
+    phase.truth = truth
+    audit(db, actor, phase.challenge, "phase.truth_set", phase.reference, digest=truth.digest)
+
+
+def needs_rescore(db: Db, phase: Phase, truth: StoredTruth) -> bool:
+    # A phase without a truth can hold only imported results.
+    return phase.truth is not None and truth.digest != phase.truth.digest and has_submissions(db, phase)
+
+
+def declare(db: Db, actor: User | None, phase: Phase, changes: TruthChanges) -> None:
+    """Record whether teams have the phase's truth anyway."""
+    with editing(db, phase):
+        if "public" in changes.model_fields_set:
+            change_row(db, actor, phase.challenge, phase, truth_is_public=changes.public)
+
+
+def set_attributes(db: Db, actor: User | None, phase: Phase, attributes: JsonObject | None) -> None:
+    with editing(db, phase):
+        if attributes == phase.attributes:
+            return
+        before, after = (
+            given["stability_sequences"] if given else None for given in (phase.attributes, attributes)
+        )
+        phase.attributes = attributes
+        tagged = len(attributes["sequences"]) if attributes else None
+        audit(db, actor, phase.challenge, "phase.attributes_set", phase.reference, sequences=tagged)
+        if before != after:
+            settling.measure_again(db, phase)
+
+
+def _organized_phase(db: Db, user: User, address: PhaseAddress) -> Phase:
+    phase, viewer = address.look_up(db, user)
+    viewer.require_organizer()
+    return phase

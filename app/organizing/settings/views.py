@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from fastapi import Request
 
-from maskboard.app.challenges.broken_links import face_faults
+from maskboard.app.challenges.broken_links import content_faults
 from maskboard.app.challenges.models import Challenge, Phase, ScoreVisibility, StoredTruth
 from maskboard.app.challenges.outlines import Outline, outline_of, sequence_sizes
 from maskboard.app.challenges.spec import AttributesSpec
@@ -33,7 +33,7 @@ def missing(challenge: Challenge) -> list[StepOut]:
 def _missing(challenge: Challenge) -> Iterator[tuple[str, str, str]]:
     if not challenge.description:
         yield "no_overview", "Write the overview", f"{challenge.path}/settings#description"
-    for fault in face_faults(challenge):
+    for fault in content_faults(challenge):
         yield "page_fault", fault.removesuffix("."), f"{challenge.path}/pages"
     if not challenge.tracks:
         yield "no_tracks", "Add a track", f"{challenge.path}/tracks"

@@ -40,8 +40,8 @@ def embedded(tmp_path):
 @pytest.fixture
 def team(site):
     (site.settings.data_dir / "logo.png").write_bytes(picture())
-    face = {"logo": "logo.png", "pages": [{"title": "Prizes", "text": "Fame."}]}
-    site.apply(decimals="full", challenge={"title": "映像 \U0001f3ac", "description": "two\nlines"} | face)
+    content = {"logo": "logo.png", "pages": [{"title": "Prizes", "text": "Fame."}]}
+    site.apply(decimals="full", challenge={"title": "映像 \U0001f3ac", "description": "two\nlines"} | content)
     assert site.anonymous.get("/challenges/davis")["logo_url"]
     person = site.user("équipe")
     person.submit(method="ميثود")

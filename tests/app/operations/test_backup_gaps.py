@@ -162,6 +162,10 @@ def test_a_lost_truth_pauses_its_phase_and_is_mended_by_an_upload(scene):
         digest = scene.restored.phase(db).truth.digest
     with pytest.raises(InvalidInput, match="holds no truth with that digest"):
         scene.restored.apply(challenge={"slug": "other"}, truth={"path": None, "digest": digest})
+    for step in ("resume", "rescore/switch"):
+        refused = organizer.api.post(f"{PHASE}/{step}")
+        assert (refused.status_code, refused.json()["code"]) == (409, "truth_lost")
+    assert team.get(PHASE)["state"] == "paused"
     send_truth(organizer, samples.truth().read_bytes(), set="val").raise_for_status()
     organizer.api.post(f"{PHASE}/resume").raise_for_status()
     assert worst_frame(team, scene.entry).status_code == 200

@@ -1,4 +1,4 @@
-"""An organizer gives a challenge its face, and shows its leaderboard on another site."""
+"""An organizer gives a challenge its pages, and shows its leaderboard on another site."""
 
 import threading
 from contextlib import contextmanager

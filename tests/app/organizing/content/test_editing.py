@@ -7,7 +7,7 @@ import zipfile
 import pytest
 
 from maskboard.app.challenges.content import images
-from maskboard.app.organizing.content import rules
+from maskboard.app.organizing.content import service
 from tests.support.pages import words
 from tests.support.pictures import picture
 
@@ -104,7 +104,7 @@ def test_what_is_not_a_bounded_image_is_refused(organizer, monkeypatch):
     ]:
         answer = upload(organizer, name, content)
         assert (answer.status_code, cause in answer.json()["detail"]) == (status, True), cause
-    monkeypatch.setattr(rules, "MAX_BYTES_IN_ALL", len(picture()))
+    monkeypatch.setattr(service, "MAX_BYTES_IN_ALL", len(picture()))
     assert upload(organizer, "a.png", picture()).status_code == 201
     assert upload(organizer, "b.png", picture()).json()["code"] == "too_many_images"
     assert [image["name"] for image in organizer.get(f"{DAVIS}/images")["items"]] == ["a.png"]

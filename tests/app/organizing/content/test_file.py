@@ -10,7 +10,7 @@ from maskboard.app.organizing.settings.dry_run import preview_file
 from tests.support.pictures import picture
 
 DAVIS = "/challenges/davis"
-FACE = {
+CONTENT = {
     "logo": "art/Our logo.jpg",
     "description": "![Teaser](art/teaser.png)",
     "pages": [
@@ -47,7 +47,7 @@ def send(person, path, document, **fields):
 
 
 def test_a_file_brings_its_logo_pages_and_images(site, folder):
-    site.apply(challenge=FACE)
+    site.apply(challenge=CONTENT)
     challenge, visitor = site.anonymous.get(DAVIS), site.anonymous.browser
     assert [page["slug"] for page in challenge["pages"]] == ["evaluation-metrics", "page", "page-2"]
     assert challenge["pages"][0]["text"] == "# J\n\n![Overlap](img/the%20fig.png) $x^2$"
@@ -61,12 +61,12 @@ def test_a_file_brings_its_logo_pages_and_images(site, folder):
     assert visitor.get(f"{DAVIS}/images/the%20fig.png").content == picture(colour="blue")
 
     before = events(site)
-    site.apply(challenge=FACE)
+    site.apply(challenge=CONTENT)
     assert events(site) == before
 
 
 def test_an_export_copies_the_images_for_their_organizer_alone(site, folder):
-    site.apply(challenge=FACE)
+    site.apply(challenge=CONTENT)
     admin, stranger = site.user("admin", is_admin=True), site.user("stranger", may_create_challenges=True)
     exported = yaml.safe_load(admin.api.get(f"{DAVIS}/file").text)
     before = events(site)
@@ -81,12 +81,12 @@ def test_an_export_copies_the_images_for_their_organizer_alone(site, folder):
 
 
 def test_no_path_is_opened_for_an_uploaded_file_and_nothing_is_lost(site, folder):
-    site.apply(challenge=FACE)
+    site.apply(challenge=CONTENT)
     organizer = site.organizer()
     (folder / "secret.md").write_text("Secret")
     (folder / "secret.png").write_bytes(picture())
     pages = [
-        {"title": title, "file": str(folder / "secret.md")} for title in (FACE["pages"][0]["title"], "New")
+        {"title": title, "file": str(folder / "secret.md")} for title in (CONTENT["pages"][0]["title"], "New")
     ]
     document = {"slug": "davis", "title": "D", "logo": str(folder / "secret.png"), "pages": pages}
     outcome = send(organizer, f"{DAVIS}/file?confirm=true", document)  # It lacks two pages and the track.
@@ -108,10 +108,12 @@ def test_a_text_takes_no_image_from_outside_the_folder_and_the_organizer_is_told
 
 
 def test_the_preview_names_pages_and_images(site, folder):
-    site.apply(challenge=FACE)
+    site.apply(challenge=CONTENT)
     (folder / "art/teaser.png").write_bytes(picture(colour="green"))
-    pages = [{"title": "奖项", "text": "Money."}, FACE["pages"][0], {"title": "FAQ", "text": "Ask."}]
-    file = site.samples.challenge_file(folder / "next.yaml", challenge=FACE | {"pages": pages, "logo": None})
+    pages = [{"title": "奖项", "text": "Money."}, CONTENT["pages"][0], {"title": "FAQ", "text": "Ask."}]
+    file = site.samples.challenge_file(
+        folder / "next.yaml", challenge=CONTENT | {"pages": pages, "logo": None}
+    )
     with site.db() as db:
         changes = preview_file(db, file).changes
     assert changes["Removed"] == ["The page davis/pages/page-2"]

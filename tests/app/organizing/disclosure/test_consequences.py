@@ -179,6 +179,21 @@ def test_a_public_truth_replaced(site, samples, rescores):
     assert organizer.get(f"{PHASE}/truth") != before
 
 
+@pytest.mark.parametrize("by_file", [False, True])
+def test_the_truth_after_a_dropped_public_one_is_secret(site, samples, by_file):
+    site.apply(truth={"public": True}, detail="global" if by_file else "frames")
+    organizer = site.organizer()
+    if by_file:
+        exported = organizer.api.get(f"{CHALLENGE}/file").text
+        changed = exported.replace("protocol: semi-supervised", "protocol: unsupervised")
+        confirm(organizer, "POST", f"{CHALLENGE}/file", files={"file": ("c.yaml", changed)})
+    else:
+        confirm(organizer, "PATCH", f"{TRACK}/settings", json={"protocol": "unsupervised"})
+    assert organizer.get(f"{PHASE}/truth")["current"] is None
+    assert send_truth(organizer, corrected(samples)).raise_for_status().json()["public"] is False
+    assert organizer.get(SETTINGS)["detail"] == "global"
+
+
 def test_a_request_that_names_a_setting_confirms_it(site):
     site.apply(scores="hidden", max_submissions=1, max_per_day=1, registration="invite")
     organizer = site.organizer()
