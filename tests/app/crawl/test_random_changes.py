@@ -99,7 +99,8 @@ BUTTONS = {
 }
 # Any other refusal would let a broken door pass as a safe one.
 FAIR_REFUSAL = re.compile(
-    "No rescore is under way|need a public truth|was removed meanwhile|no total limit|only through a rescore"
+    "No rescore is under way|need a public truth|was removed meanwhile|only through a rescore"
+    "|has no total limit|has no deadline|after the phase's own deadline"
 )
 
 
