@@ -1,4 +1,4 @@
-"""A team's own zip, byte for byte."""
+"""A team's zip and its report, byte for byte."""
 
 from itertools import chain
 from urllib.parse import quote
@@ -7,21 +7,36 @@ from fastapi.responses import StreamingResponse
 
 from maskboard.app.kit.backend import Db
 from maskboard.app.kit.errors import NotFound
-from maskboard.app.kit.files import require_present
+from maskboard.app.kit.files import StoredFile, require_present
 from maskboard.app.submissions.models import Submission
+
+PDF = "application/pdf"
+# Even if a browser opened a PDF in place, it would have no origin and could run no script.
+_INERT = "sandbox; default-src 'none'; frame-ancestors 'none'"
 
 
 def download(db: Db, submission: Submission) -> StreamingResponse:
     if submission.file is None:
         raise NotFound("An interactive session has no file.")
     require_present(submission.file)
-    chunks = db.backend.store.read(submission.file.key)
-    # Do this before the response starts, so that unreachable storage gives an error and not a short file.
-    first = next(chunks, b"")
     # The name always ends in .zip, so that an organizer never downloads something executable.
     stem = (
         submission.filename.replace("\\", "/").rpartition("/")[2].removesuffix(".zip") or submission.public_id
     )
     names = f"filename=\"{submission.public_id}.zip\"; filename*=UTF-8''{quote(stem, safe='')}.zip"
-    headers = {"Content-Disposition": f"attachment; {names}", "Content-Length": str(submission.file.size)}
-    return StreamingResponse(chain([first], chunks), headers=headers, media_type="application/zip")
+    return _stream(db, submission.file, "application/zip", {"Content-Disposition": f"attachment; {names}"})
+
+
+def download_pdf(db: Db, file: StoredFile, name: str) -> StreamingResponse:
+    """Send a PDF, only ever as a download. `name` is made of slugs and numbers, which need no quoting."""
+    headers = {"Content-Disposition": f'attachment; filename="{name}.pdf"', "Content-Security-Policy": _INERT}
+    return _stream(db, file, PDF, headers)
+
+
+def _stream(db: Db, file: StoredFile, media_type: str, headers: dict[str, str]) -> StreamingResponse:
+    chunks = db.backend.store.read(file.key)
+    # Do this before the response starts, so that unreachable storage gives an error and not a short file.
+    first = next(chunks, b"")
+    return StreamingResponse(
+        chain([first], chunks), 200, headers | {"Content-Length": str(file.size)}, media_type
+    )

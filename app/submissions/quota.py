@@ -9,7 +9,7 @@ from maskboard.app.accounts.models import User
 from maskboard.app.challenges.models import Phase, PhaseState
 from maskboard.app.kit.backend import Db
 from maskboard.app.kit.database import utcnow
-from maskboard.app.kit.errors import AppError, Forbidden, RateLimited
+from maskboard.app.kit.errors import Forbidden, RateLimited
 from maskboard.app.submissions.models import Status, Submission
 from maskboard.app.submissions.queue.overruns import require_few_overruns
 from maskboard.app.teams.admission import require_admission
@@ -104,16 +104,6 @@ def require_room(db: Db, phase: Phase, viewer: Viewer) -> None:
     require_entry(db, phase, viewer.require_user(), viewer.team, utcnow()).require_attempt()
     require_few_invalid(db, viewer.team)
     require_few_overruns(db, viewer.team)
-
-
-def quota_and_refusal(db: Db, phase: Phase, viewer: Viewer) -> tuple[Quota, AppError | None]:
-    """The viewer's quota, and why an upload would be refused now, if it would."""
-    quota = quota_of(db, phase, participation(db, phase, viewer.team), utcnow())
-    try:
-        require_room(db, phase, viewer)
-    except AppError as refusal:
-        return quota, refusal
-    return quota, None
 
 
 def _why_not_open(phase: Phase, state: PhaseState, closes_at: datetime | None) -> str:

@@ -1,6 +1,6 @@
 """Reading submissions, as one viewer may see them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, replace
 
 from sqlalchemy import Select, bindparam, select
@@ -10,13 +10,14 @@ from maskboard.app.accounts.models import User
 from maskboard.app.challenges.models import Phase
 from maskboard.app.challenges.outlines import sentences_of
 from maskboard.app.kit.backend import Db
-from maskboard.app.kit.database import built_once
-from maskboard.app.kit.errors import NotFound
+from maskboard.app.kit.database import built_once, utcnow
+from maskboard.app.kit.errors import AppError, NotFound
 from maskboard.app.submissions import answers, quota
 from maskboard.app.submissions.models import Evaluation, Status, Submission
 from maskboard.app.submissions.queue.claims import queue_positions
 from maskboard.app.submissions.schemas import FindingOut, QuotaOut, RefusalOut, ScoresOut, SubmissionOut
 from maskboard.app.submissions.visibility import global_scores, object_scores, sight
+from maskboard.app.teams.service import participation
 from maskboard.app.teams.viewers import Viewer, viewer_of
 
 FAILED = FindingOut(
@@ -128,18 +129,6 @@ def _why_it_failed(submission: Submission, overrun: list[FindingOut]) -> list[Fi
     return [FindingOut(code=cause.code, message=f"{cause.message} {advice} {remedy}") for cause in overrun]
 
 
-def present_quota(db: Db, phase: Phase, viewer: Viewer) -> QuotaOut:
-    left, refusal = quota.quota_and_refusal(db, phase, viewer)
-    return QuotaOut(
-        **asdict(left),
-        remaining=left.remaining,
-        max_upload_bytes=db.settings.max_upload_bytes,
-        refusal=RefusalOut(status=refusal.status, code=refusal.code, detail=refusal.detail)
-        if refusal
-        else None,
-    )
-
-
 @dataclass(frozen=True)
 class FirstResult:
     score: float | None  # in the column that ranks; None where the viewer may not see it
@@ -166,3 +155,22 @@ def first_results(db: Db, listed: Sequence[Submission], viewer: Viewer) -> dict[
             score = seen.round(first.scores.get(phase.ranking_column.name)) if seen.scores else None
             found[submission.public_id] = FirstResult(score)
     return found
+
+
+def present_quota(db: Db, phase: Phase, viewer: Viewer) -> QuotaOut:
+    left = quota.quota_of(db, phase, participation(db, phase, viewer.team), utcnow())
+    return QuotaOut(
+        **asdict(left),
+        remaining=left.remaining,
+        max_upload_bytes=db.settings.max_upload_bytes,
+        refusal=refusal_of(lambda: quota.require_room(db, phase, viewer)),
+    )
+
+
+def refusal_of(check: Callable[[], object]) -> RefusalOut | None:
+    """The answer that a request would get now, if `check` refuses it."""
+    try:
+        check()
+    except AppError as error:
+        return RefusalOut(status=error.status, code=error.code, detail=error.detail)
+    return None

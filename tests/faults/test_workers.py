@@ -4,7 +4,7 @@ from datetime import timedelta
 
 import pytest
 
-from maskboard.app.kit.broker import EVALUATE_TASK, create_celery
+from maskboard.app.kit.broker import create_celery
 from maskboard.app.kit.database import utcnow
 from maskboard.app.kit.settings import Settings
 from tests.support.rig import LEASE, is_gone, scorer_of, until
@@ -19,7 +19,8 @@ def test_a_message_that_is_delivered_again_scores_nothing_again(rig):
     def repeat_message():
         with create_celery(settings) as celery:
             for _ in range(4):
-                celery.send_task(EVALUATE_TASK, task_id="the-same-message")
+                # Both releases sent this task to this queue, and an upgrade may find some still there.
+                celery.send_task("maskboard.evaluate", queue="maskboard", task_id="the-same-message")
 
     woken = len(rig.events("worker_woken"))
     submission = rig.hold_mid_score(team, workers)

@@ -17,7 +17,7 @@ from maskboard.app.results.analysis.recipes import ResultBreakdown, ResultBySequ
 from maskboard.app.results.analysis.service import by_attribute_recipes
 from maskboard.app.results.analysis.stored import is_small
 from maskboard.app.submissions.models import Evaluation, Status, Submission
-from maskboard.app.submissions.standings import window
+from maskboard.app.submissions.standings import leader_id, standings
 from maskboard.app.submissions.visibility import shows_rows
 
 
@@ -39,13 +39,13 @@ def plan(db: Db, since: datetime | None = None) -> None:
 
 def _for_results(db: Db, phase: Phase, since: datetime | None) -> Iterator[Recipe]:
     """The leaderboard comes first, and then each result, newest first."""
-    board = window(db, phase)
+    board = standings(db, phase)
     current = select(Submission.id, Evaluation.id).join(Submission.evaluation)
     current = current.where(Submission.phase_id == phase.id, Submission.status == Status.FINISHED)
-    on_board = current.where(Submission.id.in_([entry.submission_id for entry in board.standings]))
+    on_board = current.where(Submission.id.in_([entry.submission_id for entry in board]))
     entries: dict[int, int] = dict(db.execute(on_board).all())
     ids = list(entries.values())
-    yardstick = entries.get(board.leader_id or 0) or min(ids, default=0)
+    yardstick = entries.get(leader_id(board) or 0) or min(ids, default=0)
     for decimals in dict.fromkeys((phase.decimals, None)):
         yield from (EntryStanding(id_, yardstick, phase.ranking_column.name, decimals) for id_ in ids)
     yield from by_attribute_recipes(db, phase, ids, None)

@@ -62,7 +62,7 @@ async def get_leaderboard(board: BoardDep) -> LeaderboardOut:
 @router.get(PHASE + "/leaderboard/history")
 def get_leaderboard_history(db: DbDep, viewer: AnyViewer, phase: PhaseDep) -> HistoryOut:
     """Each submission that set a new best score. Empty while the leaderboard is hidden."""
-    return history(db, phase, viewer, service.leaderboard(db, phase, viewer, limit=1))
+    return history(db, phase, viewer)
 
 
 @router.get(PHASE + "/leaderboard/attributes", dependencies=[Depends(bearer)])

@@ -4,16 +4,11 @@ from collections.abc import Mapping, Sequence
 from typing import Annotated
 
 from fastapi import Depends, Query, Request
-from sqlalchemy import select
 
-from maskboard.app.challenges.models import Phase
 from maskboard.app.challenges.questions import AnswerType, PhaseQuestion
-from maskboard.app.kit.backend import Db
 from maskboard.app.kit.errors import InvalidInput
 from maskboard.app.kit.text import name_key
 from maskboard.app.submissions import answers
-from maskboard.app.submissions.models import Submission
-from maskboard.app.submissions.standings import Window, entries
 
 
 async def _wanted(request: Request) -> answers.Answers:
@@ -38,22 +33,13 @@ def read_filter(visible: Sequence[PhaseQuestion], typed: Mapping[str, str]) -> a
     return wanted
 
 
-def narrowed(
-    db: Db, phase: Phase, whole: Window, wanted: answers.Answers, offset: int, limit: int | None
-) -> Window:
-    questions = [question for question in phase.asked if question.key in wanted]
-    ranked = select(entries(db, phase).c.submission_id)
-    matching = {
-        submission_id
-        for submission_id, stored in db.execute(
-            select(Submission.id, Submission.answers).where(Submission.id.in_(ranked))
-        )
-        if all(_matches(question, stored, wanted[question.key]) for question in questions)
-    }
-    kept = [standing for standing in whole.standings if standing.submission_id in matching]
-    return Window(kept[offset:][:limit], len(kept), whole.leader_id)
-
-
-def _matches(question: PhaseQuestion, stored: Mapping[str, str], wanted: str) -> bool:
-    given = answers.shown([question], stored).get(question.key, "")
-    return name_key(wanted) in name_key(given) if question.type == AnswerType.TEXT else wanted == given
+def matches(questions: Sequence[PhaseQuestion], stored: Mapping[str, str], wanted: answers.Answers) -> bool:
+    """Whether a submission gave every wanted answer. Free text need only contain what is wanted."""
+    given = answers.shown(questions, stored)
+    return all(
+        name_key(wanted[question.key]) in name_key(given.get(question.key, ""))
+        if question.type == AnswerType.TEXT
+        else wanted[question.key] == given.get(question.key, "")
+        for question in questions
+        if question.key in wanted
+    )

@@ -5,7 +5,6 @@ from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import HTMLResponse
-from sqlalchemy import func, select
 
 from maskboard.app.challenges.models import Phase
 from maskboard.app.kit.backend import Db
@@ -16,7 +15,7 @@ from maskboard.app.results.leaderboards.filters import AnswerFilterDep, WithImpo
 from maskboard.app.results.leaderboards.history import history, history_chart
 from maskboard.app.results.leaderboards.schemas import LeaderboardOut
 from maskboard.app.results.leaderboards.service import best_first, by_attribute, leaderboard
-from maskboard.app.submissions.standings import entries
+from maskboard.app.submissions.standings import standings
 from maskboard.app.submissions.visibility import is_revealed, sight
 from maskboard.app.teams.dependencies import PhaseAddressDep
 from maskboard.app.teams.viewers import Viewer
@@ -36,7 +35,7 @@ def board_page(
     page: Page, viewer: Viewer, phase: Phase, board: LeaderboardOut, paging: Paging, curves: list[Chart]
 ) -> Response:
     """Render the leaderboard. `site` has the route, and passes in an interactive track's `curves`."""
-    seen, records = sight(phase, viewer), history(page.db, phase, viewer, board)
+    seen, records = sight(phase, viewer), history(page.db, phase, viewer)
     attributes = None  # until a worker has them
     with suppress(NotReady):
         attributes = by_attribute(page.db, phase, viewer, board)
@@ -89,10 +88,8 @@ def _own_row_link(db: Db, phase: Phase, viewer: Viewer, board: LeaderboardOut, p
         return ANCHOR
     if len(board.entries) == board.total:
         return None
-    entry = entries(db, phase).c
-    place = func.row_number().over(order_by=(entry.score.desc(), entry.submission_id))
-    places = select(entry.team_id, place.label("place")).subquery().c
-    own = db.scalar(select(places.place).where(places.team_id == viewer.team.id))
-    if own is None:
+    teams = [entry.team_id for entry in standings(db, phase)]
+    if viewer.team.id not in teams:
         return None
-    return f"{phase.path}/leaderboard?offset={(own - 1) // page_size * page_size}&limit={page_size}{ANCHOR}"
+    offset = teams.index(viewer.team.id) // page_size * page_size
+    return f"{phase.path}/leaderboard?offset={offset}&limit={page_size}{ANCHOR}"

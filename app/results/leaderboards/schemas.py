@@ -36,29 +36,43 @@ class EntryOut(BaseModel):
     )
 
 
-class LeaderboardOut(BaseModel):
-    entries: list[EntryOut]
-    next: str | None = None
-    total: int
-    leader: str | None = Field(default=None, description="The id of the earliest submission of rank 1.")
+class BoardLayout(BaseModel):
+    """What it takes to read a leaderboard's entries."""
+
     columns: list[str] = Field(description="Those to show, in order. An entry's `scores` may hold more.")
     ranked_by: str
     decimals: int | None = Field(description="What the scores here are rounded to; null if they are not.")
-    scale: Scale = Field(description="How pages show them. Here they are always from 0 to 1.")
+    scale: Scale = Field(Scale.FRACTION, description="How pages show them. Here they are always from 0 to 1.")
     unofficial_because: str | None = Field(
         default=None, description="null where the figures are the official scorer's."
-    )
-    intervals_pending: bool = Field(
-        default=False,
-        description="True while a worker has yet to fill in some `interval` or `tied_with_leader`.",
     )
     questions: list[PhaseQuestion] = Field(
         default_factory=list, description="Those that are `on_board`. Organizers get all."
     )
     filter: dict[str, str] = Field(default_factory=dict, description="The answers that were asked for.")
+
+
+class LeaderboardOut(BoardLayout):
+    entries: list[EntryOut]
+    next: str | None = None
+    total: int
+    leader: str | None = Field(default=None, description="The id of the earliest submission of rank 1.")
+    intervals_pending: bool = Field(
+        default=False,
+        description="True while a worker has yet to fill in some `interval` or `tied_with_leader`.",
+    )
     hides_imported: bool = Field(default=False, description="Whether `imported=false` was asked for.")
     hidden: bool = Field(description="True, with no entries, until a blind phase is revealed.")
     reveal_at: datetime | None
+
+
+class BoardExport(BoardLayout):
+    """A whole leaderboard, with enough around it to be read without the server."""
+
+    reference: str = Field(description="CHALLENGE/TRACK/PHASE.")
+    title: str
+    exported_at: datetime
+    entries: list[EntryOut]
 
 
 class RecordOut(BaseModel):
@@ -79,21 +93,3 @@ class EntryAttributesOut(BaseModel):
     team: str
     submission_id: str
     attributes: dict[str, AttributeOut]
-
-
-class BoardExport(BaseModel):
-    """A whole leaderboard, with enough around it to be read without the server."""
-
-    reference: str = Field(description="CHALLENGE/TRACK/PHASE.")
-    title: str
-    exported_at: datetime
-    decimals: int | None = Field(description="What the scores here are rounded to; null if they are not.")
-    columns: list[str] = Field(description="Those to show, in order. An entry's `scores` may hold more.")
-    ranked_by: str
-    scale: Scale = Field(Scale.FRACTION, description="How pages show them. Here they are always from 0 to 1.")
-    unofficial_because: str | None = Field(
-        default=None, description="null where the figures are the official scorer's."
-    )
-    questions: list[PhaseQuestion] = Field(default_factory=list, description="Those that entries answer.")
-    filter: dict[str, str] = Field(default_factory=dict, description="The answers that were asked for.")
-    entries: list[EntryOut]

@@ -1,10 +1,10 @@
 """The leaderboard, as one viewer may see it."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from sqlalchemy import CTE, Select, func, select
-from sqlalchemy.orm import InstrumentedAttribute, joinedload
+from sqlalchemy import SQLColumnExpression, func, select
+from sqlalchemy.orm import joinedload
 
 from maskboard.app.accounts.models import User
 from maskboard.app.challenges.models import Phase
@@ -19,12 +19,7 @@ from maskboard.app.results.leaderboards import filters
 from maskboard.app.results.leaderboards.schemas import EntryAttributesOut, EntryOut, LeaderboardOut
 from maskboard.app.submissions import answers
 from maskboard.app.submissions.models import Evaluation, Submission
-from maskboard.app.submissions.standings import (
-    SortOrder,
-    Window,
-    sorted_window,
-    window,
-)
+from maskboard.app.submissions.standings import RankedEntry, leader_id, standings
 from maskboard.app.submissions.visibility import Sight, global_scores, open_questions, sight
 from maskboard.app.teams.models import Membership, Team
 from maskboard.app.teams.viewers import Viewer
@@ -48,27 +43,30 @@ def leaderboard(
     Without `imported`, only what was scored here is ranked.
     """
     seen = sight(phase, viewer)
-    columns = [column.name for column in phase.board_columns]
     known = (*(column.name for column in phase.result_columns), "team", "submitted_at")
     if sort is not None and sort.removeprefix("-") not in known:
         raise InvalidInput.at("sort", f"Sort by one of {', '.join(known)}; a leading minus reverses it.")
     questions = open_questions(phase, viewer)
-    if wanted := filters.read_filter(questions, answered or {}):
-        shown = filters.narrowed(
-            db, phase, _in_order(db, phase, seen, sort, 0, None, imported), wanted, offset, limit
-        )
-    else:
-        shown = _in_order(db, phase, seen, sort, offset, limit, imported)
-    entries, leader = _entries(db, phase, shown, seen, questions)
+    wanted = filters.read_filter(questions, answered or {})
+    ranked = standings(db, phase, imported=imported) if seen.board else []
+    kept = _sorted(db, phase, ranked, sort, seen) if sort else ranked
+    if wanted:
+        given = _values(db, kept, Submission.answers)
+        kept = [
+            entry for entry in kept if filters.matches(questions, given.get(entry.submission_id, {}), wanted)
+        ]
+    entries, leader = _entries(
+        db, kept[offset:][:limit], leader_id(ranked) if kept else None, seen, questions
+    )
     pending = (
         bool(entries) and has_intervals(phase, seen) and _add_intervals(db, phase, entries, leader, seen)
     )
     return LeaderboardOut(
         entries=list(entries.values()),
         intervals_pending=pending,
-        total=shown.total,
+        total=len(kept),
         leader=leader.public_id if leader else None,
-        columns=columns,
+        columns=[column.name for column in phase.board_columns],
         ranked_by=phase.ranking_column.name,
         decimals=seen.decimals,
         scale=phase.scale,
@@ -86,23 +84,42 @@ def best_first(column: Column) -> str:
     return f"-{column.name}" if column.higher_is_better else column.name
 
 
-def _in_order(
-    db: Db, phase: Phase, seen: Sight, sort: str | None, offset: int, limit: int | None, imported: bool
-) -> Window:
-    if not seen.board:
-        return Window([], 0, None)
-    if sort is None or (sort == best_first(phase.ranking_column) and seen.decimals == phase.decimals):
-        return window(db, phase, offset, limit, imported=imported)
-    return sorted_window(db, phase, _order(phase, sort, seen), offset, limit, imported=imported)
+def _sorted(db: Db, phase: Phase, ranked: list[RankedEntry], sort: str, seen: Sight) -> list[RankedEntry]:
+    """Sort by the values as they are shown, so that the order tells nothing more.
+
+    Equal entries keep their order by rank, and those without a value come last.
+    """
+    column = sort.removeprefix("-")
+    if column == "team":
+        values = {id_: name.casefold() for id_, name in _values(db, ranked, Team.name).items()}
+    elif column == "submitted_at":
+        values = _values(db, ranked, Submission.created_at)
+    else:
+        is_stability = phase.stability_column and column == phase.stability_column.name
+        score = func.coalesce(
+            Evaluation.scores[column].as_float(), Submission.imported_scores[column].as_float()
+        )
+        exact = _values(db, ranked, Submission.stability_mean if is_stability else score)
+        values = {id_: seen.round(value) for id_, value in exact.items() if value is not None}
+    having = [entry for entry in ranked if entry.submission_id in values]
+    having.sort(key=lambda entry: values[entry.submission_id], reverse=sort.startswith("-"))
+    return having + [entry for entry in ranked if entry.submission_id not in values]
+
+
+def _values(db: Db, ranked: Sequence[RankedEntry], field: SQLColumnExpression[Any]) -> dict[int, Any]:
+    """One field of each entry's submission, team or evaluation, by the submission's id."""
+    query = select(Submission.id, field).join(Submission.team).outerjoin(Submission.evaluation)
+    return dict(db.execute(query.where(Submission.id.in_([entry.submission_id for entry in ranked]))).all())
 
 
 def _entries(
-    db: Db, phase: Phase, shown: Window, seen: Sight, questions: Sequence[PhaseQuestion]
+    db: Db, shown: Sequence[RankedEntry], leader: int | None, seen: Sight, questions: Sequence[PhaseQuestion]
 ) -> tuple[dict[Submission, EntryOut], Submission | None]:
-    if not shown.total:
+    """The rows of one page, by submission, and the leader's submission."""
+    if not (shown or leader):
         return {}, None
-    ids = [standing.submission_id for standing in shown.standings]
-    wanted = select(Submission).where(Submission.id.in_({*ids, shown.leader_id or 0}))
+    ids = [standing.submission_id for standing in shown]
+    wanted = select(Submission).where(Submission.id.in_({*ids, leader or 0}))
     loaded = db.scalars(wanted.options(joinedload(Submission.evaluation), joinedload(Submission.team)))
     by_id = {submission.id: submission for submission in loaded}
     entries = {
@@ -122,12 +139,11 @@ def _entries(
             answers=answers.shown(questions, submission.answers),
             submitted_at=submission.created_at,
         )
-        for standing in shown.standings
+        for standing in shown
         if (scores := global_scores(submission := by_id[standing.submission_id], seen))
     }
     _add_bylines(db, entries)
-    leader = by_id[shown.leader_id] if shown.leader_id else None
-    return entries, leader
+    return entries, by_id.get(leader or 0)
 
 
 def _add_intervals(
@@ -150,28 +166,6 @@ def _add_intervals(
             # Entries that share a rank must not be put in order by the test.
             entry.tied_with_leader = tested.tied_with_leader or submission.rank_score == leader.rank_score
     return any(tested.pending for tested in tests.values())
-
-
-def _order(phase: Phase, sort: str, seen: Sight) -> SortOrder:
-    """By the values as shown, so that the order tells nothing more."""
-    column, descending = sort.removeprefix("-"), sort.startswith("-")
-
-    def of_submission(field: InstrumentedAttribute[Any]) -> Callable[[CTE], Select[Any]]:
-        return lambda entry: select(field).where(Submission.id == entry.c.submission_id)
-
-    if column == "team":
-        return SortOrder(
-            lambda entry: select(Team.name).where(Team.id == entry.c.team_id), str.casefold, descending
-        )
-    if column == "submitted_at":
-        return SortOrder(of_submission(Submission.created_at), lambda moment: moment, descending)
-    if phase.stability_column and column == phase.stability_column.name:
-        return SortOrder(of_submission(Submission.stability_mean), seen.round, descending)
-    value = func.coalesce(Evaluation.scores[column].as_float(), Submission.imported_scores[column].as_float())
-    score = select(value).select_from(Submission).outerjoin(Submission.evaluation)
-    return SortOrder(
-        lambda entry: score.where(Submission.id == entry.c.submission_id), seen.round, descending
-    )
 
 
 def _add_bylines(db: Db, entries: Mapping[Submission, EntryOut]) -> None:

@@ -1,8 +1,8 @@
-"""Tell a team's member by mail how their submission ended."""
+"""The mails about a submission: its ending to its sender, and an overrun to the organizers."""
 
 from maskboard.app.accounts import mail
 from maskboard.app.kit.backend import Db
-from maskboard.app.submissions.models import Status, Submission
+from maskboard.app.submissions.models import Evaluation, Status, Submission
 from maskboard.app.submissions.visibility import global_scores, sight
 from maskboard.app.teams.viewers import Viewer
 
@@ -34,3 +34,17 @@ def notify(db: Db, submission: Submission) -> None:
     details = f"{causes[0]['message']}\n" if causes else scores
     body = f"{headline}.\n\n{details}{site}{submission.path}\n\nTo stop these notices, see {site}/account\n"
     mail.post(db, user, headline, body)
+
+
+def report_overrun(db: Db, run: Evaluation) -> None:
+    """Mail the organizers, because only they can have the limit raised. The caller commits."""
+    submission = run.submission
+    headline = f"A submission to {submission.phase.reference} ran past a limit"
+    body = (
+        f"{headline}.\n\nTeam: {submission.team.name}\n{run.error}\n"
+        "If the limit is too low, raise it, and retry the submission.\n"
+        f"{db.settings.public_url}{submission.path}\n"
+    )
+    for organizer in submission.phase.challenge.organizers:
+        if organizer.user.wants_notices:
+            mail.post(db, organizer.user, headline, body)

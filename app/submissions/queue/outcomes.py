@@ -12,7 +12,7 @@ from maskboard.app.kit.text import printable
 from maskboard.app.submissions.models import Evaluation, Purpose, Status
 from maskboard.app.submissions.queue import claims
 from maskboard.app.submissions.queue.claims import Lease
-from maskboard.app.submissions.queue.overruns import report_overrun
+from maskboard.app.submissions.queue.notices import report_overrun
 from maskboard.app.submissions.queue.settling import lock_submission, settle
 from maskboard.scoring.evaluation.results import SCORER_VERSION, Result
 from maskboard.scoring.problems.findings import Finding, InvalidSubmission

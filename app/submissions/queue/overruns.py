@@ -4,7 +4,6 @@ from datetime import timedelta
 
 from sqlalchemy import func, select
 
-from maskboard.app.accounts import mail
 from maskboard.app.kit.backend import Db
 from maskboard.app.kit.database import utcnow
 from maskboard.app.kit.errors import RateLimited
@@ -78,17 +77,3 @@ def _is_limited(db: Db, run: Evaluation) -> bool:
     """Only an upload's first run is. Organizers ask for every later one, and for a baseline's."""
     first = db.scalar(select(func.min(Evaluation.id)).filter_by(submission_id=run.submission_id))
     return run.id == first and run.purpose == Purpose.SCORE and not run.submission.team.is_baseline
-
-
-def report_overrun(db: Db, run: Evaluation) -> None:
-    """Mail the organizers, because only they can have the limit raised. The caller commits."""
-    submission = run.submission
-    headline = f"A submission to {submission.phase.reference} ran past a limit"
-    body = (
-        f"{headline}.\n\nTeam: {submission.team.name}\n{run.error}\n"
-        "If the limit is too low, raise it, and retry the submission.\n"
-        f"{db.settings.public_url}{submission.path}\n"
-    )
-    for organizer in submission.phase.challenge.organizers:
-        if organizer.user.wants_notices:
-            mail.post(db, organizer.user, headline, body)

@@ -8,7 +8,8 @@ from maskboard.app.accounts.uploads import ReceivedFile, receive_file
 from maskboard.app.challenges.models import Phase
 from maskboard.app.kit.backend import Db
 from maskboard.app.kit.database import utcnow
-from maskboard.app.submissions.reports import pdf, service
+from maskboard.app.submissions.downloads import PDF, download_pdf
+from maskboard.app.submissions.reports import service
 from maskboard.app.submissions.reports.schemas import OwnReportOut, PaperworkOut
 from maskboard.app.teams.dependencies import (
     KnownViewer,
@@ -30,7 +31,7 @@ downloads = APIRouter()  # The pages serve these too.
 ReportingTeam = Annotated[int, Path(alias="team", ge=1, le=2**31 - 1)]
 _ANSWERS_PDF: dict[str, Any] = {
     "response_class": Response,
-    "responses": {200: {"content": {pdf.PDF: {"schema": {"type": "string", "format": "binary"}}}}},
+    "responses": {200: {"content": {PDF: {"schema": {"type": "string", "format": "binary"}}}}},
 }
 
 
@@ -88,7 +89,7 @@ def download_report(db: DbDep, viewer: OrganizerViewer, phase: PhaseDep, team_id
 def _download(db: Db, phase: Phase, team: Team | None) -> Response:
     report = service.get_report(db, phase, team)
     name = f"{phase.reference.replace('/', '-')}-team-{report.team_id}-report"
-    return pdf.download(db.backend.store, report.file, name)
+    return download_pdf(db, report.file, name)
 
 
 router.include_router(downloads)

@@ -1,5 +1,6 @@
 """Send, withdraw and list reports. None of it touches a submission or an attempt."""
 
+import io
 from datetime import datetime
 from typing import IO
 
@@ -10,18 +11,19 @@ from maskboard.app.challenges.models import Challenge, Phase, ReportRule
 from maskboard.app.kit import files
 from maskboard.app.kit.backend import Db
 from maskboard.app.kit.database import lock, utcnow
-from maskboard.app.kit.errors import AppError, Forbidden, NotFound
+from maskboard.app.kit.errors import Forbidden, InvalidInput, NotFound
 from maskboard.app.submissions import answers
 from maskboard.app.submissions.models import Submission
 from maskboard.app.submissions.reports.models import TeamReport
-from maskboard.app.submissions.reports.pdf import require_pdf
 from maskboard.app.submissions.reports.schemas import OwnReportOut, PaperworkOut, ReportFileOut
-from maskboard.app.submissions.schemas import RefusalOut
 from maskboard.app.submissions.standings import standings
+from maskboard.app.submissions.views import refusal_of
 from maskboard.app.teams.admission import require_not_barred
 from maskboard.app.teams.models import Team
 from maskboard.app.teams.service import participation
 from maskboard.app.teams.viewers import Viewer
+
+_PDF_MARGIN = 1024  # Readers accept this many bytes before the header, and after the end marker.
 
 
 def report_of(db: Db, phase: Phase, team: Team | None) -> TeamReport | None:
@@ -66,7 +68,7 @@ def require_may_send(db: Db, phase: Phase, viewer: Viewer, team: Team | None, mo
 def send(db: Db, phase: Phase, viewer: Viewer, team: Team | None, pdf: IO[bytes], moment: datetime) -> None:
     """It replaces the team's earlier report. The same bytes again change nothing."""
     user, team = viewer.require_user(), require_may_send(db, phase, viewer, team, moment)
-    require_pdf(pdf)
+    _require_pdf(pdf)
     with files.storing(db, "reports", pdf, ".pdf") as file:
         lock(db, team)
         earlier = report_of(db, phase, team)
@@ -80,6 +82,20 @@ def send(db: Db, phase: Phase, viewer: Viewer, team: Team | None, pdf: IO[bytes]
             audit(db, user, phase.challenge, "report.sent", team, phase=phase.reference)
         db.commit()
     files.delete_removed(db)
+
+
+def _require_pdf(content: IO[bytes]) -> None:
+    """Check a PDF by its first and last bytes. It is never parsed."""
+    content.seek(0)
+    start = content.read(_PDF_MARGIN)
+    content.seek(max(content.seek(0, io.SEEK_END) - _PDF_MARGIN, 0))
+    if b"%PDF-" not in start:
+        message = "This is not a PDF. Export the report as one: a new file name is not enough."
+    elif b"%%EOF" not in content.read():
+        message = "This PDF is cut short. Wait until it has been written in full, and send it again."
+    else:
+        return
+    raise InvalidInput(message, code="not_a_pdf", fields={"file": message})
 
 
 def withdraw(db: Db, phase: Phase, viewer: Viewer) -> None:
@@ -100,17 +116,12 @@ def remove_all(db: Db, condition: ColumnElement[bool]) -> None:
 
 
 def own_report(db: Db, phase: Phase, viewer: Viewer, team: Team | None) -> OwnReportOut:
-    refusal = None
-    try:
-        require_may_send(db, phase, viewer, team, utcnow())
-    except AppError as error:
-        refusal = RefusalOut(status=error.status, code=error.code, detail=error.detail)
     return OwnReportOut(
         rule=phase.report,
         due_at=due_at(db, phase, team),
         max_bytes=db.settings.max_report_bytes,
         report=_present(report_of(db, phase, team)),
-        refusal=refusal,
+        refusal=refusal_of(lambda: require_may_send(db, phase, viewer, team, utcnow())),
     )
 
 

@@ -4,7 +4,6 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from maskboard.app.results.analysis.memo import Memo
 from maskboard.app.web.rendering import environment
 from maskboard.scoring.reporting.charts import Chart, Series
 
@@ -64,17 +63,3 @@ def test_any_data_gets_a_few_distinct_ticks_and_a_row_a_point(kind, points, deci
     assert len(plot.rows) == len(points)
     assert 2 <= len({label for _, label in plot.y_ticks}) == len(plot.y_ticks) <= 8
     assert 1 <= len(plot.x_ticks) <= 7
-
-
-def test_a_memo_keeps_the_most_recently_used():
-    class Backend:
-        pass
-
-    memo, backend, asked = Memo(2), Backend(), []
-    for keys in ("ab", "a", "c", "ab"):
-        found = memo.get_many(
-            backend, keys, lambda new: asked.append(new) or {key: key.upper() for key in new}
-        )
-        assert found == {key: key.upper() for key in keys}
-    assert asked == [["a", "b"], ["c"], ["b"]]
-    assert memo.get(Backend(), "a", lambda: "other") == "other"

@@ -3,7 +3,6 @@
 import numpy as np
 import pytest
 
-from maskboard.app.results.leaderboards import history
 from maskboard.scoring.analysis import bootstrap
 from tests.support.planted import change, member, plant
 from tests.support.samples import PHASE
@@ -74,18 +73,15 @@ def test_probing_one_sequence_learns_less_from_the_interval_than_from_the_score(
     assert len(exact) > 2 * len(scores), "at the scores' own decimals it would tell more"
 
 
-def test_a_second_view_recomputes_nothing(site, monkeypatch):
+def test_a_second_view_draws_no_new_bootstrap(site, monkeypatch):
     site.apply()
     plant(site, "a", SPREAD)
     plant(site, "b", SPREAD + NOISE)
-    calls = []
-    for module, name in ((bootstrap, "standings"), (history, "_find")):
-        real = getattr(module, name)
-        monkeypatch.setattr(module, name, lambda *args, real=real: calls.append(real) or real(*args))
-    monkeypatch.setattr(history, "FRESH_SECONDS", 10**12)
+    calls, real = [], bootstrap.standings
+    monkeypatch.setattr(bootstrap, "standings", lambda *args: calls.append(args) or real(*args))
     for _ in range(2):
         assert site.anonymous.browser.get(BOARD).status_code == 200
-        assert len(calls) == 2
+        assert len(calls) == 1
 
 
 def test_the_history_has_each_record_that_still_stands(site):
@@ -108,6 +104,8 @@ def test_the_history_has_each_record_that_still_stands(site):
     assert records(anyone) == [("c", 0.6), ("d", 0.65), ("b", 0.8)]
     change(site, best, disqualified_reason="Used the test set")
     assert records(anyone) == [("c", 0.6), ("d", 0.65)]
+    change(site, second, listed=True)
+    assert records(anyone) == [("b", 0.6), ("d", 0.65)]
 
 
 def test_the_history_shows_no_submission_that_a_team_did_not_choose(site):
