@@ -7,7 +7,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 LOCK := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-annotate \
 	--custom-compile-command "make lock" pyproject.toml
 
-.PHONY: help demo test quick faults lint bench lock
+.PHONY: help demo test quick faults lint bench docs lock
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z]+:.*## / {printf "make %-6s %s\n", $$1, $$2}' Makefile
@@ -32,6 +32,9 @@ lint: .venv/.installed-dev ## Check style, types and the direction of imports
 
 bench: .venv/.installed-dev ## Measure speed and memory beside the peers (ARGS go to the benchmarks)
 	$(BIN)/python -m benchmarks $(ARGS)
+
+docs: .venv/.installed ## Generate the manual's reference of settings, commands and challenge keys
+	$(BIN)/python scripts/write_reference.py
 
 lock: .venv/.installed-dev ## Bring the lock files in line with pyproject.toml (ARGS=--upgrade for newer versions)
 	$(LOCK) --output-file requirements.txt $(ARGS)

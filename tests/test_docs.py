@@ -1,10 +1,17 @@
+import json
 import re
 
 import pytest
+from click.testing import CliRunner
 
+from maskboard.app.kit.settings import Settings
+from maskboard.cli import main
+from scripts import write_reference
 from tests.support.needs import PROJECT
 
-PAGES = [PROJECT / "README.md", *sorted(PROJECT.glob("docs/*.md"))]
+DOCS = PROJECT / "docs"
+MANUAL = sorted(DOCS.rglob("*.md"))
+PAGES = [PROJECT / "README.md", PROJECT / "CHANGELOG.md", *MANUAL]
 
 
 def prose(page):
@@ -25,11 +32,30 @@ def test_every_link_leads_somewhere(page):
         assert not anchor or anchor in anchors(linked), target
 
 
-def test_the_readme_leads_to_every_page():
-    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in prose(PAGES[0])] == []
+def test_the_index_leads_to_every_page():
+    index = DOCS / "index.md"
+    linked = {DOCS / path for path in re.findall(r"\]\(([^)#]+)", prose(index))}
+    assert linked == set(MANUAL) - {index}
 
 
-def test_the_security_page_names_tests_that_exist():
-    named = re.findall(r"`(\w+/(?:test_\w+\.py)?|test_\w+\.py)`", prose(PROJECT / "docs" / "security.md"))
-    assert named
-    assert [name for name in named if not (PROJECT / "tests" / "app" / name).exists()] == []
+def test_the_manual_is_short_enough_to_be_read():
+    assert sum(len(page.read_text(encoding="utf-8").split()) for page in MANUAL) <= 26_000
+
+
+def test_the_generated_pages_are_current():
+    for page, text in write_reference.pages().items():
+        assert page.read_text(encoding="utf-8") == text, "Run `make docs`."
+
+
+def test_every_setting_is_described():
+    assert [name for name, field in Settings.model_fields.items() if not field.description] == []
+
+
+def test_the_table_of_protocols_is_true():
+    page = (DOCS / "reference/protocols.md").read_text(encoding="utf-8")
+    rows = re.findall(r"^\| *\[?`([\w-]+)`.*\| *`(.+)` *\| *(yes|no) *\|$", page, re.MULTILINE)
+    listed = json.loads(CliRunner().invoke(main, ["protocols", "--json"]).stdout)["items"]
+
+    assert sorted(rows) == sorted(
+        (each["name"], each["ranked_by"], "yes" if each["official"] else "no") for each in listed
+    )

@@ -1,4 +1,4 @@
-"""The recipe in docs/deployment.md, in a real nginx."""
+"""The recipe in docs/how-to/deploy.md, in a real nginx."""
 
 import secrets
 import socket

@@ -26,7 +26,7 @@ def bundle(samples, tmp_path):
 def test_the_manuals_steps_move_a_competition(site, database_url, bundle, monkeypatch):
     monkeypatch.chdir(bundle.parent)
     bundle.with_name("leaderboard.csv").write_bytes(LEADERBOARD.encode())
-    steps = (PROJECT / "docs/migrating.md").read_text(encoding="utf-8").partition("## From a competition")[2]
+    steps = (PROJECT / "docs/how-to/move-in.md").read_text(encoding="utf-8").partition("### Past results")[0]
     settings = {"MASKBOARD_DATA_DIR": str(site.settings.data_dir), "MASKBOARD_DATABASE_URL": database_url}
     phase = "/challenges/my-challenge/tracks/semi-supervised/phases/dev"
 
@@ -35,7 +35,7 @@ def test_the_manuals_steps_move_a_competition(site, database_url, bundle, monkey
         assert ran.exit_code == 0, ran.output
         return site.anonymous.api.get(f"{phase}/leaderboard").json().get("total")
 
-    assert list(map(run, re.findall(r"^ +maskboard (.*)", steps, re.MULTILINE))) == [None, 0, 0, 2]
+    assert list(map(run, re.findall(r"^maskboard (.*)", steps, re.MULTILINE))) == [None, 0, 0, 2]
     team = site.user("team-c")
     team.api.post("/challenges/my-challenge/team/terms", json={}).raise_for_status()
     team.submit(phase=phase)

@@ -16,7 +16,7 @@ class Listener(Server):
 
 
 class Nginx(Listener):
-    """Runs the recipe in docs/deployment.md. Only its addresses and file names are replaced."""
+    """Runs the recipe in docs/how-to/deploy.md. Only its addresses and file names are replaced."""
 
     def __init__(self, upstream_port, certificates):
         super().__init__("nginx")
@@ -29,7 +29,9 @@ class Nginx(Listener):
         }
 
     def _prepare(self):
-        [recipe] = re.findall(r"```nginx\n(.*?)```", (PROJECT / "docs/deployment.md").read_text(), re.DOTALL)
+        [recipe] = re.findall(
+            r"```nginx\n(.*?)```", (PROJECT / "docs/how-to/deploy.md").read_text(), re.DOTALL
+        )
         for documented, here in self._replacements.items():
             assert documented in recipe
             recipe = recipe.replace(documented, here)

@@ -5,7 +5,6 @@ import yaml
 from sqlalchemy import select
 
 from maskboard.app.audit.models import AuditEvent
-from maskboard.app.challenges import spec
 from maskboard.app.challenges.access import get_challenge
 from maskboard.app.challenges.challenge_file import write_challenge_file
 from maskboard.app.kit.database import Base
@@ -15,7 +14,7 @@ from maskboard.scoring import synthetic
 from tests.support.needs import PROJECT
 from tests.support.samples import PHASE
 
-DOCS = PROJECT / "docs"
+DOCS = PROJECT / "docs" / "reference"
 
 
 def every_row(site):
@@ -56,12 +55,6 @@ def test_the_manuals_example_applies_and_again_changes_nothing(site, example, tm
     assert every_row(site) == before
     apply_text(site, tmp_path, exported(site))
     assert every_row(site) == before
-
-
-def test_the_manual_names_every_key():
-    manual = (DOCS / "challenge-file.md").read_text(encoding="utf-8")
-    models = (spec.ChallengeSpec, spec.TrackSpec, spec.PhaseSpec, spec.TruthSpec, spec.AttributesSpec)
-    assert [key for model in models for key in model.model_fields if f"`{key}`" not in manual] == []
 
 
 def test_a_change_is_audited_with_its_old_value(site):

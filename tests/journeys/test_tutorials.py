@@ -1,9 +1,10 @@
-"""Runs the examples of docs/researchers.md as they are written, in order, on synthetic masks."""
+"""Runs the tutorials and the manual's Python examples as they are written, in order, on synthetic masks."""
 
 import json
 import os
 import pickle
 import re
+import shlex
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -19,8 +20,18 @@ from tests.support.downloads import results_files, truth_files
 from tests.support.latex import compile_latex
 from tests.support.needs import PROJECT
 
-PAGE = (PROJECT / "docs" / "researchers.md").read_text(encoding="utf-8")
 OBJECTS = {"bike-packing": 2, "camel": 1, "dogs-jump": 3}
+
+
+def examples(*pages):
+    """Each code block's language and text."""
+    text = "".join((PROJECT / "docs" / page).read_text(encoding="utf-8") for page in pages)
+    return re.findall(r"```(\w*)\n(.*?)```", text, flags=re.DOTALL)
+
+
+def write_davis(folder):
+    davis = files_of(clips(0), name="Annotations/480p/{sequence}/{frame:05d}.png")
+    write_folder(folder, davis | {"ImageSets/2017/val.txt": "\n".join(OBJECTS).encode()})
 
 
 def clips(offset):
@@ -47,24 +58,20 @@ class Rank:
 
 
 @pytest.mark.slow
-def test_the_examples(tmp_path, monkeypatch):
+def test_scoring_validating_and_making_a_table(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
-    davis = files_of(clips(0), name="Annotations/480p/{sequence}/{frame:05d}.png")
-    write_folder(Path("DAVIS"), davis | {"ImageSets/2017/val.txt": "\n".join(OBJECTS).encode()})
+    write_davis(Path("DAVIS"))
     write_folder(Path("runs/ours"), files_of(clips(1)))
     write_zip(Path("runs/baseline.zip"), files_of(clips(6)))
     write_folder(Path("LVOS"), truth_files("lvos", clips(0)))
     write_folder(Path("runs-lvos/ours"), results_files("lvos", clips(2), clips(0)))
 
-    # tests/journeys/test_lite.py tries the installation.
-    install, *examples = re.findall(r"```(\w*)\n(.*?)```", PAGE, flags=re.DOTALL)
-    assert install == ("sh", "pip install ./lite\n")
     names, printed = {"model": model}, ""
-    for language, code in examples:
+    for language, code in examples("how-to/validate.md", "tutorials/score.md", "reference/results.md"):
         if language == "python":
             exec(code, names)
-        else:
+        elif language == "sh":
             printed += subprocess.check_output(["sh", "-ec", code], encoding="utf-8")
 
     ours, trained = (
@@ -85,3 +92,37 @@ def test_the_examples(tmp_path, monkeypatch):
     sent, barrier = {}, Barrier(2)
     with ThreadPoolExecutor(2) as pool:
         assert list(pool.map(validate, range(2))) == [ours, ours]
+
+
+@pytest.mark.slow
+def test_hosting_a_challenge_and_submitting_to_it(deployment):
+    folder = deployment.folder
+    write_davis(folder / "DAVIS")
+    write_folder(folder / "results", files_of(clips(1)))
+    (_, challenge), *hosting = examples("tutorials/host.md")
+    (folder / "challenge.yaml").write_text(challenge)
+
+    def run(blocks, typed=""):
+        """What each command printed. Only the server's port differs from the page."""
+        lines = "".join(code for _, code in blocks).replace("http://127.0.0.1:8000", deployment.url)
+        printed = {}
+        for program, command, *args in map(shlex.split, lines.splitlines()):
+            assert program == "maskboard"
+            if command == "serve":
+                deployment.serve(*args)
+            else:
+                printed[command] = deployment.run(command, *args, stdin=typed)
+        return printed
+
+    run(hosting)
+    [token] = deployment.tokens("ada")
+    printed = run(examples("tutorials/submit.md"), typed=token)
+
+    local = maskboard.score(folder / "results", folder / "DAVIS", protocol="semi-supervised")
+    score = f"{local.global_scores['J&F-Mean']:.3f}"
+    assert "course/vos/val" in printed["phases"]
+    assert score in printed["submit"]
+    assert re.search(rf"ada .*Our method .*{score}", printed["leaderboard"])
+    with deployment.api(token) as api:
+        quota = api.get("/challenges/course/tracks/vos/phases/val/quota").json()
+    assert (quota["used"], quota["remaining"]) == (1, 4)
