@@ -1,20 +1,14 @@
 """Bounded inflation by zlib-ng, which is over ten times as fast as zlib on masks."""
 
-import struct
-from collections.abc import Iterable
 from contextlib import suppress
-from gzip import BadGzipFile
-from io import BytesIO
 from typing import cast
 
-from zlib_ng import gzip_ng
 from zlib_ng import zlib_ng as zlib
 
-__all__ = ["DeflateError", "inflate", "inflate_together", "zlib"]
+__all__ = ["DeflateError", "inflate", "zlib"]
 
 DeflateError = cast(type[Exception], zlib.error)  # The library's type stub wrongly declares an instance.
 
-_GZIP_HEADER = b"\x1f\x8b\x08" + bytes(7)
 _MAX_RATIO = 1032  # No deflate stream grows by more.
 _MAX_UNBOUNDED_BYTES = 32 * 2**20
 
@@ -27,23 +21,3 @@ def inflate(data: bytes | memoryview, max_bytes: int, *, raw: bool = False) -> b
         with suppress(DeflateError):  # The stream may break only after the part that is wanted.
             return zlib.decompress(data, window, max_bytes)[:max_bytes]
     return zlib.decompressobj(window).decompress(data, max_bytes)
-
-
-def inflate_together(streams: Iterable[tuple[memoryview, int, int]]) -> bytes:
-    """Bare deflate streams, each with its CRC and size, in one call. Raises DeflateError.
-
-    That is what the members of a gzip file are, and zlib-ng reads those without the interpreter lock.
-    """
-    members: list[bytes | memoryview] = []
-    total = 0
-    for stream, crc, size in streams:
-        members += _GZIP_HEADER, stream, struct.pack("<II", crc, size)
-        total += size
-    try:
-        with gzip_ng.GzipFile(fileobj=BytesIO(b"".join(members))) as file:
-            data = file.read(total + 1)
-    except (BadGzipFile, EOFError) as error:
-        raise DeflateError(error) from error
-    if len(data) != total:  # Reading then stopped before the last checksums were compared.
-        raise DeflateError("the streams do not have their stated size")
-    return data

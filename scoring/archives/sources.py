@@ -53,10 +53,6 @@ class Source(ABC):
             )
         return self._read(entry)
 
-    def read_together(self, entries: list[Entry], max_bytes: int) -> dict[int, bytes]:
-        """By key, the files that are cheaper to read in one go. The rest, and flaws, are left to `read`."""
-        return {}
-
     def checksum(self, entry: Entry) -> int:
         return zlib.crc32(self._read(entry))
 

@@ -1,5 +1,6 @@
 """Untrusted zips. `zipfile` lists them; entries are inflated here, never past their stated size."""
 
+import os
 import stat
 import struct
 import threading
@@ -11,16 +12,14 @@ from operator import attrgetter
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
-from maskboard.scoring.archives.deflate import DeflateError, inflate, inflate_together, zlib
+from maskboard.scoring.archives.deflate import DeflateError, inflate, zlib
 from maskboard.scoring.archives.sources import Entry, FolderSource, Source, entry_at
 from maskboard.scoring.archives.zip_directory import list_zip
 from maskboard.scoring.problems.limits import Limits
 from maskboard.scoring.problems.messages import Flaw, shown
 
 _LOCAL_HEADER = struct.Struct("<4s22xHH")
-_USUAL_HEADER_BYTES = 512
-_READ_AHEAD_BYTES = 2**17
-_SMALL_FILE = 2**16  # a whole batch of these is held in memory at once
+_BUFFER_BYTES = 2**17
 _ENCRYPTED, _UTF8_NAME = 0x1, 0x800
 _METHODS = {9: "Deflate64", 12: "bzip2", 14: "LZMA", 93: "Zstandard", 95: "xz", 98: "PPMd"}
 
@@ -61,12 +60,11 @@ class ZipSource(Source):
         self._open()
 
     def _open(self) -> None:
-        self._lock, self._of_thread = threading.Lock(), threading.local()
-        self._file = self._path.open("rb", buffering=0)
+        self._lock, self._file = threading.Lock(), self._path.open("rb", buffering=_BUFFER_BYTES)
 
     def __getstate__(self) -> dict[str, object]:
         """A copy in another process opens the file for itself."""
-        own = ("_lock", "_of_thread", "_file", "_archive")
+        own = ("_lock", "_file", "_archive")
         state = {name: value for name, value in vars(self).items() if name not in own}
         return state | {"_infos": list(map(tuple, self._infos))}  # Plain tuples pickle far faster.
 
@@ -76,24 +74,6 @@ class ZipSource(Source):
 
     def checksum(self, entry: Entry) -> int:
         return self._infos[entry.key].CRC
-
-    def read_together(self, entries: list[Entry], max_bytes: int) -> dict[int, bytes]:
-        infos = {
-            entry.key: info
-            for entry in entries
-            if (info := self._infos[entry.key]).compress_type == zipfile.ZIP_DEFLATED
-            and entry.size <= min(max_bytes, _SMALL_FILE)
-        }
-        try:
-            data = inflate_together((self._packed(info), info.CRC, info.file_size) for info in infos.values())
-        except (Flaw, DeflateError):
-            return {}
-        files, start = {}, 0
-        for key, info in infos.items():  # One entry could pose as several gzip members.
-            if _is_whole(file := data[start : start + info.file_size], info):
-                files[key] = file
-            start += info.file_size
-        return files
 
     def open(self, entry: Entry) -> IO[bytes]:
         _require_readable(info := self._infos[entry.key])
@@ -107,40 +87,25 @@ class ZipSource(Source):
 
     def _read(self, entry: Entry) -> bytes:
         info = self._infos[entry.key]
-        packed = self._packed(info)
+        data = self._packed(info)
         try:
-            if info.compress_type == zipfile.ZIP_STORED:
-                data = bytes(packed)
-            else:
-                data = inflate(packed, info.file_size + 1, raw=True)
+            if info.compress_type == zipfile.ZIP_DEFLATED:
+                data = inflate(data, info.file_size + 1, raw=True)
         except DeflateError:
             raise _damaged_entry() from None
-        if not _is_whole(data, info):
+        if len(data) != info.file_size or zlib.crc32(data) != info.CRC:
             raise _damaged_entry()
         return data
 
-    def _packed(self, info: _Listing) -> memoryview:
+    def _packed(self, info: _Listing) -> bytes:
         _require_readable(info)
-        # One read usually covers the header, whose length is not known yet, and the data.
-        block = self._bytes_at(info.header_offset, _USUAL_HEADER_BYTES + info.compress_size)
-        signature, name_length, extra_length = _LOCAL_HEADER.unpack_from(block)
-        if signature != b"PK\3\4":
-            raise _damaged_entry()
-        start = _LOCAL_HEADER.size + name_length + extra_length
-        if start > _USUAL_HEADER_BYTES:
-            block, start = self._bytes_at(info.header_offset + start, info.compress_size), 0
-        return memoryview(block)[start : start + info.compress_size]
-
-    def _bytes_at(self, offset: int, length: int) -> bytes:
-        """Each thread reads ahead, since every system call hands the interpreter lock to another."""
-        start, window = getattr(self._of_thread, "window", (0, b""))
-        if not start <= offset <= start + len(window) - length:
-            with self._lock:
-                self._file.seek(offset)
-                start, window = offset, self._file.read(max(length, _READ_AHEAD_BYTES))
-            if length <= _READ_AHEAD_BYTES:
-                self._of_thread.window = start, window
-        return window[offset - start : offset - start + length]
+        with self._lock:
+            self._file.seek(info.header_offset)
+            signature, name_length, extra_length = _LOCAL_HEADER.unpack(self._file.read(_LOCAL_HEADER.size))
+            if signature != b"PK\3\4":
+                raise _damaged_entry()
+            self._file.seek(name_length + extra_length, os.SEEK_CUR)
+            return self._file.read(info.compress_size)
 
     def close(self) -> None:
         self._file.close()
@@ -167,10 +132,6 @@ def _require_readable(info: _Listing) -> None:
         raise Flaw("symlink", f"{shown(info.filename)} is a symbolic link")
     if info.compress_size > info.file_size + info.file_size // 4 + 1024:  # more than deflate ever adds
         raise _damaged_entry()
-
-
-def _is_whole(data: bytes, info: _Listing) -> bool:
-    return len(data) == info.file_size and zlib.crc32(data) == info.CRC
 
 
 def _damaged_entry() -> Flaw:

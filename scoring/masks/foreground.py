@@ -57,10 +57,10 @@ class Foreground:
             pieces[1] = self._piece(pixels, None)
             if highest == 2:
                 pieces[2] = self._piece(pixels, 2)
-                _erase(pieces[1], pieces[2])
+                pieces[1].packed[:] &= ~pieces[2].packed
         for digit, piece in pieces.items():
             if VOID in pieces and digit != VOID:
-                _erase(piece, pieces[VOID])
+                piece.packed[:] &= ~pieces[VOID].packed
             self._pieces[digit].append(piece)
 
         self.possible_ids.update(range(1, highest + 1) if highest <= FEW_IDS else values_in(pixels.ids))
@@ -86,15 +86,11 @@ class Foreground:
 
     def _piece(self, pixels: Pixels, digit: int | None) -> _Piece:
         """The pixels that have a binary digit, that are VOID, or with None that are not zero."""
-        rows, columns = pixels.box(digit or 1)
-        chosen: Ids | NDArray[np.bool_] = pixels.ids[:, rows, columns]
+        chosen: Ids | NDArray[np.bool_] = pixels.boxed
         if digit:
             chosen = chosen == VOID if digit == VOID else chosen & np.uint8(digit)
-        if digit and chosen.shape[2] % 8 == 0:  # It is contiguous now, and one long row is quicker.
-            packed = np.packbits(chosen, bitorder="little").reshape(*chosen.shape[:2], -1)
-        else:
-            packed = np.packbits(chosen, axis=2, bitorder="little")
-        return _Piece(self._frames, rows.start, columns.start // WORD, packed)
+        packed = np.packbits(chosen, axis=2, bitorder="little")
+        return _Piece(self._frames, pixels.rows.start, pixels.columns.start // WORD, packed)
 
     def _joined(self, digits: Sequence[int]) -> list[Patch]:
         """A patch of the whole batch for each digit. They share one box."""
@@ -111,9 +107,3 @@ class Foreground:
                 piece.within(whole)[:] = piece.packed
             patches.append(Patch(top, left, words))
         return patches
-
-
-def _erase(piece: _Piece, unwanted: _Piece) -> None:
-    """The box of a higher value lies within that of a lower one."""
-    covered = unwanted.within(piece)
-    covered &= ~unwanted.packed

@@ -55,14 +55,11 @@ def read_frames(
     source: Source, entries: Sequence[Entry | None], geometry: Geometry, limits: Limits, rule: PixelRule
 ) -> tuple[Frames, list[Encoding | Flaw | None]]:
     """The frames, and how each was stored or what is wrong with it. A flawed or absent one is blank."""
-    wanted = [entry for entry in entries if entry]
-    at_hand = source.read_together(wanted, limits.max_frame_bytes) if len(wanted) > 1 else {}
 
     def read(entry: Entry) -> tuple[bytes, Encoding | Flaw]:
         try:
             with _one_at_a_time if max(entry.size, entry.stored_size) > _LARGE_FILE else nullcontext():
-                data = at_hand.get(entry.key) or source.read(entry, limits.max_frame_bytes)
-                return _decode(data, geometry, limits, rule)
+                return _decode(source.read(entry, limits.max_frame_bytes), geometry, limits, rule)
         except Flaw as flaw:
             # It is made anew, because its traceback would keep the file in memory.
             return b"", Flaw(flaw.code, flaw.description, flaw.fix)

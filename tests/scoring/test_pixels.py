@@ -17,16 +17,8 @@ def test_one_pixel_in_any_row_of_any_frame(height, column):
 
         found = [(int(box.sum()), peak) for box, peak in pixels.by_frame()]
         assert found == [(5, 5) if frame == row % 3 else (0, 0) for frame in range(3)]
-        rows, columns = pixels.box()
+        rows, columns = pixels.rows, pixels.columns
         assert (rows.stop - rows.start, columns.stop - columns.start) == (32, 64)
-
-
-def test_the_box_of_higher_values_leaves_out_the_columns_of_lower_ones():
-    ids = np.zeros((2, 100, 300), np.uint8)
-    ids[0, 40, 10], ids[1, 70, 200] = 1, 2
-    pixels = Pixels(Frames.from_ids(ids))
-    assert pixels.box(1) == (slice(32, 96), slice(0, 256))
-    assert pixels.box(2)[1] == slice(192, 256)
 
 
 def test_blank_frames_have_an_empty_box():

@@ -1,20 +1,16 @@
-"""Reading a batch of entries in one go gives what reading each one gives."""
+"""A zip entry is read if it unpacks to what the directory says, and is blamed alone if not."""
 
 import zipfile
 import zlib
-from contextlib import closing
 
 import pytest
 
-from maskboard.scoring.archives.zips import open_source
-from maskboard.scoring.problems.limits import DEFAULT_LIMITS
 from tests.support.clips import (
     files_of,
     forged,
     predicted_clips,
     problems_of,
     score_files,
-    write_zip,
     zipped,
 )
 
@@ -29,20 +25,9 @@ GOOD = CLEAN[TARGET]
 PACKED = deflated(GOOD)
 
 
-def read_together(folder, archive, max_bytes=2**30):
-    with closing(open_source(write_zip(folder / "a.zip", archive), DEFAULT_LIMITS)) as source:
-        files = source.read_together(source.entries, max_bytes)
-        return {entry.path: files[entry.key] for entry in source.entries if entry.key in files}
-
-
 def with_stream(packed):
     """A deflated zip whose directory describes the good file, while its entry holds `packed`."""
     return forged(CLEAN, [TARGET], packed, len(GOOD), crc=zlib.crc32(GOOD))
-
-
-def test_small_files_come_together_and_large_ones_are_left(tmp_path):
-    assert read_together(tmp_path, CLEAN | {"large": bytes(2**20)}) == CLEAN
-    assert read_together(tmp_path, {"under": b"x" * 9, "over": b"x" * 10}, 9) == {"under": b"x" * 9}
 
 
 def test_a_batch_that_mixes_stored_and_deflated_entries(tmp_path):
