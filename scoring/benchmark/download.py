@@ -133,10 +133,6 @@ class Download:
         """By frame, in order. A name may have words around its number."""
         return _entries(self._frame_files(self.folders.get(folder, ()), suffixes, sequence))
 
-    def naming_in(self, folder: str) -> FrameNaming:
-        """How the masks in a folder spell their numbers."""
-        return _naming(number_files(self.folders.get(folder, ())).files)
-
     def has_plain_names(self, folder: str) -> bool:
         """Whether its masks are named like 00012.png."""
         return any(map(is_plain, self.folders.get(folder, ())))

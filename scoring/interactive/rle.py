@@ -33,11 +33,6 @@ def encode_masks(masks: NDArray[Any], objects: int) -> dict[str, Any]:
     return {"size": list(masks.shape), "frames": frames}
 
 
-def decode_masks(pred_masks: object, expected_shape: tuple[int, ...], objects: int) -> NDArray[np.uint8]:
-    """All of `open_masks`, as one array."""
-    return open_masks(pred_masks, expected_shape, objects)[:]
-
-
 def open_masks(pred_masks: object, expected_shape: tuple[int, ...], objects: int) -> LazyMasks:
     """Object ids from untrusted JSON. Memory is sized by `expected_shape`, never by what was sent.
 

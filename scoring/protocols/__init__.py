@@ -5,7 +5,7 @@ from collections.abc import Collection
 from importlib import import_module
 from typing import Any
 
-from maskboard.scoring.benchmark.base import Benchmark, Disclosure
+from maskboard.scoring.benchmark.base import Benchmark
 from maskboard.scoring.benchmark.columns import Stability
 from maskboard.scoring.compat import StrEnum
 
@@ -42,13 +42,6 @@ class Protocol(StrEnum):
     @property
     def benchmark(self) -> Benchmark:
         return BENCHMARKS[self]
-
-    @property
-    def object_count_is_public(self) -> bool:
-        return self.benchmark.disclosure is not Disclosure.NOTHING
-
-    def scored(self, frames: tuple[int, ...]) -> tuple[int, ...]:
-        return self.benchmark.scored_frames(frames)
 
 
 UPLOAD_PROTOCOLS = tuple(protocol for protocol in Protocol if protocol.benchmark.takes_uploads)

@@ -95,15 +95,6 @@ def prepare_truth(truth: Truth, dest: Path) -> None:
         file.write(zlib.compress(json.dumps({"truth": truth.identity(), "blocks": blocks}).encode()) + footer)
 
 
-def is_usable(path: Path) -> bool:
-    """Whether the file is there, whole and of this release. Damage inside it shows only when it is read."""
-    try:
-        _read_index(path)
-    except StalePrepared:
-        return False
-    return True
-
-
 class Prepared:
     def __init__(self, path: Path, truth: Truth) -> None:
         index = _read_index(path)

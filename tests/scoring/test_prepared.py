@@ -9,7 +9,7 @@ from maskboard.scoring.protocols import Protocol
 from maskboard.scoring.truth import prepared
 from maskboard.scoring.truth.importing import import_truth
 from maskboard.scoring.truth.opening import open_truth
-from maskboard.scoring.truth.prepared import StalePrepared, is_usable, prepare_truth
+from maskboard.scoring.truth.prepared import StalePrepared, prepare_truth
 from maskboard.scoring.truth.stored import open_stored_truth
 from tests.support.clips import PLAIN_PROTOCOLS, files_of, predicted_clips, saved, true_clips, write_zip
 
@@ -40,7 +40,6 @@ def test_the_result_is_the_same(tmp_path, results, protocol, monkeypatch):
     clips["swan"][1:] = 0
     with open_truth(write_zip(tmp_path / "truth.zip", files_of(clips)), protocol) as truth:
         prepare_truth(truth, tmp_path / "cache")
-        assert is_usable(tmp_path / "cache")
         assert evaluate(results, truth, prepared=tmp_path / "cache") == evaluate(results, truth)
 
 
@@ -50,7 +49,6 @@ def test_missing_or_cut_short(results, truth, cache, kept):
     cache.unlink()
     if kept is not None:
         cache.write_bytes(data[:kept])
-    assert not is_usable(cache)
     with pytest.raises(StalePrepared):
         evaluate(results, truth, prepared=cache)
 
@@ -63,9 +61,10 @@ def test_no_damaged_byte_goes_unnoticed(results, truth, cache):
             evaluate(results, truth, prepared=cache)
 
 
-def test_from_another_release(cache, monkeypatch):
+def test_from_another_release(results, truth, cache, monkeypatch):
     monkeypatch.setattr(prepared, "PREPARED_VERSION", prepared.PREPARED_VERSION + 1)
-    assert not is_usable(cache)
+    with pytest.raises(StalePrepared):
+        evaluate(results, truth, prepared=cache)
 
 
 def test_batched_in_another_way(results, truth, cache, monkeypatch):

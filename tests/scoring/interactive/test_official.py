@@ -11,7 +11,7 @@ import pytest
 from PIL import Image
 
 from maskboard.scoring.interactive.interaction import interact
-from maskboard.scoring.interactive.rle import decode_masks, encode_masks
+from maskboard.scoring.interactive.rle import encode_masks, open_masks
 from maskboard.scoring.interactive.summary import Row, summarize
 from tests.support.needs import real_data
 from tests.support.official_client import official_python
@@ -58,7 +58,7 @@ def run(tmp_path_factory):
 
 def test_run_length_strings_are_the_same(run):
     assert encode_masks(run.predicted, 3) == run.pred_masks
-    assert np.array_equal(decode_masks(run.pred_masks, run.truth.shape, 3), run.predicted)
+    assert np.array_equal(open_masks(run.pred_masks, run.truth.shape, 3)[:], run.predicted)
 
 
 def test_scores_and_chosen_frames_are_the_same(run):

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from maskboard.scoring.interactive.rle import decode_masks, encode_masks
+from maskboard.scoring.interactive.rle import encode_masks, open_masks
 from maskboard.scoring.problems.findings import InvalidSubmission
 
 SHAPE = (2, 4, 6)
@@ -20,6 +20,10 @@ SENT = {
         for frame in [("4130008", "h0", "g01"), ("h0", "0h0", "h0")]
     ],
 }
+
+
+def decode_masks(*sent):
+    return open_masks(*sent)[:]
 
 
 def with_first_frame(*entries):
