@@ -1,7 +1,7 @@
 """The zip that a server keeps of one split.
 
 It has one layout for every protocol: Annotations/, JPEGImages/ and Scribbles/, each with a folder a
-sequence. Where the masks alone do not tell all, truth.json holds what the download's metadata said.
+sequence. truth.json describes the sequences and their targets.
 """
 
 import json
@@ -13,7 +13,7 @@ from maskboard.scoring.archives.packing import member, replacing
 from maskboard.scoring.archives.sources import Entry, Source
 from maskboard.scoring.benchmark.base import Benchmark
 from maskboard.scoring.benchmark.download import AnnotatedSequence, Download, unusable
-from maskboard.scoring.benchmark.targets import FrameNaming, SequenceFacts
+from maskboard.scoring.benchmark.targets import SequenceFacts
 from maskboard.scoring.masks.run_lengths import RunLengthMasks
 from maskboard.scoring.masks.stores import MaskStore, PngMasks
 from maskboard.scoring.problems.findings import UnusableTruth
@@ -40,31 +40,23 @@ def write_stored_truth(truth: Truth, sequences: list[SequenceFacts], dest: Path)
                 for number, entry in entries.items():
                     path = f"{folder}/{sequence.name}/{pattern.format(number)}"
                     archive.writestr(member(path), truth.read_file(entry))
-        if _needs_index(truth):
-            index = {"sequences": [sequence_to_json(s, list_targets=True) for s in sequences]}
-            archive.writestr(member(_INDEX), json.dumps(index))
+        index = {"sequences": [sequence_to_json(s, list_targets=True) for s in sequences]}
+        archive.writestr(member(_INDEX), json.dumps(index))
 
 
 def open_stored_truth(path: Path, benchmark: Benchmark, digest: str | None = None) -> Truth:
-    """`digest` is the one that its import gave."""
+    """Open a stored truth. `digest` is the one that its import gave."""
     source = open_truth_source(path)
     try:
         truth = _open_by_index(source, benchmark)
     except BaseException:
         source.close()
         raise
-    if truth is None:
+    if truth is None:  # Formats 1 and 2 stored a plain DAVIS truth with no index, as a valid download.
         source.close()
         truth = open_truth(path, benchmark)
     truth.digest = digest
     return truth
-
-
-def _needs_index(truth: Truth) -> bool:
-    """A plain DAVIS truth has none, so it is stored in the same bytes as by every release."""
-    return bool(truth.benchmark.options.to_json()) or any(
-        files.targets or files.naming != FrameNaming() for files in truth.files.values()
-    )
 
 
 def _open_by_index(source: Source, benchmark: Benchmark) -> Truth | None:

@@ -1,9 +1,12 @@
 """Digests are stored, and compared with those of later releases, so their values must never change."""
 
+import zipfile
+
 import pytest
 
 from maskboard.scoring.protocols import Protocol
 from maskboard.scoring.truth.importing import import_truth
+from maskboard.scoring.truth.stored import open_stored_truth
 from tests.support.clips import files_of, predicted_clips, score_files, true_clips, write_zip
 
 OF_TRUTH = {
@@ -27,3 +30,17 @@ def test_of_a_truth(tmp_path, protocol):
 @pytest.mark.parametrize("protocol", OF_MASKS)
 def test_of_a_submission(tmp_path, protocol):
     assert score_files(tmp_path, files_of(predicted_clips()), protocol).mask_digest == OF_MASKS[protocol]
+
+
+@pytest.mark.parametrize("protocol", OF_TRUTH)
+def test_a_truth_that_was_stored_without_an_index_opens_the_same(tmp_path, protocol):
+    import_truth(write_zip(tmp_path / "given.zip", files_of(true_clips())), tmp_path / "new.zip", protocol)
+    with zipfile.ZipFile(tmp_path / "new.zip") as stored:
+        files = {name: stored.read(name) for name in stored.namelist()}
+    del files["truth.json"]
+    old, benchmark = write_zip(tmp_path / "old.zip", files), Protocol(protocol).benchmark
+    with (
+        open_stored_truth(old, benchmark) as first,
+        open_stored_truth(tmp_path / "new.zip", benchmark) as second,
+    ):
+        assert (first.sequences, first.identity()) == (second.sequences, second.identity())
