@@ -84,7 +84,7 @@ def make_scene(
 
 
 def write_truth(scene: Scene, dest_zip: Path, *, subset: str = "val", images: bool = True) -> None:
-    """A DAVIS root, as it unpacks."""
+    """Write the scene's truth as a DAVIS root."""
     with zipfile.ZipFile(dest_zip, "w") as archive:
         names = "".join(f"{video.name}\n" for video in scene.videos).encode()
         for year in (2017, 2019):
@@ -102,7 +102,7 @@ def write_truth(scene: Scene, dest_zip: Path, *, subset: str = "val", images: bo
 def write_results(
     scene: Scene, dest_zip: Path, *, quality: float, seed: int, proposals: bool = False
 ) -> None:
-    """A method that drifts off its objects: perfect at quality 1. `proposals` adds stray ids too."""
+    """Write the masks of a method that drifts: perfect at quality 1. `proposals` adds stray ids too."""
     clips = predicted_clips(scene, quality=quality, seed=seed, proposals=proposals)
     with zipfile.ZipFile(dest_zip, "w") as archive:
         archive.comment = f"Synthetic results, seed {seed}".encode()
@@ -157,7 +157,7 @@ def attributes_yaml(scene: Scene) -> str:
 def _shape(
     rng: np.random.Generator, motion: str, lane: int, lanes: int, frames: int, width: int, height: int
 ) -> Blob:
-    """Each object starts in a lane of its own and clear of the pillar, so that frame 0 shows them all."""
+    """Make a moving object. It starts in its own lane, clear of the pillar, so frame 0 shows them all."""
     tags, time = MOTIONS[motion], np.linspace(0, 1, frames)
     start, end = rng.uniform(0.15, 0.28), 1.08 if "OV" in tags else rng.uniform(0.68, 0.85)
     travelled = np.sin(time * np.pi * rng.uniform(1.4, 1.9)) ** 2 if "FM" in tags else time
@@ -202,7 +202,7 @@ def _distractor(rng: np.random.Generator, scene: Scene) -> Blob:
 
 
 def _masks(scene: Scene, video: Video, shapes: dict[int, Blob]) -> Iterator[Mask]:
-    """Later shapes cover earlier ones, and the pillar covers them all."""
+    """Draw a video's masks. Later shapes cover earlier ones, and the pillar covers them all."""
     for frame in range(scene.frames):
         mask = np.zeros((scene.height, scene.width), dtype=np.uint8)
         for id_, shape in shapes.items():

@@ -57,7 +57,7 @@ class Attributes:
         return sorted({tag for tags in self.by_sequence.values() for tag in tags})
 
     def to_json(self) -> dict[str, Any]:
-        """Servers store this: add keys, never change one."""
+        """The attributes as plain data. Servers store this: add keys, never change one."""
         return {
             "sequences": {name: sorted(tags) for name, tags in sorted(self.by_sequence.items())},
             "stability_sequences": sorted(self.stability_sequences),
@@ -78,7 +78,7 @@ def attribute_table(
 
 
 def attribute_table_from_means(means: ObjectMeans, attributes: Attributes) -> dict[str, dict[str, Any]]:
-    """By tag: the mean over sequences `with` it and `without`, the `gain` without, and how many have it.
+    """Each tag's mean `with` it and `without`, the `gain` without, and how many sequences have it.
 
     A tag that no scored sequence has is left out. Where they all have it, `without` and `gain` are None.
     """
@@ -166,7 +166,7 @@ def _read_entry(item: object, position: int) -> tuple[str, _SequenceEntry]:
 
 
 def _refuse_misspelt_keys(item: dict[str, object], position: int) -> None:
-    """Files hold other keys too, such as `num_frames`. Refuse only one that resembles a missing key."""
+    """Refuse a key that resembles a missing one. Files may hold others, such as `num_frames`."""
     missing = [key for key in ENTRY_KEYS if key not in item]
     for key in item:
         if key not in ENTRY_KEYS and (meant := get_close_matches(key[:80].lower(), missing, 1, cutoff=0.65)):

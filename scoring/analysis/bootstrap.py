@@ -70,7 +70,7 @@ class _Totals:
 
 
 def interval(entry: Entry, *, seed: int = 0) -> Interval:
-    """A single sequence gives the score's whole range."""
+    """The score with its 95% interval. A single sequence gives the score's whole range."""
     return _intervals(_tabulate([entry]), seed)[0]
 
 
@@ -121,7 +121,7 @@ def _differences(totals: _Totals, sums: Floats, seed: int) -> list[Difference]:
 
 
 def _resample(sums: Floats, totals: _Totals, seed: int) -> list[list[float]]:
-    """For each entry of `sums`: its score, the bounds, and the p-value of its being zero."""
+    """Bootstrap each entry of `sums`: its score, the bounds, and the p-value of its being zero."""
     counts, weights = totals.counts, totals.weights
     if np.count_nonzero(counts, axis=1).min() < 2:
         values = sums.sum(axis=2) / counts.sum(axis=1) @ weights
@@ -141,7 +141,7 @@ def _draws(counts: Floats, seed: int) -> Floats:
 
 @lru_cache(maxsize=1)
 def _draws_among(groups_by_sequence: tuple[int, ...], seed: int) -> Floats:
-    """Drawing takes longer than all the rest, and is the same for every result of one truth."""
+    """The bootstrap's random draws. They are slow, and the same for every result of one truth."""
     random, draws = np.random.default_rng(seed), np.empty((len(groups_by_sequence), RESAMPLES))
     groups_held = np.array(groups_by_sequence)
     for held in np.unique(groups_held):

@@ -25,12 +25,12 @@ class ObjectDifference:
 
     @property
     def lead(self) -> float:
-        """By how much A is the better one."""
+        """The margin by which A is better than B."""
         return self.difference if self.higher_is_better else -self.difference
 
     @property
     def outcome(self) -> str:
-        """For A."""
+        """Whether A has a win, a tie or a loss."""
         return "tie" if abs(self.lead) < TIE else "win" if self.lead > 0 else "loss"
 
 
@@ -65,7 +65,7 @@ class Comparison:
 
 
 def compare(a: Result, b: Result, *, column: str | None = None, seed: int = 0) -> Comparison:
-    """By default in the column that ranks."""
+    """Compare two results in one column, by default the one that ranks."""
     return compare_objects(a.rows, b.rows, a.benchmark, column=column, seed=seed)
 
 

@@ -31,7 +31,7 @@ class Moments:
 def frame_moments(
     result: Result, stability: Mapping[str, Mapping[int, float]] | None = None
 ) -> list[Moments]:
-    """Over every target's frames. `stability` is the result's `stability_by_frame`."""
+    """The moments over every target's frames. `stability` is the result's `stability_by_frame`."""
     measures, by_frame = result.benchmark.shown_measures, stability or {}
     columns = [np.concatenate([o.curves[m.key] for o in result.objects]) for m in measures]
     unsteadiness = [by_frame.get(o.sequence, {}).get(f, np.nan) for o in result.objects for f in o.frames]
@@ -39,21 +39,21 @@ def frame_moments(
 
 
 def sequence_moments(rows: Rows, stability: Mapping[str, float], benchmark: Benchmark) -> list[Moments]:
-    """Over a result's sequences, which is as finely as its `rows` and `stability` can be paired."""
+    """The moments over a result's sequences, the finest pairing of `rows` and `stability`."""
     means = [group_objects(rows, measure.column) for measure in benchmark.shown_measures]
     points = [(*(mean_or_none(m.get(name, ())) for m in means), stability.get(name)) for name in means[0]]
     return _moments(points, benchmark)
 
 
 def entry_moments(global_scores: Iterable[Mapping[str, float | None]], benchmark: Benchmark) -> list[Moments]:
-    """They count no points for a protocol whose global scores are not plain means of its measures."""
+    """The moments of entries' global scores. They count no points unless those are plain means."""
     stability = benchmark.stability.column.name if benchmark.stability else ""
     names = [*(measure.column for measure in benchmark.shown_measures), stability]
     return _moments([tuple(map(scores.get, names)) for scores in global_scores], benchmark)
 
 
 def pooled(moments: Iterable[Moments]) -> Correlations:
-    """Over all the points of all the moments, pair by pair.
+    """Merge moments, pair by pair, into those of all their points.
 
     A pair that was never measured is left out. r is None below three points, or if one never varies.
     """
@@ -77,7 +77,7 @@ def _correlation(sets: Sequence[Moments]) -> dict[str, Any]:
 def _moments(
     rows: Sequence[Sequence[float | None]] | NDArray[np.float64], benchmark: Benchmark
 ) -> list[Moments]:
-    """A row holds each shown measure, and then the stability."""
+    """The moments of rows that each hold every shown measure, and then the stability."""
     stability = benchmark.stability.column.heading if benchmark.stability else ""
     names = [*(measure.name for measure in benchmark.shown_measures), stability]
     table, moments = np.array(rows, dtype=np.float64).reshape(-1, len(names)), []

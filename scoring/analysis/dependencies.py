@@ -58,7 +58,7 @@ def attribute_dependencies(
 
 
 def regressions(present: Floats, penalty: float) -> Floats:
-    """From (halves, sequences, tags) to weights: in each half, column k predicts tag k from the others.
+    """Fit weights to (halves, sequences, tags): in each half, column k predicts tag k from the rest.
 
     Accelerated proximal gradient steps fit them all at once, which makes many halves affordable.
     """

@@ -56,7 +56,7 @@ def _mean_of_all_frames(scored: ObjectResult) -> float:
 
 
 def over_time(result: Result, steps: int = 21) -> dict[str, list[float]]:
-    """By its name, each measure's mean over targets at each `percent` of the way through their frames."""
+    """Each measure's mean over targets, at each `percent` of the way through their frames."""
     percent = np.linspace(0, 100, steps)
 
     def mean(curves: list[tuple[float, ...]]) -> list[float]:

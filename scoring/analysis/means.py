@@ -21,7 +21,7 @@ class WeightedMeans:
 
 
 def object_means(result: Result, column: str | None = None) -> dict[str, list[float]]:
-    """By default, of the column by row that is closest to the one that ranks."""
+    """Targets' scores by sequence, by default in the row column closest to the one that ranks."""
     benchmark = result.benchmark
     return group_objects(result.rows, column or benchmark.row_column_for(benchmark.ranked_by).name)
 
@@ -36,7 +36,7 @@ def group_objects(objects: Mapping[str, Mapping[str, Any]], column: str) -> dict
 
 
 def weighted_means(rows: Rows, column: Column) -> WeightedMeans:
-    """`rows` are a result's `rows`. Means over the same targets are joined into one part."""
+    """Express a column of a result's `rows` as weighted means. Those over the same targets merge."""
     by_targets: dict[tuple[str, ...], list[tuple[str, float]]] = {}
     for source, weight in column.weights(rows.values()):
         targets = tuple(name for name, row in rows.items() if row.get(source) is not None)

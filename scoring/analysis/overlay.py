@@ -53,7 +53,10 @@ def draw_frame(
     only: int | None = None,
     longest_side: int,
 ) -> Picture:
-    """`proposals` gives each target's predicted id, where ids are matched. `only` is one `object_id`."""
+    """Draw one frame's prediction against its truth.
+
+    `proposals` gives each target's predicted id, where ids are matched. `only` is one `object_id`.
+    """
     facts = truth.sequences[sequence]
     if truth.benchmark.per_target:
         # Targets may overlap, so several are drawn as their union.
@@ -92,7 +95,7 @@ def fitted(width: int, height: int, longest_side: int) -> tuple[int, int]:
 
 
 def paint(judged: Ids, video_frame: bytes | None, longest_side: int) -> Picture:
-    """A JPEG over the video frame in grey, or without one that can be read, a PNG."""
+    """Paint the verdicts: as a JPEG over the grey video frame, or as a PNG if none can be read."""
     size = fitted(judged.shape[1], judged.shape[0], longest_side)
     shown = np.array(Image.fromarray(judged).resize(size, Image.Resampling.NEAREST))
     rows, columns = np.nonzero(shown == Verdict.WRONG_OBJECT)
@@ -112,7 +115,7 @@ def paint(judged: Ids, video_frame: bytes | None, longest_side: int) -> Picture:
 
 
 def _backdrop(video_frame: bytes, size: tuple[int, int]) -> Image.Image | None:
-    """In grey, so that no colour of the scene is taken for a verdict."""
+    """The video frame in grey, so that no colour of the scene is taken for a verdict."""
     try:
         with Image.open(BytesIO(video_frame), formats=("JPEG", "PNG")) as image:
             image.draft("L", size)

@@ -34,7 +34,7 @@ class SavedResult:
 
     @classmethod
     def read(cls, path: Path) -> Self:
-        """Raises UnusableScores."""
+        """Read a saved result from a file. Raises UnusableScores."""
         label = shown(str(path), 200)
         with path.open("rb") as file:
             content = file.read(MAX_BYTES + 1)
@@ -49,7 +49,7 @@ class SavedResult:
 
     @classmethod
     def from_json(cls, document: Any, label: str) -> Self:
-        """Raises UnusableScores."""
+        """Read a saved result from its JSON. Raises UnusableScores."""
         try:
             provenance = _provenance(_object(document, "the file"))
             overall = _scores(document["global"], '"global"')

@@ -14,7 +14,7 @@ _MAX_UNBOUNDED_BYTES = 32 * 2**20
 
 
 def inflate(data: bytes | memoryview, max_bytes: int, *, raw: bool = False) -> bytes:
-    """At most `max_bytes` of a zlib stream, or with `raw` a bare deflate one. Raises DeflateError."""
+    """Inflate at most `max_bytes` of a zlib stream, or with `raw` a bare one. Raises DeflateError."""
     window = -zlib.MAX_WBITS if raw else zlib.MAX_WBITS
     # This call is quicker, since it sizes its output once. It has no bound, so it gets only short streams.
     if len(data) * _MAX_RATIO <= min(32 * max_bytes, _MAX_UNBOUNDED_BYTES):

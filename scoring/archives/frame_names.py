@@ -49,7 +49,7 @@ def has_number(entry: Entry, suffixes: Collection[str] = ("png",)) -> bool:
 def number_files(
     entries: Iterable[Entry], suffixes: Collection[str] = ("png",), needed: Collection[int] = ()
 ) -> NumberedFolder:
-    """Names that differ only in their digits form a series, and the number that changes is the frame's.
+    """Find each file's frame: the number that changes among names that differ only in digits.
 
     Plain names go before any others, so 00003_overlay.png beside 00003.png is no second mask.
     `needed` are the frames that the folder should hold, where that is known.
@@ -92,7 +92,7 @@ def number_files(
 
 
 def _frame_place(names: list[list[str]], needed: frozenset[int], *, alone: bool) -> int | None:
-    """Where in the parts of these names the frame's number is. None where that is ambiguous."""
+    """The index of the part of these names that is the frame's number, or None if it is ambiguous."""
     places = range(1, len(names[0]), 2)
     # Places that hold the same number in every name count as one.
     columns = {tuple(parts[place].lstrip("0") for parts in names): place for place in places}

@@ -41,7 +41,7 @@ class Entry(NamedTuple):
 
 
 class Source(ABC):
-    """Reading is safe from several threads."""
+    """A zip or a folder, as a list of files. Reading is safe from several threads."""
 
     entries: list[Entry]
     had_backslashes = False
@@ -58,7 +58,7 @@ class Source(ABC):
 
     @abstractmethod
     def open(self, entry: Entry) -> IO[bytes]:
-        """For a file that is too large to hold in memory. This one is not safe from several threads."""
+        """Open a file that is too large to hold in memory. This is not safe from several threads."""
 
     @abstractmethod
     def _read(self, entry: Entry) -> bytes: ...
@@ -78,7 +78,7 @@ class EntryCount:
         return min(self._litter, MAX_LITTER_KEPT)
 
     def keeps(self, path: str) -> bool:
-        """Raises Flaw past the limit."""
+        """Count an entry, and say whether to keep it. Raises Flaw past the limit."""
         if not (_LITTER_FOLDER.search(f"/{path}") or _is_litter(path.rpartition("/")[2].lower())):
             self._entries += 1
             if self._entries > self._limits.max_entries:

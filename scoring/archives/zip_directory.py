@@ -31,7 +31,7 @@ def _max_directory_bytes(limits: Limits) -> int:
 
 
 class _Guarded(io.FileIO):
-    """`zipfile` reads the directory in one call, then makes an object of each entry: stop it in between."""
+    """A file that refuses to read an oversized zip directory, before `zipfile` lists each entry."""
 
     limits: Limits
 

@@ -25,7 +25,7 @@ _METHODS = {9: "Deflate64", 12: "bzip2", 14: "LZMA", 93: "Zstandard", 95: "xz", 
 
 
 def open_source(path: Path, limits: Limits) -> Source:
-    """Raises Flaw for what is wrong with the content, and OSError for what is wrong with the machine."""
+    """Open a zip or a folder. Raises Flaw if its content is at fault, and OSError if the machine is."""
     return FolderSource(path, limits) if path.is_dir() else ZipSource(path, limits)
 
 

@@ -42,7 +42,7 @@ class Options:
     objects: str = "first-frame"
 
     def to_json(self) -> dict[str, str]:
-        """Those that differ from their defaults."""
+        """The options that differ from their defaults."""
         return {f.name: getattr(self, f.name) for f in fields(self) if getattr(self, f.name) != f.default}
 
 
@@ -100,13 +100,13 @@ class Benchmark(ABC):
 
     @abstractmethod
     def measure(self, true: Shape, predicted: Shape) -> Sequence[Scores]:
-        """Each of `measures`, in each frame of a batch."""
+        """Compute each of `measures`, in each frame of a batch."""
 
     def scored_frames(self, frames: tuple[int, ...]) -> tuple[int, ...]:
         return frames
 
     def find_targets(self, sequence: SequenceFacts, read: ReadIds) -> tuple[Target, ...]:
-        """Asked only where `find_truth` gave none. Raises Flaw if the sequence cannot be used."""
+        """Find a sequence's targets where `find_truth` gave none. Raises Flaw if it cannot be used."""
         return (Target("1", sequence.scored_frames),)
 
     def review_truth(
@@ -122,7 +122,7 @@ class Benchmark(ABC):
             warnings.add("unlisted_object", sequence.name, f"id {listed(unlisted)} is not in the metadata")
 
     def highest_id(self, sequence: SequenceFacts) -> int | None:
-        """Above it, a predicted id is invalid. Without one, an id that is no target is background."""
+        """The highest valid predicted id. With None, an id that is no target is background."""
         return self.max_proposals
 
     def match(self, proposals: Mapping[int, Curves], targets: int) -> list[int]:
@@ -142,7 +142,7 @@ class Benchmark(ABC):
 
     @property
     def row_columns(self) -> tuple[Column, ...]:
-        """Those that are shown for each target."""
+        """The columns that are shown for each target."""
         return tuple(column for column in self.columns if column.of_frames and column.group is None)
 
     @property
@@ -163,7 +163,7 @@ class Benchmark(ABC):
 
     @property
     def own_templates(self) -> Mapping[str, str]:
-        """A protocol that builds on another does not join that one's templates."""
+        """The templates that this protocol itself declares, and not those of one that it builds on."""
         return self.templates if "templates" in vars(type(self)) else {}
 
     @property
@@ -189,7 +189,7 @@ class Benchmark(ABC):
 
     @cached_property
     def kept_columns(self) -> tuple[Column, ...]:
-        """Those that are kept for each target. Some would tell its group, so only `row_columns` are shown."""
+        """The columns kept for each target. Some would tell its group, so only `row_columns` are shown."""
         sources = (source for column in self.columns for source in column.sources())
         return tuple({column.name: column for column in (*self.row_columns, *sources)}.values())
 
@@ -218,7 +218,7 @@ class Benchmark(ABC):
         return type(self), (self.options,)
 
     def with_options(self, **given: str | None) -> Self:
-        """None leaves an option as it is. Raises ValueError for a value that this protocol does not take."""
+        """A copy with these options, where None changes nothing. Raises ValueError for a wrong value."""
         chosen = {name: value for name, value in given.items() if value is not None}
         for name, value in chosen.items():
             allowed = self.choices.get(name, (getattr(Options, name),))

@@ -20,7 +20,7 @@ Progress = Callable[[int, int], None]  # frames done, frames in all
 BATCH_PIXELS = 10_000_000
 BATCH_FRAMES = 256
 _FEW_FRAMES = 12  # A batch may be twice as large, to hold this many.
-PART_PIXELS = 2_200_000  # So many are read at a time, at a byte each, and they fit the processor's cache.
+PART_PIXELS = 2_200_000  # The pixels that are read at a time. At a byte each, they fit the CPU's cache.
 MAX_DEFAULT_THREADS = 8  # each one holds a batch in memory
 
 
@@ -86,7 +86,7 @@ def in_threads(
     threads: int | None = None,
     progress: Progress | None = None,
 ) -> Iterator[Iterator[tuple[Batch, T]]]:
-    """Each batch with its outcome, in order. `progress` runs in the caller's thread, and may raise."""
+    """Yield each batch with its outcome, in order. `progress` runs in the caller's thread, and may raise."""
     warm_allocator()
     pool = ThreadPoolExecutor(default_threads() if threads is None else threads, "scoring")
 

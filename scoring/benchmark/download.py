@@ -26,7 +26,7 @@ _VALIDATION = ("val", "valid")
 
 @dataclass(frozen=True)
 class AnnotatedSequence:
-    """Where one sequence's truth is, and what the download's metadata says of it."""
+    """One sequence's truth: where its files are, and what the download's metadata says of it."""
 
     frames: tuple[int, ...]
     masks: MaskStore
@@ -123,14 +123,14 @@ class Download:
         return unicodedata.normalize("NFC", text)
 
     def lines(self, entry: Entry, code: str = "bad_split_list") -> list[str]:
-        """Of a file that lists one name a line."""
+        """The names in a file that lists one a line."""
         names = (line.strip().replace("\\", "/").rstrip("/") for line in self.text(entry, code).splitlines())
         if not (distinct := [name for name in dict.fromkeys(names) if name]):
             raise unusable(code, f"{shown(entry.path)} is empty.", "List one name a line.")
         return distinct
 
     def numbered_files(self, folder: str, suffixes: tuple[str, ...], sequence: str) -> dict[int, Entry]:
-        """By frame, in order. A name may have words around its number."""
+        """A folder's files by frame, in order. A name may have words around its number."""
         return _entries(self._frame_files(self.folders.get(folder, ()), suffixes, sequence))
 
     def has_plain_names(self, folder: str) -> bool:
@@ -157,7 +157,7 @@ class Download:
     def usable_names(
         self, names: Iterable[str], present: Collection[str], tree: str, listing: str
     ) -> list[str]:
-        """Those of the `names` in `listing` that are `present` in `tree`. The others are reported."""
+        """The `names` from `listing` that are `present` in `tree`. The others are reported."""
         usable = []
         for name in names:
             if name not in present:

@@ -41,7 +41,7 @@ class Node:
         return Node(self.value[key], self.file, f"{self.place}.{key}" if self.place else key)
 
     def members(self) -> dict[str, "Node"]:
-        """Of an object that must have some."""
+        """The members of an object, which must not be empty."""
         if not self._as(dict):
             raise self.fault("is empty")
         return {key: self[key] for key in self.value}
@@ -50,18 +50,18 @@ class Node:
         return [Node(value, self.file, f"{self.place}[{at}]") for at, value in enumerate(self._as(list))]
 
     def text(self) -> str:
-        """Control characters become spaces, since no page or database can hold them all."""
+        """The value as text. Control characters become spaces, since no page or database holds them all."""
         return "".join(c if c.isprintable() else " " for c in self._as(str)).strip()
 
     def number(self) -> int:
-        """It may be written as text, and padded with zeros."""
+        """The value as a whole number. It may be written as text, and padded with zeros."""
         digits = str(self.value).strip() if type(self.value) in (int, str) else ""
         if not re.fullmatch("[0-9]{1,18}", digits):
             raise self.fault(f"must be a whole number, not {self._shown_value}")
         return int(digits)
 
     def frames(self) -> tuple[int, ...]:
-        """From a list of names such as 00005 or 00005.jpg, which must ascend."""
+        """The frame numbers in a list of names such as 00005 or 00005.jpg, which must ascend."""
         frames = []
         for element in self.elements():
             if not (match := FRAME_NAME.fullmatch(str(element.value))) or str(element.value).startswith("-"):

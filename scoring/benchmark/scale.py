@@ -18,13 +18,13 @@ class Scale(StrEnum):
         return "%" if self is Scale.PERCENT else ""
 
     def text(self, value: float, decimals: int | None, *, signed: bool = False) -> str:
-        """`decimals` are those of the fraction, so both scales show the same digits. None keeps them all."""
+        """Format a score. `decimals` are the fraction's, so both scales show the same digits. None is all."""
         digits = Decimal(repr(float(value)) if decimals is None else f"{value:.{decimals}f}")
         digits = digits or abs(digits)  # Zero has no minus sign.
         return format(digits.scaleb(2) if self is Scale.PERCENT else digits, "+f" if signed else "f")
 
     def precision(self, decimals: int) -> str:
-        """In words that can follow "to"."""
+        """The precision in words that can follow "to", such as "3 decimals"."""
         if self is Scale.PERCENT:
             return f"the nearest {self.text(10**-decimals, decimals)}%"
         return f"{decimals} decimal{'s' if decimals > 1 else ''}"

@@ -30,7 +30,7 @@ class FrameNaming(NamedTuple):
 
 @dataclass(frozen=True)
 class SequenceFacts:
-    """A truth holds every fact of a sequence. A manifest holds the public ones."""
+    """A sequence's frames, size and targets. A truth holds them all, and a manifest the public ones."""
 
     name: str
     frames: tuple[int, ...]
@@ -48,7 +48,7 @@ class SequenceFacts:
 
     @property
     def objects(self) -> int:
-        """0 in a manifest that withholds the targets."""
+        """The number of targets, or 0 in a manifest that withholds them."""
         return len(self.targets)
 
     @property
@@ -66,5 +66,5 @@ def row_name(sequence: str, target: str | int) -> str:
 
 
 def sequence_of(row: str) -> str:
-    """A target's name has no underscore, though its sequence's may."""
+    """The sequence in a row's name. A target's name has no underscore, though a sequence's may."""
     return row.rpartition("_")[0]

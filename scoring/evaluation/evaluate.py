@@ -38,7 +38,7 @@ def evaluate(
     warn_about_truth: bool = False,
     processes: bool = False,
 ) -> Result:
-    """Raises InvalidSubmission with every problem, UnusableTruth, or StalePrepared.
+    """Score results against a truth. Raises InvalidSubmission, UnusableTruth or StalePrepared.
 
     `warn_about_truth` adds notes and a provenance that tell of the truth, so it is for someone who has it.
     `processes` lets a large job use other processes, which a limit on this one's memory would not cover.
@@ -165,7 +165,7 @@ def _noting_perfection(result: Result) -> Result:
 def _require_sound(
     truth: Truth, true_batch: Callable[[Batch], TruthBatch], threads: int | None
 ) -> ObjectCensus:
-    """Results may look wrong only because they follow a faulty truth."""
+    """Check the truth itself, since results may look wrong only because they follow a faulty one."""
     census = ObjectCensus(truth)
     with in_threads(lambda batch: true_batch(batch).shown, truth.batches(), threads) as computed:
         for batch, shown in computed:

@@ -22,7 +22,7 @@ EMPTY = 0  # stands for an empty mask among the proposals
 
 @dataclass(frozen=True)
 class BatchScores:
-    """By predicted id. An id has scores against its own target or, where ids are matched, against each."""
+    """A batch's scores by predicted id: against its own target or, where ids are matched, against each."""
 
     scores: dict[int, Scores]  # (measures, targets, frames)
     checksums: dict[int, Words]  # (frames), of the ids that occur

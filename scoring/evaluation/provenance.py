@@ -18,7 +18,7 @@ PARTIAL = "partial_result"  # the code of the note on a part
 
 @dataclass(frozen=True)
 class Provenance:
-    """Its fields are keys of a saved result: add to them, and never change one."""
+    """What a result was scored against, and by what. Saved results hold these keys: never change one."""
 
     protocol: str
     options: dict[str, str] = field(hash=False)
@@ -31,13 +31,13 @@ class Provenance:
 
 
 def true_checksums(true: TruthBatch, frames: int) -> Words:
-    """Shaped (masks, frames), for each object and for the void."""
+    """The checksums of each true object and of the void, shaped (masks, frames)."""
     blank = np.zeros(frames, np.uint64)
     return np.stack([bits.checksums(mask) if mask else blank for mask in (*true.objects, true.void)])
 
 
 def truth_digest(truth: Truth, checksums: Mapping[str, Sequence[Words]]) -> str:
-    """Of all that can move a score, however the truth was packed. `checksums` are by folder and batch.
+    """Hash all that can move a score, however it was packed. `checksums` are by folder and batch.
 
     It is made from what scoring has read anyway. A server's digest is another, which takes a pass of its own.
     """

@@ -53,7 +53,7 @@ class ObjectResult:
 
     @property
     def curves(self) -> dict[str, Curve]:
-        """By each measure's key."""
+        """The values frame by frame, by each measure's key."""
         return {key: curve for key, curve in {"j": self.j, "f": self.f, **self.other_curves}.items() if curve}
 
     def with_curves(self, curves: Mapping[str, Iterable[float]]) -> Self:
@@ -121,12 +121,12 @@ class Result:
         }
 
     def to_saved(self) -> dict[str, Any]:
-        """`to_json`, with what was scored, and all that the paired test needs."""
+        """The result as it is saved: `to_json`, what was scored, and all that the paired test needs."""
         about = asdict(self.provenance) if self.provenance else {}
         return about | self.to_json() | ({"rows": self.rows} if self.benchmark.hides_values else {})
 
     def save(self, path: str | PathLike[str], **extras: Any) -> None:
-        """As `maskboard score --out` does, for `maskboard table` and `compare`. `extras` are more keys."""
+        """Write the file that `maskboard score --out` does, for `table` and `compare`. `extras` add keys."""
         with replacing(Path(path)) as file:
             file.write(json.dumps(extras | self.to_saved()).encode() + b"\n")
 
@@ -155,7 +155,7 @@ class Result:
 
 
 def proposal_key(run: str) -> str:
-    """Where a row keeps the predicted id that it was matched with in this run."""
+    """The key under which a row keeps the predicted id that it was matched with in this run."""
     return f"{PROPOSAL} in {run}" if run else PROPOSAL
 
 

@@ -24,7 +24,7 @@ def temporal_stability(
     threads: int | None = None,
     progress: Progress | None = None,
 ) -> dict[str, float]:
-    """By sequence, for those of `sequences` or for all. One with no pair of outlines is left out."""
+    """Measure T for each of `sequences`, or for all. One with no pair of outlines is left out."""
     return sequence_means(
         stability_by_frame(
             results, manifest, sequences=sequences, limits=limits, threads=threads, progress=progress
@@ -41,7 +41,7 @@ def stability_by_frame(
     threads: int | None = None,
     progress: Progress | None = None,
 ) -> dict[str, dict[int, float]]:
-    """Between each scored frame and the next, under the first one's number. Raises InvalidSubmission."""
+    """Measure T from each scored frame to the next, under the first. Raises InvalidSubmission."""
     between_frames = require_stability(manifest.benchmark).between_frames
     chosen = [s for s in manifest.sequences.values() if sequences is None or s.name in sequences]
     by_frame: dict[str, dict[int, float]] = {s.name: {} for s in chosen}

@@ -39,7 +39,7 @@ def interact(
     used_frames: Collection[int] = (),
     candidates: Iterable[int] | None = None,
 ) -> Interaction:
-    """Raises InvalidSubmission if `pred_masks`, a request's untrusted JSON, is not masks of the sequence.
+    """Score a request's untrusted `pred_masks`, and draw the next scribble. Raises InvalidSubmission.
 
     `truth` holds the ids of every frame, and all are scored. Void, like any id above `objects`, is scored
     as background and never scribbled on. `used_frames` are the robot's earlier choices for this sample.

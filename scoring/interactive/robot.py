@@ -28,7 +28,7 @@ def choose_frame(
 
 
 def corrections(truth: Ids, predicted: Ids, objects: int) -> list[Stroke]:
-    """For the background and each object of one frame, strokes over its pixels that got another label."""
+    """Draw strokes over one frame's mislabelled pixels, for the background and for each object."""
     wrong = truth != predicted
     return [
         make_stroke(line, label, truth.shape)
@@ -40,7 +40,7 @@ def corrections(truth: Ids, predicted: Ids, objects: int) -> list[Stroke]:
 def starting_scribbles(
     sequence: str, truth: MaskStack, objects: int, count: int = STARTING_SCRIBBLES
 ) -> list[Scribble]:
-    """For a truth that has none. Each marks every object, on a frame from its own part of the sequence."""
+    """Draw scribbles for a truth with none. Each marks every object, in its own part of the video."""
     areas = np.array([[np.count_nonzero(mask == id_) for id_ in range(1, objects + 1)] for mask in truth])
     # Frames rank by how many objects are visible, and then by the visibility of the most hidden one.
     shares = areas / np.maximum(areas.max(axis=0), 1)

@@ -39,7 +39,7 @@ def read_masks(truth: Truth, sequence: str) -> NDArray[np.uint8]:
 
 
 def read_starting_scribbles(truth: Truth, sequence: str) -> tuple[dict[int, Scribble], bool]:
-    """By scribble number, and whether the robot drew them for want of files. Raises UnusableTruth."""
+    """The scribbles by number, and whether the robot had to draw them. Raises UnusableTruth."""
     facts = truth.sequences[sequence]
     if not (files := truth.scribbles(sequence)):
         drawn = starting_scribbles(sequence, CompressedMasks(truth, sequence).open(), facts.objects)

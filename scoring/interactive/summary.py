@@ -48,7 +48,7 @@ def summarize(
     max_seconds_per_object: float,
     max_interactions: int,
 ) -> Summary:
-    """Over all of a phase's `samples`, tried or not. `objects` is each sequence's number of objects."""
+    """Summarize a session over all `samples`, tried or not. `objects` is each sequence's count."""
     grouped: dict[tuple[Sample, int], list[Row]] = defaultdict(list)
     for row in rows:
         grouped[(row.sequence, row.scribble_idx), row.interaction].append(row)

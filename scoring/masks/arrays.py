@@ -29,7 +29,7 @@ _FLOAT_FIX = (
 
 
 class ArrayMasks(MaskStore):
-    """`masks` are by target and by frame. They are checked as they are read, and never changed."""
+    """A caller's arrays, by target and by frame. They are checked as they are read, and never changed."""
 
     def __init__(self, masks: Mapping[str, Mapping[int, object]], limits: Limits) -> None:
         self._masks, self._limits = masks, limits
@@ -66,7 +66,7 @@ class ArrayMasks(MaskStore):
 
 
 def by_frame(masks: object, frames: Sequence[int] | None = None) -> dict[int, object]:
-    """Masks without numbers stand for `frames`, or else are numbered from 0. Raises Flaw."""
+    """Key masks by frame. Unnumbered ones stand for `frames`, or else count from 0. Raises Flaw."""
     if isinstance(masks, Mapping):
         numbered = {_frame_number(key): mask for key, mask in masks.items()}
         if len(numbered) < len(masks):

@@ -163,7 +163,7 @@ def resample(patch: Patch, rows: NDArray[np.intp], columns: NDArray[np.intp]) ->
 
 
 def count(words: Words) -> Counts:
-    """Set pixels in each frame."""
+    """The number of set pixels in each frame."""
     totals: Counts = bitwise_count(words).reshape(len(words), -1).sum(axis=1, dtype=np.uint32)
     return totals
 

@@ -44,7 +44,7 @@ class Foreground:
         self.possible_ids = set[int]()  # Every value that occurs is among them.
 
     def add(self, pixels: Pixels, *, as_one: bool = False) -> None:
-        """With `as_one`, every non-zero value counts as id 1."""
+        """Add the next few frames. With `as_one`, every non-zero value counts as id 1."""
         highest = min(pixels.peak, 1) if as_one else pixels.peak
         pieces = {}
         if highest == VOID:

@@ -30,7 +30,7 @@ class Frames:
 
     @classmethod
     def from_lines(cls, frames: Sequence[bytes], geometry: Geometry) -> Self:
-        """An empty string stands for a blank frame. A single frame is not copied."""
+        """Join frames, where an empty string stands for a blank one. A single frame is not copied."""
         shape = geometry.height, 1 + geometry.width
         joined = b"".join([frame or bytes(shape[0] * shape[1]) for frame in frames])
         return cls(np.frombuffer(joined, np.uint8).reshape(-1, *shape))

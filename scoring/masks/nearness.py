@@ -28,7 +28,7 @@ _MOST_UNSURE = 1 / 16  # of all blocks. Above it, growing the boundaries is quic
 
 
 def count_near(first: Words, second: Words, footprint: Footprint) -> tuple[Counts, Counts] | None:
-    """In each frame, how many pixels of each side have one of the other side within their footprint.
+    """Count, in each frame, the pixels of each side that have one of the other within their footprint.
 
     Both are shaped (frames, rows, words). The answer is None where `bits.dilate` is the better way.
     """
@@ -90,7 +90,7 @@ class _Stack:
         )
 
     def rows_around(self, blocks: Places, row_type: DTypeLike, margin: int) -> NDArray[Any]:
-        """For each block, its rows of pixels, with `margin` blocks above, below and to the left."""
+        """Each block's rows of pixels, with `margin` blocks above, below and to the left."""
         height, row_bytes = (2 * margin + 1) * _BLOCK, self._row_bytes
         starts = blocks + (blocks // row_bytes * (_BLOCK - 1) - margin * _BLOCK) * row_bytes - margin
         shape = (self._words.nbytes - height * row_bytes, height)
@@ -99,7 +99,7 @@ class _Stack:
 
 
 def _touched_blocks(words: Words) -> Flags:
-    """Each row of a block becomes a bit first, which leaves an eighth as much to merge."""
+    """Flag the blocks that hold a pixel. Each row becomes a bit first, which leaves less to merge."""
     row = words.shape[2]
     used = np.packbits(words.reshape(-1).view(np.uint8))
     for rows in 4, 2, 1:

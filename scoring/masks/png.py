@@ -49,7 +49,7 @@ class Png(NamedTuple):
 
     @property
     def visible_palette(self) -> bytes:
-        """Tools put any colour where it is transparent, so it is given as black."""
+        """The palette with its transparent colours as black, since tools put any colour there."""
         if 0 not in self.opacities:
             return self.palette
         colours = bytearray(self.palette)
@@ -119,7 +119,7 @@ def as_lines(ids: Ids) -> bytes:
 
 
 def _stored(rows: bytes) -> bytes:
-    """Pillow unfilters only what it inflates itself, so give it a stream with nothing left to inflate."""
+    """Wrap rows in an uncompressed zlib stream, because Pillow unfilters only what it inflates itself."""
     return zlib.compress(rows, 0)
 
 

@@ -59,7 +59,7 @@ def ids_by_colour(palette: bytes, lines: bytes, highest_id: int | None, *, binar
 
 @lru_cache(64)
 def _meaning(palette: bytes, binary: bool) -> _Meaning | None:
-    """None where the colours tell nothing, or nothing but what the indices do."""
+    """The ids that a palette's colours stand for, or None where they tell no more than the indices."""
     if not (colours := _triples(palette)):
         return None
     levels = [colour[0] for colour in colours if colour == colour[:1] * 3]

@@ -31,7 +31,7 @@ _last_loaded = threading.local()
 
 
 class RunLengthMasks(MaskStore):
-    """For a target's name, `load` gives its strings, and `origin` says where they came from."""
+    """Masks kept as COCO run lengths. `load` gives a target's strings, and `origin` their source."""
 
     def __init__(
         self,
@@ -89,7 +89,7 @@ def add_runs(mask: Ids, runs: Numbers) -> None:
 
 
 def runs_from_text(counts: object, pixels: int) -> Numbers:
-    """From untrusted JSON. Raises ValueError."""
+    """Decode an untrusted COCO string into run lengths. Raises ValueError."""
     if not isinstance(counts, str) or not counts:
         raise ValueError('"counts" must be a string in COCO\'s compressed run-length form')
     if len(counts) > pixels + 2 * MAX_DIGITS:  # a character a pixel is the worst that a real mask takes

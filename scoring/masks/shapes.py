@@ -11,7 +11,7 @@ Scores = NDArray[np.float64]
 
 
 class Shape:
-    """It works out its boundary only when asked, and then keeps it: many pairs of shapes never touch."""
+    """A mask over a batch of frames. Its boundary is found only when needed: many pairs never touch."""
 
     def __init__(self, mask: Patch | None, geometry: Geometry, frames: int) -> None:
         self.mask, self.geometry = mask, geometry
@@ -29,7 +29,7 @@ class Shape:
 
     @property
     def has_edge(self) -> NDArray[np.bool_]:
-        """In each frame. The image's own edge is no boundary, so a full frame has none."""
+        """Whether each frame has a boundary. The image's own edge is none, so a full frame has none."""
         return (self.area > 0) & (self.area < self.geometry.width * self.geometry.height)
 
     @property
@@ -37,7 +37,7 @@ class Shape:
         return bits.count(self.edge.words)
 
     def reach(self, footprint: Footprint) -> Patch:
-        """Where another boundary counts as matching this one."""
+        """The area in which another boundary counts as matching this one."""
         if footprint not in self._reaches:
             self._reaches[footprint] = bits.dilate(self.edge, footprint)
         return self._reaches[footprint]
@@ -51,7 +51,7 @@ class Shape:
         return part
 
     def resampled(self, rows: NDArray[np.intp], columns: NDArray[np.intp]) -> "Shape":
-        """At another size, where each row and column is a copy of the one that is named. They ascend."""
+        """The shape at another size, made of copies of these rows and columns, which ascend."""
         geometry = Geometry(len(columns), len(rows))
         mask = self.mask and bits.resample(self.mask, rows, columns)
         return Shape(mask and bits.crop(mask, geometry.radius), geometry, len(self.area))

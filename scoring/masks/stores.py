@@ -15,13 +15,13 @@ Outcomes = list[Encoding | Flaw | None]  # for each frame: how it was stored, it
 
 
 class MaskStore(ABC):
-    """`target` names a target that has masks of its own, and is "" where one mask holds them all."""
+    """One sequence's masks. `target` names one with masks of its own, or is "" where a mask holds all."""
 
     @abstractmethod
     def read(
         self, target: str, frames: Sequence[int], geometry: Geometry, rule: PixelRule
     ) -> tuple[Frames, Outcomes]:
-        """A flawed or absent frame is blank. This is safe to call from several threads."""
+        """Read frames, from any thread. A flawed or absent frame is blank."""
 
     @abstractmethod
     def end_sizes(self) -> list[Geometry]:
@@ -29,7 +29,7 @@ class MaskStore(ABC):
 
     @abstractmethod
     def checksums(self) -> list[int]:
-        """They tell these very files from any others."""
+        """Numbers that tell these very files from any others."""
 
     @abstractmethod
     def files_to_keep(self) -> Iterator[tuple[str, bytes]]:

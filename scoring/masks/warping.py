@@ -15,7 +15,7 @@ UNIT = 2**24  # warping counts in whole steps of 1 / UNIT: NumPy accumulates int
 
 
 def shape_contexts(points: Points) -> Matrix:
-    """For each point, the shares of the others in each of 60 bins of angle and distance."""
+    """Each point's histogram: the shares of the other points in 60 bins of angle and distance."""
     count, bins = len(points), ANGLES * len(RADII)
     # Directions along the axes are common, and lie on the edges of bins. A tiny rotation moves them off.
     turned = (points - points.mean()) * np.exp(1e-4j)

@@ -22,7 +22,7 @@ class Finding:
 
     @classmethod
     def of(cls, code: str, places: Iterable[str], fix: str = "", unchecked: str = "") -> Self:
-        """With the message that its parts make."""
+        """Make a finding whose message joins its parts."""
         places = tuple(places)
         return cls(code, " ".join(filter(None, (*places, fix, unchecked))), places, fix, unchecked)
 
@@ -35,7 +35,7 @@ class Finding:
         return vars(self) | {"places": list(self.places)}
 
     def to_record(self) -> dict[str, Any]:
-        """As it is stored, without the fields that are empty."""
+        """The finding as it is stored, without the fields that are empty."""
         return {key: value for key, value in self.to_json().items() if value}
 
 

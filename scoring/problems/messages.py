@@ -77,7 +77,7 @@ class Flaw(Exception):
         self.code, self.description, self.fix = code, description, fix
 
     def about(self, subject: str, advice: Mapping[str, str] = ADVICE, *, whole: bool = False) -> Finding:
-        """`whole` is for a flaw of the archive itself, which nothing could be read from."""
+        """Turn the flaw into a finding about `subject`. `whole` says that the archive could not be read."""
         place, fix = f"{subject} {self.description}.", self.fix or advice.get(self.code, "")
         return Finding.of(self.code, [place], fix, _NOTHING_READ if whole else "")
 
@@ -155,7 +155,7 @@ def plural(count: int, noun: str) -> str:
 
 
 def frame_list(frames: Iterable[int], limit: int = 4) -> str:
-    """As in "frames 00001-00004, 00009"."""
+    """Name frames in ranges, such as "frames 00001-00004, 00009"."""
     ordered = sorted(set(frames))
     runs = [[frame for _, frame in run] for _, run in groupby(enumerate(ordered), lambda p: p[1] - p[0])]
     spans = [f"{run[0]:05d}" + (f"-{run[-1]:05d}" if len(run) > 1 else "") for run in runs[:limit]]

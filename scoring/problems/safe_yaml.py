@@ -49,7 +49,7 @@ class _PlainLoader(yaml.SafeLoader):
 
 
 def load_yaml(content: bytes, *, text_only: bool = False) -> object:
-    """Dicts, lists, text and None. Raises UnreadableYaml.
+    """Read YAML as dicts, lists, text and None. Raises UnreadableYaml.
 
     With `text_only`, even `null` is text, tags are ignored, and `<<` merges are refused.
     """
@@ -57,7 +57,7 @@ def load_yaml(content: bytes, *, text_only: bool = False) -> object:
 
 
 def load_foreign_yaml(content: bytes, on_repeat: Callable[[str, int], None]) -> object:
-    """As `load_yaml`, for a file that another program has accepted. Tags are ignored, and of a key that is
+    """Read YAML that another program has accepted. Tags are ignored, and of a key that is
     given twice the last counts. `on_repeat` is told that key and its line.
     """
     return _load(content, False, lambda root: _forgive(root, set(), on_repeat))

@@ -65,7 +65,7 @@ def benchmark_of(protocol: Benchmark | str) -> Benchmark:
 
 
 def describe(benchmark: Benchmark) -> dict[str, Any]:
-    """As `maskboard protocols --json` and the API list it."""
+    """A protocol's entry in `maskboard protocols --json` and in the API's list."""
     return {
         "name": benchmark.name,
         "title": benchmark.title,

@@ -95,7 +95,7 @@ def _annotation_ids(place: Node, masks: Members) -> list[str]:
 
 
 def _size_of_masks(annotations: Mapping[str, Node], frames: int) -> Geometry | None:
-    """This also checks the form of each mask. Its runs are checked when it is read."""
+    """The size that the masks share. Each one's form is checked here, and its runs when it is read."""
     size, stated = None, None
     for annotation in annotations.values():
         if len(masks := annotation.elements()) != frames:

@@ -40,7 +40,7 @@ _BY_GROUP = tuple(
 
 @cache
 def nearest_pixels(length: int, new_length: int) -> NDArray[np.intp]:
-    """As Pillow resizes an axis. It adds up its steps, and a product would now and then round otherwise."""
+    """The pixels that Pillow picks to resize an axis. It sums its steps, which affects rounding."""
     steps = np.full(new_length, length / new_length)
     steps[0] /= 2
     return steps.cumsum().astype(np.intp)

@@ -46,7 +46,7 @@ def number_axis(low: float, high: float, *, whole: bool = False, widen: bool = T
 
 
 def time_axis(low: float, high: float, *, days: bool) -> Axis:
-    """Over seconds since the epoch, labelled in UTC. `days` keeps the ticks on midnights."""
+    """An axis of seconds since the epoch, labelled in UTC. `days` keeps the ticks on midnights."""
     if high - low < 2 * MINUTE:
         margin = DAY if days else MINUTE
         low, high = low - margin, high + margin

@@ -42,7 +42,7 @@ def break_down(
     attributes: Attributes | None,
     rounded: Rounding = float,
 ) -> AnalysisOut:
-    """Whatever `rows` hold besides the benchmark's shown columns is dropped here."""
+    """Break a result down for display. Whatever `rows` hold besides the shown columns is dropped."""
     objects = {name: benchmark.shown_values(row) for name, row in rows.items()}
     column = benchmark.row_column_for(ranked_by)
     return AnalysisOut(
@@ -79,7 +79,7 @@ def follow_sequence(
     rounded: Rounding = float,
     only: int | None = None,
 ) -> SequenceDetailOut:
-    """`only` narrows it to the target with that `object_id`."""
+    """One sequence's scores, frame by frame. `only` narrows it to the target with that `object_id`."""
     scored = [
         o
         for o in (by_frame.objects if by_frame else ())
@@ -123,7 +123,7 @@ def proposals_of(benchmark: Benchmark, rows: Rows, sequence: str) -> dict[int, i
 
 
 def _worst_rows(rows: Rows, column: Column) -> list[str]:
-    """A row with a perfect value, or with none, is left out."""
+    """The worst rows, leaving out those with a perfect value or with none."""
     perfect = column.highest if column.higher_is_better else column.lowest
     values = {name: value for name, row in rows.items() if (value := row.get(column.name)) is not None}
     flawed = (name for name, value in values.items() if value != perfect)
@@ -131,7 +131,7 @@ def _worst_rows(rows: Rows, column: Column) -> list[str]:
 
 
 def _sequences_worst_first(rows: Rows, column: Column, rounded: Rounding) -> list[SequenceScoreOut]:
-    """Those where no target has a value come last."""
+    """The sequences' scores, worst first. Those where no target has a value come last."""
     means = {name: rounded(fmean(values)) for name, values in group_objects(rows, column.name).items()}
     sign = 1 if column.higher_is_better else -1
     names = sorted(

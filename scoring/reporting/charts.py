@@ -54,7 +54,7 @@ class ChartLayout:
 
 @dataclass(frozen=True)
 class Chart:
-    """A step holds each value until the next. Bars take one series, with x in whole numbers or dates."""
+    """A chart's data. A step holds each value until the next. Bars take one series, on integers or dates."""
 
     title: str
     x_label: str
@@ -67,7 +67,7 @@ class Chart:
     from_origin: bool = False  # lines start at (0, 0), which is no point of theirs and gets no dot
 
     def layout(self, decimals: int | None, scale: Scale = Scale.FRACTION) -> ChartLayout | None:
-        """None if there is nothing to draw. Values are rounded first, so positions reveal no more digits."""
+        """Lay out the chart, or give None if it is empty. Values are rounded first, so nothing leaks."""
         series = [_tidy(one, decimals) for one in self.series if one.points]
         if not series:
             return None
@@ -117,7 +117,7 @@ class Chart:
         return Trace(series.name, path, marks, dotted=len(marks) <= MAX_MARKERS)
 
     def _table(self, traces: list[Trace]) -> tuple[list[str], list[list[str]]]:
-        """Series that share their x values get a column each. Otherwise each point gets a row."""
+        """The chart as a table: a column for each series if they share x values, or else a row a point."""
         noted = any(mark.note for trace in traces for mark in trace.marks)
         if not noted and len({tuple(mark.x_text for mark in trace.marks) for trace in traces}) == 1:
             rows = zip(*(trace.marks for trace in traces), strict=True)

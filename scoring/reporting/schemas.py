@@ -101,7 +101,7 @@ class AnalysisOut(BaseModel):
 
 
 class ObjectCurveOut(ByMeasure):
-    """By measure, one object's value in each of the sequence's `frames`: null where it is not scored."""
+    """One object's value of each measure in the sequence's `frames`: null where it is not scored."""
 
     model_config = _measures_of_type(list[float | None])
 

@@ -19,7 +19,7 @@ _TARGETS_FIX = "Give a sequence as {target: masks}, with binary masks for every 
 
 
 def lay_out_arrays(results: MasksBySequence, manifest: Manifest) -> dict[str, "ArrayLayout"]:
-    """By run, or under "" where the protocol takes one. Raises InvalidSubmission."""
+    """Each run's layout, under "" where the protocol takes one run. Raises InvalidSubmission."""
     runs = manifest.benchmark.runs
     if not runs:
         return {"": ArrayLayout(results, manifest)}
@@ -34,7 +34,7 @@ def lay_out_arrays(results: MasksBySequence, manifest: Manifest) -> dict[str, "A
 
 
 class ArrayLayout:
-    """`masks[sequence][target][frame]` holds every frame that was given."""
+    """One run's arrays. `masks[sequence][target][frame]` holds every frame that was given."""
 
     def __init__(self, results: MasksBySequence, manifest: Manifest) -> None:
         given = {str(name): masks for name, masks in results.items()}

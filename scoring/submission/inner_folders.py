@@ -35,7 +35,7 @@ def target_key(name: str) -> str:
 def inner_folders(
     folders: Iterable[str], sequences: Mapping[str, SequenceFacts]
 ) -> dict[str, list[InnerFolder]]:
-    """By sequence, those of `folders` that lie inside a sequence's folder."""
+    """The `folders` that lie inside a sequence's folder, by sequence."""
     by_loose_name = {name.strip().casefold(): sequence for name, sequence in sequences.items()}
     found: dict[str, list[InnerFolder]] = {}
     for folder in folders:

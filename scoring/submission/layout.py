@@ -45,7 +45,7 @@ _NOTES = {
 
 
 def lay_out_runs(source: Source, manifest: Manifest) -> dict[str, "Layout"]:
-    """By the run's folder, or under "" where the protocol takes one run. Raises InvalidSubmission."""
+    """Each run's layout, by its folder or under "" for a single run. Raises InvalidSubmission."""
     folders, litter = by_folder(source)
     runs = manifest.benchmark.runs
     if not runs:
@@ -64,7 +64,7 @@ def lay_out_runs(source: Source, manifest: Manifest) -> dict[str, "Layout"]:
 
 
 class Layout:
-    """`masks[sequence][target][frame]` holds every frame that has exactly one file.
+    """One run's files. `masks[sequence][target][frame]` holds every frame that has exactly one file.
 
     For the sequences in `by_object`, each target is an object's id, and their masks are to be joined.
     """
@@ -95,7 +95,7 @@ class Layout:
         self.problems = self._problems()
 
     def _sort_files(self) -> list[str]:
-        """Returns the folders that the manifest does not ask for."""
+        """Sort the files into their folders, and return the folders that the manifest does not ask for."""
         by_loose_name = {_loosely(name): wanted for name, wanted in self._wanted.items()}
         unknown, matched = [], {}
         for folder in self._folders:
@@ -267,7 +267,7 @@ def _mask_folders(manifest: Manifest) -> Iterator[tuple[str, MaskFolder]]:
 
 
 def _loosely(folder: str) -> str:
-    """Letter case, spaces at the ends and a target's zero padding make no difference."""
+    """A name to match by, whatever its letter case, outer spaces or target's zero padding."""
     sequence, slash, target = folder.partition("/")
     return f"{sequence.strip()}{slash}{target.strip().lstrip('0')}".casefold()
 

@@ -14,7 +14,7 @@ from maskboard.scoring.problems.messages import Flaw, plural
 
 
 class ObjectFolderMasks(PngMasks):
-    """`files` are by object id."""
+    """Masks sent in a folder for each object, read as one mask of ids. `files` are by object id."""
 
     def __init__(self, source: Source, files: Mapping[str, Mapping[int, Entry]], limits: Limits) -> None:
         super().__init__(source, files, limits)
@@ -42,7 +42,7 @@ class ObjectFolderMasks(PngMasks):
 
 
 def _paint(ids: Ids, mask: Ids, object_id: int, *, merge: bool) -> Flaw | None:
-    """With `merge`, all objects count as one, so they may overlap."""
+    """Paint one object into `ids`. With `merge`, all objects count as one, so they may overlap."""
     peak = int(mask.max())
     if peak > 1 and highest_below(mask, peak):
         return Flaw("not_binary", f"the mask of object {object_id} holds several non-zero values")

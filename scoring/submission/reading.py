@@ -51,7 +51,7 @@ class SentMasks:
         return mask
 
     def read_batch(self, batch: Batch) -> tuple[Foreground, Reading]:
-        """A frame without a file stays blank: the layout has reported it."""
+        """Read a batch by the protocol's rules. A frame without a file, already reported, stays blank."""
         foreground, reading = Foreground(batch.sequence.geometry), Reading()
         for part in batch.parts():
             reading.merge(self._add_part(part, foreground))

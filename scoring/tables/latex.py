@@ -37,7 +37,7 @@ def table_float(lines: list[str]) -> str:
 
 
 def _stand_in(character: str) -> str:
-    """pdfLaTeX stops at a character that it has no definition for, so this gives it one within the table."""
+    """Define, within the table, a character that pdfLaTeX would otherwise stop at."""
     name = rf"u8:\detokenize{{{character}}}\endcsname"
     return rf"  \ifcsname {name}\else\expandafter\def\csname {name}{{{{[U+{ord(character):04X}]}}}}\fi"
 

@@ -52,7 +52,9 @@ def arrange(
     intervals: bool = False,
     decimals: int = 3,
 ) -> PaperTable:
-    """In the order of `paths`. `names` replaces those of methods and benchmarks. Raises UnusableScores.
+    """Arrange saved results as a table.
+
+    In the order of `paths`. `names` replaces those of methods and benchmarks. Raises UnusableScores.
 
     Scores that are equal to `decimals` places are all the best, since a reader cannot tell them apart.
     """
@@ -82,7 +84,7 @@ def arrange(
 
 
 def _by_benchmark(saved: _Files) -> list[_Files]:
-    """A result that names no truth joins the one benchmark that it fits, so those that do go first."""
+    """Group results by benchmark. One that names no truth joins the one that it fits, so it goes last."""
     benchmarks: list[_Files] = []
     for path, result in sorted(saved.items(), key=lambda item: not item[1].provenance):
         fitting = [files for files in benchmarks if not result.differs_from(_best_known(files))]
@@ -106,7 +108,7 @@ def _best_known(files: _Files) -> SavedResult:
 
 
 def _pass_for_one_benchmark(a: SavedResult, b: SavedResult) -> bool:
-    """Then one truth is a changed copy of the other, and two groups of columns would hide that."""
+    """Whether one truth seems a changed copy of the other, which two groups of columns would hide."""
     ours, theirs = a.provenance, b.provenance
     if not (ours and theirs) or a.sequences != b.sequences:
         return False
@@ -146,7 +148,7 @@ def _caveats(result: SavedResult) -> tuple[str, ...]:
 
 
 def _methods(saved: _Files, benchmarks: list[_Files]) -> dict[Path, str]:
-    """Files are named after their methods, as in BENCHMARK/METHOD.json, unless only their folders can be."""
+    """Name each file's method: after the file, as in BENCHMARK/METHOD.json, or else after its folder."""
     by_file, by_folder = {path: path.stem for path in saved}, {path: path.parent.name for path in saved}
 
     def tells_apart(methods: dict[Path, str]) -> bool:

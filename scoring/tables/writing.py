@@ -48,7 +48,7 @@ def as_latex(table: PaperTable, scale: Scale, decimals: int) -> str:
 
 
 def as_markdown(table: PaperTable, scale: Scale, decimals: int) -> str:
-    """Markdown has no cell that spans columns, so each column names its benchmark."""
+    """The table in Markdown. No cell can span columns, so each column names its benchmark."""
 
     def name(text: str) -> str:
         return markdown.escape(_printable(text))
@@ -70,7 +70,7 @@ def as_markdown(table: PaperTable, scale: Scale, decimals: int) -> str:
 
 
 def as_csv(table: PaperTable) -> bytes:
-    """Unrounded scores from 0 to 1. An interval takes two columns."""
+    """The table as CSV, with unrounded scores from 0 to 1. An interval takes two columns."""
     endings = ("", " low", " high") if table.has_intervals else ("",)
 
     def cells(method: str) -> Iterator[Cell]:
@@ -98,5 +98,5 @@ def _caption(table: PaperTable, scale: Scale) -> str:
 
 
 def _printable(name: str) -> str:
-    """A file's name may hold control characters, or bytes that are no text at all."""
+    """Make a file's name printable: it may hold control characters, or bytes that are no text."""
     return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in " ".join(name.split()))

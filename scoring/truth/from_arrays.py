@@ -14,7 +14,7 @@ from maskboard.scoring.problems.messages import Flaw, Report, plural, shown
 def find_in_arrays(
     truth: MasksBySequence, benchmark: Benchmark, problems: Report
 ) -> dict[str, AnnotatedSequence]:
-    """As a protocol's `find_truth`. What is wrong with one sequence goes to `problems`."""
+    """Find the sequences of a truth given as arrays. What is wrong with one goes to `problems`."""
     if benchmark.needs_metadata_for:
         raise unusable(
             "missing_metadata",

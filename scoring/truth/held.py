@@ -33,7 +33,7 @@ class _HeldSequence:
 
 
 class HeldTruth(Truth):
-    """It has no file open, so it can be pickled or forked. Of whole masks, it keeps each sequence's first."""
+    """A truth in memory, which can be pickled or forked. Of whole masks, it keeps each sequence's first."""
 
     def __init__(self, original: Truth, held: Mapping[str, _HeldSequence]) -> None:
         facts = (held[name].facts for name in original.origin.sequences if name in held)

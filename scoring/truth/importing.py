@@ -82,7 +82,10 @@ def import_truth(
     resolution: str = "480p",
     limits: Limits = DEFAULT_LIMITS,
 ) -> TruthSummary:
-    """Raises UnusableTruth with every cause, and then writes nothing. `limits` are those on teams."""
+    """Check every frame of a truth, and store it at `dest`.
+
+    Raises UnusableTruth with every cause, and then writes nothing. `limits` are those on teams.
+    """
     benchmark = benchmark_of(protocol)
     problems, warnings = Report(TRUTH_ADVICE), Report(_WARNING_ADVICE | warning_advice(benchmark))
     with open_usable_part(source, benchmark, subset, resolution, problems) as truth:
@@ -146,7 +149,7 @@ def _judge(
 
 
 def _notice_limits(truth: Truth, limits: Limits, warnings: Report) -> None:
-    """Otherwise teams would be the ones to find that no submission can pass."""
+    """Warn where no submission could pass the limits, before teams find it out."""
     most_objects = truth.benchmark.max_proposals
     for s in truth.sequences.values():
         if s.width * s.height > limits.max_frame_pixels:
@@ -164,7 +167,7 @@ def _notice_limits(truth: Truth, limits: Limits, warnings: Report) -> None:
 
 
 def _notice_first_frames_only(frames: dict[str, list[_Frame]], problems: Report, warnings: Report) -> None:
-    """Public test downloads are like this, so it is a problem if it holds of every sequence."""
+    """Report sequences that are blank after their first frame. A public test download is all so."""
     blank = [
         name
         for name, (first, *later) in frames.items()

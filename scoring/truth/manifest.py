@@ -18,7 +18,7 @@ class Manifest:
 
     @classmethod
     def of(cls, benchmark: Benchmark, sequences: Iterable[SequenceFacts]) -> Self:
-        """From a truth's sequences, less their secrets."""
+        """Make a manifest from a truth's sequences, less their secrets."""
         return cls(
             benchmark,
             {s.name: replace(s, targets=_public_targets(benchmark, s), unscored_ids=()) for s in sequences},
@@ -30,12 +30,12 @@ class Manifest:
 
     @property
     def sentences(self) -> dict[str, str]:
-        """By row, where targets are expressions."""
+        """Each row's sentence, where targets are expressions."""
         sequences = self.sequences.values()
         return {row_name(s.name, t.name): t.sentence for s in sequences for t in s.targets if t.sentence}
 
     def to_json(self) -> dict[str, Any]:
-        """Servers store this: add keys, never change one."""
+        """The manifest as plain data. Servers store this: add keys, never change one."""
         listed = self.benchmark.disclosure is Disclosure.TARGETS
         options = self.benchmark.options.to_json()
         return {

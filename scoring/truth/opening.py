@@ -66,7 +66,7 @@ def open_usable_part(
     problems: Report,
     sequences: Iterable[str] | None = None,
 ) -> Truth:
-    """Sequences that cannot be used are left out, and described in `problems`."""
+    """Open a truth without the sequences that cannot be used, which are described in `problems`."""
     source = open_truth_source(path)
     try:
         download = Download(source, subset, resolution, problems)
@@ -111,7 +111,7 @@ def _describe_all(
 
 
 def _chosen(names: Collection[str], wanted: Iterable[str]) -> list[str]:
-    """In the truth's order, so that the order of asking changes nothing."""
+    """The wanted sequences in the truth's order, so that the order of asking changes nothing."""
     asked = {wanted} if isinstance(wanted, str) else set(map(str, wanted))
     if not asked:
         raise UnknownSequences("Name at least one sequence to score.")

@@ -46,7 +46,7 @@ class TruthOrigin:
 
 
 class Truth:
-    """Safe to read from several threads. Use it as a context manager, or call `close`."""
+    """An open truth, safe to read from several threads. Use it as a context manager, or call `close`."""
 
     def __init__(
         self,
@@ -80,7 +80,7 @@ class Truth:
             self._source.close()
 
     def refusal(self, problems: Report) -> UnusableTruth:
-        """A wrong choice of protocol is the likeliest cause of all the others, so it is named too."""
+        """The error for these problems. It also names a wrong choice of protocol, their likeliest cause."""
         return UnusableTruth(
             [*problems.findings(), *(w for w in self.warnings if w.code == "other_protocol")]
         )
@@ -113,7 +113,7 @@ class Truth:
             raise UnusableTruth([flaw.about(f"In the truth, {shown(entry.path)}:")]) from None
 
     def read_batch(self, batch: Batch) -> Frames:
-        """With their values as stored."""
+        """Read a batch's true masks, with their values as stored."""
         frames, flaws = read_with_flaws(self.files[batch.sequence.name].masks, batch, self.benchmark)
         if flaws:
             frame = min(flaws)
@@ -122,7 +122,7 @@ class Truth:
         return frames
 
     def keep_scored_ids(self, ids: Ids, values: frozenset[int], sequence: SequenceFacts) -> None:
-        """`values` are the non-zero values in `ids`."""
+        """Blank the ids that are not scored, in place. `values` are the non-zero values in `ids`."""
         if self.benchmark.true_pixels.binary:
             np.not_equal(ids, 0, out=ids.view(np.bool_))
         else:
@@ -153,7 +153,7 @@ def read_with_flaws(masks: MaskStore, batch: Batch, benchmark: Benchmark) -> tup
 
 
 def within_sequence(flaw: Flaw) -> Flaw:
-    """A truth's sizes are compared with its own."""
+    """Reword a wrong size as mixed sizes, since a truth is compared with its own first frame."""
     return (
         Flaw("mixed_sizes", f"{flaw.description} as in its first frame")
         if flaw.code == "wrong_size"

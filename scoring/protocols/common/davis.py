@@ -35,7 +35,7 @@ _MANY_OBJECTS = 20  # above this id, a first frame with few ids is more likely g
 
 
 class Davis(Benchmark):
-    """Its objects are the ids from 1 to the highest in a sequence's first frame."""
+    """The base of the DAVIS protocols. Objects are the ids from 1 to the highest in the first frame."""
 
     truth_help = (
         "A DAVIS root as it unpacks, or folders such as SEQUENCE/00000.png, with a mask for every frame."

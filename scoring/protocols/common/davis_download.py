@@ -16,7 +16,7 @@ _OF_MASKS = re.compile("mask|annot|label|seg|gt|truth", re.IGNORECASE)
 
 @dataclass(frozen=True)
 class _SplitList:
-    """ROOT/ImageSets/EDITION/SPLIT.txt."""
+    """A split's list of sequences, at ROOT/ImageSets/EDITION/SPLIT.txt."""
 
     root: str
     edition: str
@@ -27,7 +27,7 @@ class _SplitList:
 def find_sequences(
     download: Download, protocol: str, editions: tuple[str, ...], annotations: str = "Annotations"
 ) -> dict[str, AnnotatedSequence]:
-    """`editions` are the folders of ImageSets that may hold the split's list, in order of preference."""
+    """Find a split's sequences. `editions` are the ImageSets folders that may list it, best first."""
     lists = [
         _SplitList(entry.path[: match.start(1)], match[2], match[3], entry)
         for match, entry in download.documents(r"(ImageSets)/([^/]+)/([^/]+)\.txt")
@@ -48,7 +48,7 @@ def find_sequences(
 
 
 def _sequence(download: Download, tree: str, name: str) -> AnnotatedSequence:
-    """Zero padding alone is not recorded, so that a truth's manifest is the same in every release."""
+    """One sequence's files. Zero padding alone is not recorded, so its manifest stays as released."""
     sequence = download.sequence_in(tree, name)
     return sequence if sequence.naming.prefix else replace(sequence, naming=FrameNaming())
 
@@ -81,13 +81,13 @@ def _plainly_named(download: Download, tree: str) -> set[str]:
 
 
 def _sequence_on_line(line: str) -> str:
-    """In the 2016 format a line is an image's path, then its mask's."""
+    """The sequence on a line of a split list. In 2016 a line is an image's path, then its mask's."""
     parts = line.split("/")
     return parts[-2] if len(parts) > 1 and parts[-1].lower().endswith(".png") else line
 
 
 def _plain_tree_warnings(download: Download, tree: str, names: set[str]) -> Iterator[Finding]:
-    """With no split list to hold it against, nothing else would show a wrong choice of sequences."""
+    """Warn of a doubtful choice of sequences, where no split list would show it."""
     if download.subset is not None:
         yield Finding(
             "set_ignored",

@@ -17,7 +17,7 @@ Clips = Mapping[str, Ids]  # by video, ids shaped (frames, height, width). The t
 
 @dataclass(frozen=True)
 class ExampleLayout:
-    """Every second video is unseen, and each object is one target."""
+    """How synthetic data is laid out: every second video is unseen, and each object is one target."""
 
     metadata: Callable[[Clips], Files]
     masks: str | None = "valid/Annotations/"  # the folder of the true PNGs

@@ -29,7 +29,7 @@ def masks_by_target(download: Download, tree: str, video: str) -> dict[str, dict
 
 
 def images_in(download: Download, folder: str, frames: Collection[int]) -> Mapping[int, Entry]:
-    """Only those of `frames`, since a download may hold several times as many."""
+    """A folder's images of just these `frames`, since a download may hold several times as many."""
     images = download.numbered_files(folder, ("jpg", "jpeg"), folder.rpartition("/")[2])
     return {frame: images[frame] for frame in frames if frame in images}
 

@@ -27,7 +27,7 @@ NO_SCORER = "No scorer by the benchmark's authors was found."
 
 
 class Listed(Benchmark):
-    """It measures J and F as DAVIS does."""
+    """The base of protocols whose metadata lists the videos. They measure J and F as DAVIS does."""
 
     measures: ClassVar[tuple[Measure, ...]] = (J_MEASURE, F_MEASURE)
 
@@ -36,7 +36,7 @@ class Listed(Benchmark):
 
 
 def folder_of(entry: Entry) -> str:
-    """It is empty, or ends in a slash."""
+    """An entry's folder, which is empty or ends in a slash."""
     return entry.path.removesuffix(entry.name)
 
 
@@ -75,7 +75,7 @@ def choose_metadata(
 
 
 def listed_videos(download: Download, metadata: Node, tree: str) -> dict[str, Node]:
-    """Those that have a folder of masks. The others are reported."""
+    """The metadata's videos that have a folder of masks. The others are reported."""
     videos, present = metadata["videos"].members(), download.mask_trees.get(tree, set())
     if unlisted := sorted(present - videos.keys()):
         text = f"Left out of the truth, since {shown(metadata.file)} does not list them"
@@ -91,7 +91,7 @@ def object_id(name: object, place: Node) -> str:
 
 
 def target_name(name: str, place: Node) -> str:
-    """It becomes a folder's name, and the last part of a row's."""
+    """Check a target's name, which becomes a folder's name and the last part of a row's."""
     if not re.fullmatch(TARGET_NAME, name):
         raise place.fault("must be named with at most 40 letters, digits and hyphens")
     return name

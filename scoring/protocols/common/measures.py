@@ -45,7 +45,7 @@ J_AND_F = Column(
 
 
 def as_mean(column: Column) -> Column:
-    """Under the name that the DAVIS tools give it."""
+    """A measure's mean as a column, under the name that the DAVIS tools give it."""
     return replace(column, name=f"{column.name}-Mean", label=column.name)
 
 
