@@ -22,7 +22,7 @@ TARGET_FRAMES_A_PART = 2_000
 
 
 class Outline(BaseModel):
-    """Only the count of sequences and the example paths are public."""
+    """A truth's counts and rules. Only the count of sequences and the example paths are public."""
 
     sequences: int
     frames: int
@@ -36,7 +36,7 @@ class Outline(BaseModel):
 
     @property
     def benchmark(self) -> Benchmark:
-        """With the options that the truth was imported under."""
+        """The protocol, with the options that the truth was imported under."""
         return Manifest.from_json(self.rules).benchmark
 
     def part_of(self, sequence: str) -> str:
@@ -50,7 +50,7 @@ class TruthInParts(Recipe):
     truth_id: int
 
     def is_quick(self, db: Db) -> bool:
-        """The upload page cannot wait for a worker. This reads one truth, once in its life."""
+        """Always true: the upload page cannot wait for a worker, and a truth is read only once."""
         return True
 
     def make(self, db: Db) -> Parts:
@@ -85,7 +85,7 @@ def outline_of(db: Db, truth_id: int) -> Outline:
 
 
 def sentences_of(db: Db, truth_id: int) -> dict[str, str]:
-    """By row, where targets are expressions."""
+    """Each target's sentence by its row, where targets are expressions."""
     return _part(db, truth_id, "sentences")
 
 
@@ -95,7 +95,7 @@ def sequence_sizes(db: Db, truth_id: int) -> LongTable:
 
 
 def find_sequence(db: Db, truth_id: int, name: str) -> SequenceFacts | None:
-    """As the manifest has it."""
+    """One sequence's facts from the manifest, or None if it has no such sequence."""
     manifest = _part(db, truth_id, outline_of(db, truth_id).part_of(name))
     named = [sequence for sequence in manifest.get("sequences", ()) if sequence["name"] == name]
     return Manifest.from_json(manifest | {"sequences": named}).sequences[name] if named else None

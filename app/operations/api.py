@@ -14,8 +14,7 @@ from maskboard.app.accounts import codes, credentials
 from maskboard.app.accounts.dependencies import bearer
 from maskboard.app.accounts.models import CredentialKind
 from maskboard.app.kit.logs import log
-from maskboard.app.operations.gauges import read_gauges
-from maskboard.app.operations.metrics import exposition
+from maskboard.app.operations.metrics import exposition, read_gauges
 from maskboard.app.web.sessions import sessions
 
 router = APIRouter(tags=["Operations"])

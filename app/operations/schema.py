@@ -22,7 +22,7 @@ def alembic_config() -> Config:
 
 
 def known_revisions() -> list[str]:
-    """Newest first."""
+    """The schema revisions that this release knows, newest first."""
     return [script.revision for script in ScriptDirectory.from_config(alembic_config()).walk_revisions()]
 
 
@@ -31,7 +31,7 @@ def revision_of(connection: Connection) -> str | None:
 
 
 def migrate(engine: Engine, revision: str = "head") -> None:
-    """Safe to call from many processes at once; all of it happens or none."""
+    """Upgrade the schema, wholly or not at all. Many processes may call this at once."""
     if engine.dialect.name == "sqlite":
         with FileLock(f"{engine.url.database}.lock"):
             _upgrade(engine, revision)

@@ -21,7 +21,7 @@ def _without_defaults(schema: dict[str, Any]) -> None:
 
 
 class Changes(Input):
-    """Only the keys that are sent change. No default is shown, or a generated client would send it."""
+    """Some settings, of which only those sent change. It shows no default, lest a client send it."""
 
     model_config = ConfigDict(json_schema_extra=_without_defaults)
 

@@ -5,14 +5,15 @@ from fastapi import APIRouter, Query, Request
 from maskboard.app.accounts.administration import user_by_id
 from maskboard.app.accounts.dependencies import AdminUser, CurrentUser
 from maskboard.app.accounts.passwords import IN_PASSWORD_LINE
-from maskboard.app.privacy import downloads, preview, service
+from maskboard.app.privacy import erasure, preview
+from maskboard.app.privacy.export import downloads
 from maskboard.app.privacy.schemas import AdminDeletionOut, DeletionOut, Farewell, PrivacyOut
 from maskboard.app.web.paths import RowId
 from maskboard.app.web.sessions import DbDep
 from maskboard.app.web.urls import client_address
 
 router = APIRouter(tags=["Accounts"])
-router.include_router(downloads.router)
+router.include_router(downloads)
 Everywhere = Annotated[bool, Query(description="Also change what `mentioned_elsewhere` lists.")]
 KeepMethods = Annotated[bool, Query(description="Leave the method names on the submissions.")]
 
@@ -32,7 +33,7 @@ def preview_own_deletion(db: DbDep, user: CurrentUser, keep_methods: KeepMethods
 @router.delete("/account", status_code=204, dependencies=IN_PASSWORD_LINE)
 def delete_own_account(db: DbDep, request: Request, user: CurrentUser, farewell: Farewell) -> None:
     """Erase your account for good. Your teams' entries stay. 409 `last_admin` or `last_organizer`."""
-    service.delete_own(db, user, farewell, client_address(request))
+    erasure.delete_own(db, user, farewell, client_address(request))
 
 
 @router.get("/admin/users/{id}/deletion")
@@ -52,4 +53,4 @@ def delete_user(
     keep_methods: KeepMethods = False,
 ) -> None:
     """Erase another account for good. For admins. 409 `last_organizer`."""
-    service.delete_other(db, admin, user_by_id(db, user_id), everywhere, keep_methods)
+    erasure.delete_other(db, admin, user_by_id(db, user_id), everywhere, keep_methods)

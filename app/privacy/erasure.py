@@ -7,6 +7,7 @@ from sqlalchemy import delete, select, union, update
 
 from maskboard.app.accounts.administration import is_last_admin, last_admin
 from maskboard.app.accounts.models import Organizer, User
+from maskboard.app.accounts.service import confirm_password
 from maskboard.app.audit.models import AuditEvent, AuditName
 from maskboard.app.audit.service import audit, give_names
 from maskboard.app.challenges.access import lock_challenge
@@ -21,6 +22,7 @@ from maskboard.app.kit.logs import log
 from maskboard.app.kit.text import name_key
 from maskboard.app.privacy import belongings, mentions
 from maskboard.app.privacy.inventory import USER_LINKS, Fate
+from maskboard.app.privacy.schemas import Farewell
 from maskboard.app.submissions.models import Submission
 from maskboard.app.submissions.reports import service as reports
 from maskboard.app.submissions.reports.models import TeamReport
@@ -187,3 +189,15 @@ def _empty_write_ahead_log(db: Db) -> None:
         finally:
             connection.exec_driver_sql(f"PRAGMA busy_timeout = {patience}")
         db.commit()
+
+
+def delete_own(db: Db, user: User, farewell: Farewell, address: str) -> None:
+    confirm_password(db, user, farewell.password, address)
+    erase(db, user, user, keep_methods=farewell.keep_methods)
+
+
+def delete_other(db: Db, admin: User, user: User, everywhere: bool, keep_methods: bool) -> None:
+    if user is admin:
+        require_handed_over(db, user)
+        raise Conflict("Delete your own account from your account page.", code="own_account")
+    erase(db, admin, user, everywhere=everywhere, keep_methods=keep_methods)

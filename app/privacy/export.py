@@ -1,10 +1,13 @@
-"""All that the server holds about one person, as they may see it."""
+"""All that the server holds about one person, as a file that the API and the pages both serve."""
 
 from collections.abc import Callable
 from typing import Any
 
+from fastapi import APIRouter, Response
 from sqlalchemy import ColumnElement, select
 
+from maskboard.app.accounts.administration import user_by_id
+from maskboard.app.accounts.dependencies import AdminUser, CurrentUser
 from maskboard.app.accounts.models import User
 from maskboard.app.audit.models import AuditEvent, AuditName
 from maskboard.app.audit.views import with_names
@@ -19,7 +22,8 @@ from maskboard.app.submissions.models import Submission
 from maskboard.app.submissions.visibility import global_scores, sight
 from maskboard.app.teams.models import Team
 from maskboard.app.teams.viewers import Viewer, viewer_of
-from maskboard.app.web.paths import API
+from maskboard.app.web.paths import API, RowId
+from maskboard.app.web.sessions import DbDep
 
 # An id means nothing to the reader, so these are given by name.
 _NAMED: dict[str, tuple[type[Base], str]] = {
@@ -86,3 +90,23 @@ def _results_as_seen_by(db: Db, user: User) -> Callable[[Submission], dict[str, 
         }
 
     return results
+
+
+downloads = APIRouter()
+
+
+@downloads.get("/account/export", response_model=PersonalDataOut)
+def export_own_data(db: DbDep, user: CurrentUser) -> Response:
+    """All that this server holds about you, but no secret, and no score that is still hidden from you."""
+    return _as_file(personal_data(db, user))
+
+
+@downloads.get("/admin/users/{id}/export", response_model=PersonalDataOut)
+def export_users_data(db: DbDep, _admin: AdminUser, user_id: RowId) -> Response:
+    """The file that this user would get, to pass on to them. For admins."""
+    return _as_file(personal_data(db, user_by_id(db, user_id)))
+
+
+def _as_file(data: PersonalDataOut) -> Response:
+    saved_as = {"Content-Disposition": f'attachment; filename="maskboard-account-{data.account["id"]}.json"'}
+    return Response(data.model_dump_json(indent=2), media_type="application/json", headers=saved_as)

@@ -5,7 +5,8 @@ from maskboard.app.accounts.dependencies import AdminUser, CurrentUser, PageDep
 from maskboard.app.accounts.passwords import IN_PASSWORD_LINE
 from maskboard.app.kit.errors import InvalidInput
 from maskboard.app.kit.text import name_key
-from maskboard.app.privacy import downloads, preview, service
+from maskboard.app.privacy import erasure, preview
+from maskboard.app.privacy.export import downloads
 from maskboard.app.privacy.schemas import Farewell
 from maskboard.app.web import cookies
 from maskboard.app.web.pages import page_router
@@ -13,7 +14,7 @@ from maskboard.app.web.paths import RowId
 from maskboard.app.web.urls import client_address
 
 router = page_router()
-router.include_router(downloads.router)
+router.include_router(downloads)
 
 
 @router.get("/privacy")
@@ -31,7 +32,7 @@ def own_deletion_page(page: PageDep, user: CurrentUser) -> Response:
 @router.post("/account/deletion", dependencies=IN_PASSWORD_LINE)
 def delete_own_account(page: PageDep, user: CurrentUser) -> Response:
     with page.attempt():
-        service.delete_own(page.db, user, page.parse(Farewell), client_address(page.request))
+        erasure.delete_own(page.db, user, page.parse(Farewell), client_address(page.request))
         response = page.redirect("/", "Your account is deleted.")
         cookies.drop_cookie(page.request, response, cookies.SESSION)
         return response
@@ -52,6 +53,6 @@ def delete_user(page: PageDep, admin: AdminUser, user_id: RowId) -> Response:
         user = user_by_id(page.db, user_id)
         if name_key(page.form.get("typed_name", "")) != user.name_key:
             raise InvalidInput.at("typed_name", "That is not this account's user name.")
-        service.delete_other(page.db, admin, user, "everywhere" in page.form, "keep_methods" in page.form)
+        erasure.delete_other(page.db, admin, user, "everywhere" in page.form, "keep_methods" in page.form)
         return page.redirect("/admin/users", "The account is deleted.")
     return deletion_page(page, admin, user_id)

@@ -14,8 +14,7 @@ from maskboard.app.challenges.broken_links import content_faults
 from maskboard.app.challenges.challenge_file import write_challenge_file
 from maskboard.app.kit.text import Name
 from maskboard.app.organizing.preview import Preview
-from maskboard.app.organizing.settings.apply import apply_file
-from maskboard.app.organizing.settings.dry_run import preview_file
+from maskboard.app.organizing.settings.apply import apply_file, preview_file
 from maskboard.app.organizing.settings.views import check
 from maskboard.app.teams.service import enrol
 from maskboard.cli.backend import confirmed, open_db

@@ -32,7 +32,7 @@ class ContentWriter:
         self._pages: list[JsonObject] = []
 
     def write(self, competition: Competition, logo: str) -> JsonObject:
-        """Returns the challenge file's keys for them."""
+        """Write the pages and the logo, and return the challenge file's keys for them."""
         keys: JsonObject = {}
         if logo and (kept := self._image(logo, "The logo")):
             keys["logo"] = kept
@@ -61,7 +61,7 @@ class ContentWriter:
             self._report.carry(f"The page {quoted(own_title)}, as {file}.")
 
     def _parts(self, subject: str, path: str, competition: Competition) -> list[str]:
-        """Its text as Markdown, cut where it is too long for one page."""
+        """A page's text as Markdown, cut where it is too long for one page."""
         if not (entry := self._bundle.file(path)):
             self._report.leave(f"{subject}: {quoted(path)} is not in the bundle.")
             return []
@@ -86,7 +86,7 @@ class ContentWriter:
         return parts
 
     def _image(self, address: str, subject: str, beside: str = "") -> str | None:
-        """Copies it, and returns its new path."""
+        """Copy an image out of the bundle, and return its new path."""
         try:
             name, content = self._find_image(address, beside)
             if content not in self._images:
@@ -129,7 +129,7 @@ def one_line(text: str, report: ConversionReport, longest: int = 200) -> str:
 
 
 def paragraphs(text: str) -> str:
-    """Without the control characters that a challenge's texts may not hold."""
+    """The text without the control characters that a challenge's texts may not hold."""
     return "\n".join(map(printable, text.expandtabs(4).splitlines()))
 
 

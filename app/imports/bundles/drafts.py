@@ -1,13 +1,14 @@
-"""A bundle that arrives over the network becomes a draft. The audit log keeps the report."""
+"""Make a draft from an uploaded bundle, in the browser and by REST."""
 
 import shutil
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from fastapi import Request
+from fastapi import APIRouter, Depends, Request, Response
 from pydantic import BaseModel, Field, field_validator
 from sqlalchemy import select
 
+from maskboard.app.accounts.dependencies import PageDep, bearer
 from maskboard.app.accounts.models import User
 from maskboard.app.accounts.uploads import ReceivedFile, receive_file
 from maskboard.app.audit.models import AuditEvent
@@ -25,8 +26,11 @@ from maskboard.app.kit.text import Input
 from maskboard.app.organizing.content.files import read_content
 from maskboard.app.organizing.settings.apply import ResolvedTruth, ResolvedTruths, create_draft
 from maskboard.app.organizing.settings.service import require_creator
-from maskboard.app.web.pages import parse_form
+from maskboard.app.teams.dependencies import OrganizerViewer
+from maskboard.app.web.pages import page_router, parse_form, redirect_upload
+from maskboard.app.web.paths import CHALLENGE
 from maskboard.app.web.sessions import sessions
+from maskboard.app.web.uploads import upload_schema
 from maskboard.scoring.protocols import UPLOAD_PROTOCOLS, Protocol
 
 _ACTION = "challenge.converted"
@@ -82,7 +86,7 @@ def _make_draft(db: Db, user: User, file: ReceivedFile) -> ConversionOut:
 
 
 def _truths(db: Db, spec: ChallengeSpec, folder: Path, report: ConversionReport) -> ResolvedTruths:
-    """Reference data that is no usable truth costs its phase the truth, and not the organizer the draft."""
+    """Import each phase's reference data. Data that is no usable truth is reported and left out."""
     stored: dict[str, StoredTruth | InvalidInput] = {}
     resolved = {}
     for track in spec.tracks:
@@ -110,3 +114,26 @@ def report_of(db: Db, challenge: Challenge) -> ConversionReport:
     if not (event := db.scalar(events.limit(1))):
         raise NotFound("This challenge was not made from a bundle.")
     return ConversionReport.model_validate({name: text.splitlines() for name, text in event.details.items()})
+
+
+api_router = APIRouter(tags=["Organizing"], dependencies=[Depends(bearer)])
+pages_router = page_router()
+upload_router = APIRouter(include_in_schema=False)
+
+
+@api_router.post("/challenge-bundles", status_code=201, openapi_extra=upload_schema(BundleOptions))
+async def convert_bundle(request: Request) -> ConversionOut:
+    """Make a draft from a CodaLab or Codabench bundle, and say what was carried over and what was not."""
+    return await receive_bundle(request)
+
+
+@upload_router.post("/challenge-bundles")
+async def send_bundle(request: Request) -> Response:
+    slug = (await receive_bundle(request)).challenge.slug
+    return redirect_upload(request, f"/challenges/{slug}/conversion", "Created as a draft.")
+
+
+@pages_router.get(CHALLENGE + "/conversion")
+def report_page(page: PageDep, viewer: OrganizerViewer) -> Response:
+    report = report_of(page.db, viewer.challenge)
+    return page.render("imports/bundles/conversion.html", viewer=viewer, report=report)

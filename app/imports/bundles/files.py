@@ -32,7 +32,7 @@ class UnusableBundle(InvalidInput):
 
 
 class Bundle:
-    """Paths are relative to competition.yaml, which may lie inside wrapper folders."""
+    """A bundle's files, by paths relative to competition.yaml, which may lie in wrapper folders."""
 
     def __init__(self, source: Source, path: Path, max_copied_bytes: int) -> None:
         self._source, self._real_path = source, path.resolve()
@@ -48,7 +48,7 @@ class Bundle:
         return entry if entry and self._is_inside(entry) else None
 
     def files_under(self, folder: str, without: Collection[str] = ()) -> dict[str, Entry]:
-        """By their paths within the folder. `without` names files and folders to pass over."""
+        """A folder's files, by their paths within it. `without` names what to pass over."""
         prefix = f"{normal_path(folder)}/".lstrip("/")
         passed_over = tuple(f"{normal_path(path)}/" for path in without)
         return {
@@ -124,7 +124,7 @@ def open_bundle(path: Path, max_copied_bytes: int) -> Iterator[Bundle]:
 
 
 def normal_path(path: str) -> str:
-    """As an entry spells it. An absolute path gets a spelling that no entry has."""
+    """Spell a path as a zip entry does. An absolute path gets a spelling that no entry has."""
     path = posixpath.normpath(path.strip().replace("\\", "/"))
     return "../" if path.startswith("/") else entry_at(f"./{path}", 0, 0, 0).path
 

@@ -56,7 +56,7 @@ class Keys:
             raise self.refusal(key, f"is {quoted(text)}, and must be a whole number") from None
 
     def moment(self, key: str) -> datetime | None:
-        """Month before day where both could be either, and UTC where there is no offset."""
+        """Read a time: month before day where it could be either, and UTC without an offset."""
         if not (text := self.text(key)) or text == "None":
             return None
         try:
@@ -93,6 +93,6 @@ class Keys:
 
 
 def in_order(items: dict[str, Keys], key: str) -> list[Keys]:
-    """By the number under `key`. An item without one keeps its place."""
+    """Sort items by the number under `key`. An item without one keeps its place."""
     numbers = [(item.number(key), place, item) for place, item in enumerate(items.values())]
     return [item for *_, item in sorted(numbers, key=lambda n: n[1] if n[0] is None else n[0])]

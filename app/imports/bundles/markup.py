@@ -35,13 +35,13 @@ _converter = MarkdownConverter(
 def as_markdown(
     text: str, *, takes_markdown: bool, keep_image: Callable[[str], str | None], lose: Callable[[str], None]
 ) -> str:
-    """`keep_image` gives an image its new address, or None. `lose` is told of what cannot be shown."""
+    """Convert a page. `keep_image` gives an image's new address, and `lose` hears of losses."""
     if not (_TAG.search(text) or "![" in text) and (takes_markdown or "&" not in text):
         return text.strip()
     formulas: list[str] = []
 
     def set_aside(found: re.Match[str]) -> str:
-        """Both converters would take a formula's underscores and backslashes for markup."""
+        """Hide a formula, whose underscores and backslashes the converters take for markup."""
         if takes_markdown and (found["bracket"] or found["round"]):
             return found[0]  # In Markdown, these are escaped brackets.
         marks = "$$" if found["block"] or found["bracket"] else "$"

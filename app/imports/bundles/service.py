@@ -27,7 +27,7 @@ CHALLENGE_FILE = "challenge.yaml"
 def convert(
     bundle_path: Path, out: Path, benchmark: Benchmark, *, slug: str | None, max_truth_bytes: int
 ) -> ConversionReport:
-    """`out` appears whole or not at all."""
+    """Write a bundle as a challenge folder, `out`, which appears whole or not at all."""
     if out.is_symlink() or (out.exists() and (not out.is_dir() or any(out.iterdir()))):
         raise Conflict(f"{out} exists already, and is never overwritten. Name a new folder.")
     report = ConversionReport()

@@ -33,7 +33,7 @@ class TrackWriter:
         self._copies: dict[str, str] = {}
 
     def write(self, competition: Competition, benchmark: Benchmark) -> list[JsonObject]:
-        """A phase has one truth, so the second task of each phase goes to a second track, and so on."""
+        """Write the tracks. A phase has one truth, so each further task goes to a further track."""
         phases = competition.phases
         count = max(len(phase.tasks) for phase in phases)
         if count > MAX_TRACKS or len(phases) > MAX_PHASES:

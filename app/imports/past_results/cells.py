@@ -34,13 +34,13 @@ def read_number(cell: str) -> WrittenNumber | None:
 
 
 def read_id(cell: str) -> str:
-    """A spreadsheet may have rewritten it as 4107.0. It is "" if it is no number."""
+    """Read an id, which a spreadsheet may have rewritten as 4107.0. What is no number is blank."""
     number = _NUMBER.fullmatch(cell.lower())
     return f"{Decimal(number[1].replace(',', '.')):.0f}" if number else ""
 
 
 def evident_order(cells: Collection[str]) -> DateOrder | None:
-    """A number above 12 can only be a day, and dates with dots put the day first."""
+    """Tell the dates' order. A number above 12 is a day, and dates with dots put the day first."""
     for date in filter(None, map(_DAY_AND_MONTH.match, cells)):
         if int(date[3]) > 12:
             return "month-first"

@@ -36,7 +36,7 @@ def is_from_codabench(headings: Sequence[str]) -> bool:
 def match_headings(
     headings: Sequence[str], columns: Sequence[Column], chosen: Mapping[str, str]
 ) -> dict[str, str]:
-    """By heading, a field or a column's name, or "". Several may get the same, if none was chosen."""
+    """Map each heading to a field, a column or nothing. Guesses may give several the same."""
     targets = {*FIELDS, *(column.name for column in columns), ""}
     own = {}
     for heading, target in chosen.items():

@@ -9,7 +9,8 @@ from pydantic import Base64UrlBytes
 from maskboard.app.accounts.dependencies import PageDep
 from maskboard.app.accounts.uploads import ReceivedFile
 from maskboard.app.challenges.models import Phase
-from maskboard.app.imports.past_results import service, uploads
+from maskboard.app.imports.past_results import api as uploads
+from maskboard.app.imports.past_results import service
 from maskboard.app.imports.past_results.headings import FIELDS
 from maskboard.app.imports.past_results.reading import find_columns
 from maskboard.app.imports.past_results.schemas import PastResultsOut, ReadingChoices
@@ -29,7 +30,7 @@ upload_router = APIRouter(include_in_schema=False)
 
 
 class CarriedResults(ReadingChoices):
-    """The preview's form carries the file, so the server keeps nothing until it is imported."""
+    """The file and choices as the preview's form carries them, so the server keeps nothing."""
 
     content: Base64UrlBytes = b""
     confirmed: str = ""  # the fingerprint of the preview that the organizer saw
@@ -64,7 +65,7 @@ async def send_file(request: Request, address: PhaseAddressDep) -> Response:
 
 @router.post(PHASE + "/past-results/preview")
 def preview_page(page: PageDep, viewer: OrganizerViewer, phase: PhaseDep) -> Response:
-    """It imports only what the organizer has seen: after a change of choices, the preview comes again."""
+    """Preview the file, and import it once the organizer confirms that very preview."""
     matched: dict[str, str] = {}
     read = None
     with page.attempt():

@@ -112,7 +112,7 @@ def _number(row: Row, name: str, headed_percent: bool) -> WrittenNumber | None:
 
 
 def _evident_values(rows: Mapping[int, Numbers], columns: list[Column]) -> Values:
-    """A value past its column's highest must be percent. If others are not, they could be either."""
+    """Tell fractions from percent. A value past its column's highest must be percent."""
     large, small = [], []
     for number, row in rows.items():
         for column in columns:
@@ -138,14 +138,14 @@ def _score(row: Row, column: Column, written: WrittenNumber | None, values: Valu
 
 
 def _from_codabench(row: Row) -> Row:
-    """It joins a user's name and a submission's id with a hyphen."""
+    """Split Codabench's team cell, which joins a user's name and a submission's id."""
     name, _, id_ = row["team"].rpartition("-")
     own = {"team": name, OLD_ID: id_} if name and id_.isdigit() else {}
     return {**row, **own, "method": row.get("method") or _method_in(row.get(FACT_SHEET, ""))}
 
 
 def _method_in(fact_sheet: str) -> str:
-    """The answers are written as a Python dict."""
+    """Find a method's name in a fact sheet, whose answers are written as a Python dict."""
     with suppress(ValueError, SyntaxError, TypeError, AttributeError, MemoryError, RecursionError):
         answers = {
             letters(str(key)): text

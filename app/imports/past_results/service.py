@@ -27,7 +27,7 @@ from maskboard.app.teams.models import Approval, Team
 
 
 def imports(db: Db, phase: Phase) -> Sequence[PastImport]:
-    """The one on the board, and then the one before it."""
+    """The phase's imports: the one on the board, and then the one before it."""
     return db.scalars(select(PastImport).filter_by(phase_id=phase.id).order_by(PastImport.id.desc())).all()
 
 
@@ -88,7 +88,7 @@ def _lock(db: Db, phase: Phase) -> None:
 
 
 def _show(db: Db, phase: Phase, entries: Sequence[PastEntry]) -> None:
-    """An entry that was there before keeps its id. A zip that was scored for one is never removed."""
+    """Put these entries on the board. A known one keeps its id, and no scored zip is removed."""
     existing = db.scalars(past_submissions(phase)).all()
     teams = {submission.team.name_key: submission.team for submission in existing}
     imported = {submission.team.name_key: submission for submission in existing if submission.is_imported}
@@ -122,7 +122,7 @@ def _show(db: Db, phase: Phase, entries: Sequence[PastEntry]) -> None:
 
 
 def _by_key(phase: Phase, entries: Sequence[PastEntry]) -> dict[str, PastEntry]:
-    """The key tells an entry again in a later file. It has capitals, which a live team's key never has."""
+    """Key the entries so that a later file finds them. No live team's key has capitals, as these do."""
     seen, keyed = Counter[tuple[str, str]](), {}
     for entry in entries:
         identity = name_key(entry.team), entry.old_id or name_key(entry.method)

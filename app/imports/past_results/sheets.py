@@ -37,7 +37,7 @@ class Sheet:
 
 
 def read_sheet(content: bytes, names_the_team: Callable[[str], bool]) -> Sheet:
-    """The header is the first row with a heading for the team. It also shows the delimiter."""
+    """Read the table. Its header is the first row with a heading for the team, by any delimiter."""
     text, first_rows = _text(content), []
     for delimiter in ",;\t|":
         records = _records(text, delimiter)
@@ -114,6 +114,6 @@ def _sheet(header: list[str], records: Iterator[tuple[int, list[str]]]) -> Sheet
 
 
 def _heading(cell: str) -> str:
-    """CodaLab on Python 3 writes a label as b'label'."""
+    """Tidy a heading. CodaLab on Python 3 writes a label as b'label'."""
     quoted = _PYTHON_BYTES.fullmatch(cell)
     return " ".join((quoted[2] if quoted else cell).split())[:200]

@@ -74,7 +74,7 @@ class Writer:
 
 @contextmanager
 def writing(dest: Path) -> Iterator[Writer]:
-    """`dest` appears whole and durable, or not at all. Only its owner can read it: it holds the truth."""
+    """Write a backup whole or not at all. It holds the truth, so only its owner can read it."""
     if dest.exists():
         raise Conflict(f"{dest} already exists, and a backup never replaces a file.")
     dest.parent.mkdir(parents=True, exist_ok=True)
@@ -103,7 +103,7 @@ class Reader:
 
 @contextmanager
 def reading(source: Path) -> Iterator[Reader]:
-    """Checks every member's hash before it yields."""
+    """Open a backup, once every member's hash is checked."""
     with source.open("rb") as file:
         with _reporting_damage("it is cut short, or is another kind of file"):
             archive = zipfile.ZipFile(file)

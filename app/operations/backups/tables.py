@@ -69,7 +69,7 @@ def rows_of(connection: Connection, table: Table) -> Iterator[Row]:
 
 
 def _longest_row(connection: Connection, table: Table) -> int:
-    """Its rough size in bytes, and at least 1."""
+    """The rough size in bytes of the table's longest row, and at least 1."""
     values = [
         column if isinstance(column.type, LargeBinary) else cast(column, Text)
         for column in table.columns

@@ -14,12 +14,12 @@ from maskboard.app.teams.models import Approval, Membership, Participation, Team
 
 
 def audiences(challenge: Challenge) -> dict[str, Phase | None]:
-    """By the name that `mail_to` takes."""
+    """The audiences by the name that `mail_to` takes: all teams as None, and each phase."""
     return {ALL_TEAMS: None, **{f"{phase.track.slug}/{phase.slug}": phase for phase in challenge.phases}}
 
 
 def phase_named(challenge: Challenge, audience: str) -> Phase | None:
-    """None stands for all teams."""
+    """The phase that an audience names, or None for all teams."""
     known = audiences(challenge)
     name = audience if audience in known else audience.removeprefix(f"{challenge.slug}/")
     if name not in known:

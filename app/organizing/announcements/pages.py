@@ -2,7 +2,7 @@ from fastapi import Request, Response
 
 from maskboard.app.accounts.dependencies import MaybeUser, PageDep
 from maskboard.app.challenges.models import Challenge, Phase
-from maskboard.app.organizing.announcements import audiences, feed, service, views
+from maskboard.app.organizing.announcements import audiences, service, views
 from maskboard.app.organizing.announcements.api import (
     ANNOUNCEMENT,
     ANNOUNCEMENTS,
@@ -45,7 +45,7 @@ def announcements_page(page: PageDep, viewer: AnyViewer, paging: PagingDep) -> R
 
 @router.get(ANNOUNCEMENTS + ".atom")
 def announcements_feed(request: Request, db: DbDep, viewer: AnyViewer) -> Response:
-    return Response(feed.atom(db, viewer.challenge, origin(request)), media_type=feed.ATOM)
+    return Response(views.atom(db, viewer.challenge, origin(request)), media_type=views.ATOM)
 
 
 @router.post(ANNOUNCEMENTS)
@@ -103,7 +103,7 @@ def set_subscription(page: PageDep, viewer: KnownViewer) -> Response:
 
 @router.get(UNSUBSCRIBE)
 def unsubscribe_page(page: PageDep, _user: MaybeUser, code: str) -> Response:
-    """Opening the link changes nothing, because mail filters open every link."""
+    """Offer to unsubscribe. Opening the link changes nothing, because mail filters open links."""
     return page.render(
         "organizing/announcements/unsubscribe.html", subscription=audiences.by_code(page.db, code)
     )

@@ -23,7 +23,7 @@ _AT_ONCE = 100
 
 
 def send_due(db: Db) -> None:
-    """Any number of workers may call this at once. No transaction is open while a mail is on its way."""
+    """Send the mail that is due, with no transaction open. Several workers may do so at once."""
     if not db.settings.smtp_url:
         return
     due = (Delivery.state == DeliveryState.WAITING) & (Delivery.send_after <= utcnow())
@@ -45,7 +45,7 @@ def send_due(db: Db) -> None:
 
 
 def _compose(db: Db, delivery: Delivery) -> tuple[Mail, dict[str, str]] | None:
-    """None if the user can no longer be mailed. The mail is never stored."""
+    """Write the mail and its headers, or return None if the user can no longer be mailed."""
     announcement = db.get_one(Announcement, delivery.announcement_id)
     challenge, site = announcement.challenge, db.settings.public_url
     user = db.scalar(audiences.reachable(challenge).where(User.id == delivery.user_id))

@@ -16,7 +16,7 @@ NO_MAIL = "This server has no mail set up, so announcements appear only on its p
 
 
 def post(db: Db, actor: User, challenge: Challenge, new: NewAnnouncement) -> tuple[Announcement, bool]:
-    """The announcement, and whether it is new. A repeat of the latest one posts and mails nothing twice."""
+    """Post an announcement, and say whether it is new. A repeat of the latest adds nothing."""
     lock(db, challenge)
     announcement = db.scalar(views.newest_first(challenge).limit(1))
     is_new = False
@@ -32,7 +32,7 @@ def post(db: Db, actor: User, challenge: Challenge, new: NewAnnouncement) -> tup
 
 
 def edit(db: Db, actor: User, announcement: Announcement, wanted: AnnouncementText) -> None:
-    """Nobody is mailed again. Mail that is still waiting takes the new text."""
+    """Replace the title and the text. Nobody is mailed again, but waiting mail takes the new text."""
     lock(db, announcement)
     if (announcement.title, announcement.text) != (wanted.title, wanted.text):
         announcement.title, announcement.text, announcement.edited_at = wanted.title, wanted.text, utcnow()
@@ -41,7 +41,7 @@ def edit(db: Db, actor: User, announcement: Announcement, wanted: AnnouncementTe
 
 
 def remove(db: Db, actor: User, announcement: Announcement) -> None:
-    """Mail that is still waiting goes with it."""
+    """Remove an announcement, with any of its mail that is still waiting."""
     lock(db, announcement)
     _audit(db, actor, announcement, "removed")
     db.delete(announcement)
@@ -49,7 +49,7 @@ def remove(db: Db, actor: User, announcement: Announcement) -> None:
 
 
 def mail(db: Db, actor: User, announcement: Announcement, audience: str) -> int:
-    """Returns how many mails it queued."""
+    """Queue an announcement's mail, and return for how many people."""
     lock(db, announcement.challenge)
     lock(db, announcement)
     queued = _queue(db, actor, announcement, audience)
@@ -66,7 +66,7 @@ def why_no_mail(db: Db, challenge: Challenge) -> Conflict | None:
 
 
 def still_to_reach(challenge: Challenge, announcement: Announcement | None, audience: str) -> Select[int]:
-    """Those who neither have the mail nor wait for it."""
+    """The ids of the recipients who neither have the mail nor wait for it."""
     served = select(Delivery.user_id).where(
         Delivery.announcement_id == (announcement.id if announcement else None),
         Delivery.state != DeliveryState.FAILED,
@@ -75,7 +75,7 @@ def still_to_reach(challenge: Challenge, announcement: Announcement | None, audi
 
 
 def _queue(db: Db, actor: User, announcement: Announcement, audience: str) -> int:
-    """Hold the challenge's lock."""
+    """Queue the mail, and return for how many people. The caller holds the challenge's lock."""
     challenge = announcement.challenge
     if refusal := why_no_mail(db, challenge):
         raise refusal

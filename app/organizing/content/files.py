@@ -19,7 +19,7 @@ from maskboard.app.web.prose import image_addresses, relative_path
 
 
 def held_images(db: Db, spec: ChallengeSpec, *conditions: ColumnElement[bool]) -> list[CheckedImage]:
-    """Those of the file's `images` that a challenge which meets the conditions already has."""
+    """Find the file's `images` by digest, in the challenges that meet the conditions."""
     held = select(ChallengeImage.media_type, ChallengeImage.content).join(Challenge).where(*conditions)
     found = {
         digest: db.execute(held.where(ChallengeImage.digest == digest).limit(1)).first()
@@ -29,7 +29,7 @@ def held_images(db: Db, spec: ChallengeSpec, *conditions: ColumnElement[bool]) -
 
 
 def read_content(db: Db, spec: ChallengeSpec, folder: Path) -> list[CheckedImage]:
-    """For the command line alone. It puts each page's file into `spec` as text, and returns the images."""
+    """Read the local files that `spec` names: put each page's text into it, and return the images."""
     texts = [(folder, text) for text in (spec.description, spec.data, spec.rules, spec.terms)]
     for page in spec.pages:
         beside = folder
@@ -67,7 +67,7 @@ def _page_text(page: PageSpec, path: Path) -> str:
 
 
 def _shown_in(text: str, beside: Path, folder: Path) -> Iterator[Path]:
-    """The text may be someone else's, so it cannot publish a picture from outside the file's folder."""
+    """The images that a text shows. It may be someone else's, so none lies outside the folder."""
     for address in image_addresses(text):
         named = (relative_path(address) or "").replace("\\", "/")
         if named.lower().endswith(IMAGE_ENDINGS):

@@ -2,12 +2,19 @@ from typing import Annotated
 
 from fastapi import APIRouter, Depends, Query
 
-from maskboard.app.organizing.dashboard import failures, flags, reviewing, service
-from maskboard.app.organizing.dashboard.schemas import CaseDecision, DashboardOut, FailureOut, FlagOut
+from maskboard.app.organizing.dashboard import failures, flags, service
+from maskboard.app.organizing.dashboard.schemas import (
+    CaseDecision,
+    DashboardOut,
+    FailureOut,
+    FlagOut,
+    TeamStorageOut,
+)
 from maskboard.app.submissions import views
 from maskboard.app.submissions.dependencies import OwnSubmission
 from maskboard.app.submissions.schemas import SubmissionOut
 from maskboard.app.submissions.service import retry
+from maskboard.app.submissions.storage import use_by_team
 from maskboard.app.teams.dependencies import OrganizerViewer
 from maskboard.app.web.paging import Items, PagingDep
 from maskboard.app.web.paths import CHALLENGE, SUBMISSION
@@ -56,7 +63,7 @@ async def list_flags(listed: FlagsDep, paging: PagingDep) -> Items[FlagOut]:
 @router.post(CHALLENGE + "/reviews", status_code=204)
 def review_case(db: DbDep, viewer: OrganizerViewer, decision: CaseDecision) -> None:
     """Mark a flag or a failure as dealt with. A flag reopens by itself when another submission joins it."""
-    reviewing.decide(db, viewer, decision)
+    service.review(db, viewer, decision)
 
 
 @router.post(SUBMISSION + "/retry")
@@ -65,3 +72,18 @@ def retry_submission(db: DbDep, own: OwnSubmission) -> SubmissionOut:
     submission, viewer = own
     retry(db, viewer.require_organizer(), submission)
     return views.present(db, submission, viewer)
+
+
+def _storage(db: DbDep, viewer: OrganizerViewer, paging: PagingDep) -> list[TeamStorageOut]:
+    rows = db.execute(use_by_team(viewer.challenge).offset(paging.offset).limit(paging.limit + 1)).all()
+    paging.has_more = len(rows) > paging.limit
+    return [TeamStorageOut(team=name, used_bytes=size) for name, size in rows[: paging.limit]]
+
+
+StorageDep = Annotated[list[TeamStorageOut], Depends(_storage)]
+
+
+@router.get(CHALLENGE + "/storage")
+async def list_storage(teams: StorageDep, paging: PagingDep) -> Items[TeamStorageOut]:
+    """What each team keeps on the server. Largest first."""
+    return paging.items(teams)

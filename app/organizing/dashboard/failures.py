@@ -27,7 +27,7 @@ def failures(challenge: Challenge, *, dealt_with: bool = False) -> Select[Evalua
 
 
 def all_failures(challenge: Challenge) -> Select[Evaluation]:
-    """Newest first."""
+    """The runs that the server gave up on and that nothing has made good, newest first."""
     later = aliased(Evaluation)
     tried_again = exists().where(
         later.submission_id == Evaluation.submission_id,

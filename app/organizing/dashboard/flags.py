@@ -41,7 +41,7 @@ _SHARED: dict[FlagKind, InstrumentedAttribute[Any]] = {
 def flags(
     db: Db, challenge: Challenge, offset: int, limit: int, *, dealt_with: bool = False
 ) -> tuple[list[FlagOut], int]:
-    """Newest first, and how many there are in all."""
+    """One page of flags, newest first, and how many there are in all."""
     flag = _all_flags(challenge).subquery().c
     reviewed = exists().where(
         Review.challenge_id == challenge.id, Review.kind == flag.kind, Review.number == flag.latest

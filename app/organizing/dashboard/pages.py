@@ -2,8 +2,8 @@ from fastapi import Response
 
 from maskboard.app.accounts.dependencies import PageDep
 from maskboard.app.kit.text import byte_size
-from maskboard.app.organizing.dashboard import reviewing, service
-from maskboard.app.organizing.dashboard.api import DealtWith, FailuresDep, FlagsDep
+from maskboard.app.organizing.dashboard import service
+from maskboard.app.organizing.dashboard.api import DealtWith, FailuresDep, FlagsDep, StorageDep
 from maskboard.app.organizing.dashboard.schemas import CaseDecision
 from maskboard.app.submissions.dependencies import OwnSubmission
 from maskboard.app.submissions.service import retry
@@ -57,7 +57,7 @@ def flags_page(
 def review_case(page: PageDep, viewer: OrganizerViewer) -> Response:
     with page.attempt():
         decision = page.parse(CaseDecision)
-        reviewing.decide(page.db, viewer, decision)
+        service.review(page.db, viewer, decision)
         back = local_path(page.form.get("next") or f"{viewer.challenge.path}/dashboard")
         return page.redirect(back, "Marked as dealt with." if decision.dealt_with else "Reopened.")
     return dashboard_page(page, viewer)
@@ -71,3 +71,16 @@ def retry_failed(page: PageDep, own: OwnSubmission) -> Response:
         retry(page.db, organizer, submission)
         return page.redirect(f"{viewer.challenge.path}/dashboard", "It is in the queue again.")
     return dashboard_page(page, viewer)
+
+
+@router.get(CHALLENGE + "/storage")
+def storage_page(page: PageDep, viewer: OrganizerViewer, teams: StorageDep, paging: PagingDep) -> Response:
+    limit = page.db.settings.team_storage_bytes
+    return page.render(
+        "organizing/dashboard/storage.html",
+        viewer=viewer,
+        teams=teams,
+        limit=limit,
+        byte_size=byte_size,
+        paging=paging,
+    )

@@ -1,33 +1,39 @@
-"""A challenge at a glance, for its organizers only. More teams need no more queries."""
+"""A challenge at a glance, and marking its cases as dealt with. More teams need no more queries."""
+
+from collections.abc import Iterator
 
 from sqlalchemy import Date, func, null, select, union_all
 
+from maskboard.app.audit.service import audit
 from maskboard.app.challenges.models import Challenge
 from maskboard.app.kit.backend import Db
-from maskboard.app.kit.database import utcnow
-from maskboard.app.organizing.dashboard import failures
-from maskboard.app.organizing.dashboard.flags import flags
-from maskboard.app.organizing.dashboard.leaks import leaks
+from maskboard.app.kit.database import lock, utcnow
+from maskboard.app.kit.errors import NotFound
+from maskboard.app.organizing.dashboard import failures, flags
 from maskboard.app.organizing.dashboard.schemas import (
     ApplicantOut,
+    CaseDecision,
     DashboardOut,
     DayOut,
+    LeakOut,
     QueueOut,
     TeamStorageOut,
     WorkerOut,
 )
-from maskboard.app.submissions.models import Evaluation, Purpose, Status, Submission
+from maskboard.app.organizing.disclosure.leaks import shared_truths, telling_rows
+from maskboard.app.submissions.models import FAILURE, Evaluation, Purpose, Review, Status, Submission
 from maskboard.app.submissions.queue.workers import live_workers
 from maskboard.app.submissions.reports.service import owing
 from maskboard.app.submissions.storage import use_by_team
 from maskboard.app.teams.models import Approval, Participation, Team
+from maskboard.app.teams.viewers import Viewer
 
 SHOWN = 5  # of each list; the whole list has a page of its own
 
 
 def dashboard(db: Db, challenge: Challenge) -> DashboardOut:
     failed = failures.failures(challenge)
-    flagged, flags_total = flags(db, challenge, 0, SHOWN)
+    flagged, flags_total = flags.flags(db, challenge, 0, SHOWN)
     applicants, applicants_total = _applicants(db, challenge)
     failed_ids = failed.with_only_columns(Evaluation.id).order_by(None).subquery()
     largest = db.execute(use_by_team(challenge).limit(SHOWN)).all()
@@ -88,3 +94,46 @@ def _applicants(db: Db, challenge: Challenge) -> tuple[list[ApplicantOut], int]:
     references = {phase.id: phase.reference for phase in challenge.phases}
     listed = [ApplicantOut(team=name, phase=references.get(phase_id)) for name, phase_id, _ in rows]
     return listed, rows[0][2] if rows else 0
+
+
+def leaks(challenge: Challenge) -> Iterator[LeakOut]:
+    """The leaks that the challenge was stored with, and the secrets that no cap protects."""
+    for leak in (*telling_rows(challenge), *shared_truths(challenge, utcnow())):
+        yield LeakOut(message=leak.refusal.detail, path=f"{leak.phase.path}/settings")
+    for phase in challenge.phases:
+        secret = phase.benchmark.yes_or_no_secret
+        if secret and not (phase.truth_is_public or phase.max_submissions):
+            message = (
+                f"{phase.reference} has no cap on attempts in all. With enough of them, the global scores "
+                f"alone tell {secret}. Set max_submissions."
+            )
+            yield LeakOut(message=message, path=f"{phase.path}/settings")
+
+
+def review(db: Db, viewer: Viewer, decision: CaseDecision) -> None:
+    """Mark a flag or a failure as dealt with, or reopen it. A repeat changes nothing."""
+    organizer, challenge = viewer.require_organizer(), viewer.challenge
+    kind, _, number = decision.case.rpartition("-")
+    lock(db, challenge)
+    submission = _submission_of(db, challenge, kind, int(number))
+    case = {"challenge_id": challenge.id, "kind": kind, "number": int(number)}
+    held = db.scalar(select(Review).filter_by(**case))
+    if decision.dealt_with != (held is not None):
+        if held is None:
+            db.add(Review(**case))
+        else:
+            db.delete(held)
+        action = f"{'failure' if kind == FAILURE else 'flag'}.{'reopened' if held else 'dealt_with'}"
+        audit(db, organizer, challenge, action, submission.team, kind=kind, submission=submission.public_id)
+    db.commit()
+
+
+def _submission_of(db: Db, challenge: Challenge, kind: str, number: int) -> Submission:
+    if kind == FAILURE:
+        run = db.scalar(failures.all_failures(challenge).where(Evaluation.id == number))
+        submission = run.submission if run else None
+    else:
+        submission = flags.newest_submission(db, challenge, kind, number)
+    if submission is None:
+        raise NotFound("That case has changed or is gone. Look at the list again.")
+    return submission

@@ -87,7 +87,7 @@ def _guard_grant(_mapper: object, _connection: object, row: Participation) -> No
 
 @event.listens_for(Db, "do_orm_execute")
 def _guard_statement(run: ORMExecuteState) -> None:
-    """A statement bypasses the loaded rows, which are what is compared, so `comparing` would miss it too."""
+    """Refuse an SQL statement that changes a compared row, since `comparing` would miss it."""
     if run.is_select or run.execution_options.get("uncompared") or not _serves_a_user(run.session):
         return
     if run.bind_mapper and issubclass(run.bind_mapper.class_, _COMPARED_ROWS):

@@ -30,7 +30,7 @@ _WHO_MAY_ENTER = {  # the strictest first
 
 
 def disclosures(challenge: Challenge, phases: Sequence[PhaseRecords], *, all_rules: bool) -> list[Fact]:
-    """Without `all_rules`, it leaves out the rules that bind nobody yet, so setting up asks nothing."""
+    """List a challenge's facts. Rules that bind nobody yet are listed only with `all_rules`."""
     facts: list[Fact] = [fact for kind in _OF_A_CHALLENGE for fact in kind(challenge)]
     if all_rules or challenge.published or any(state.has_submissions for state in phases):
         facts += _admission(challenge)

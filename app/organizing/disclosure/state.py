@@ -31,7 +31,7 @@ class PhaseRecords:
 
 
 def read_answers(db: Db, challenge: Challenge) -> dict[int, StoredAnswers]:
-    """By phase. They include answers to questions that are no longer asked."""
+    """Read the stored answers by phase, including those to questions that are no longer asked."""
     stored: dict[int, StoredAnswers] = defaultdict(dict)
     rows = select(Submission.phase_id, Submission.id, Team.name, Submission.answers).join(Submission.team)
     for phase_id, submission_id, team, answers in db.execute(rows.where(Team.challenge_id == challenge.id)):

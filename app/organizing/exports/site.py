@@ -1,10 +1,15 @@
 """A challenge as plain files that open from disk, holding just what an anonymous visitor may see."""
 
+import html
 import io
+import re
 import stat
 import zipfile
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from urllib.parse import SplitResult, urljoin, urlsplit
+
+from markupsafe import Markup, escape
 
 from maskboard.app.challenges.content.models import ChallengeImage
 from maskboard.app.challenges.models import Challenge, Phase
@@ -13,13 +18,50 @@ from maskboard.app.kit.database import utcnow
 from maskboard.app.kit.errors import Conflict
 from maskboard.app.organizing.announcements.models import Announcement
 from maskboard.app.organizing.announcements.views import newest_first
-from maskboard.app.organizing.exports.site_links import Links
 from maskboard.app.results.leaderboards.exports import board_csv, board_tex, export_board
 from maskboard.app.results.leaderboards.schemas import BoardExport
 from maskboard.app.submissions.visibility import sight
 from maskboard.app.teams.viewers import Viewer
+from maskboard.app.web.prose import markdown
 from maskboard.app.web.rendering import environment
 from maskboard.templates import STATIC
+
+# Raw HTML in Markdown stays text, so these can match only what the renderer itself wrote.
+_LINK = re.compile(r'<a href="([^"]*)"([^>]*)>(.*?)</a>', re.DOTALL)
+_FETCHED_IMAGE = re.compile(r'<img src="(?!data:)([^"]*)" (alt="([^"]*)"[^>]*>)')
+
+
+@dataclass(frozen=True)
+class Links:
+    origin: str
+    copies: Mapping[str, str]  # a path on the server, and the file that stands for it
+    image_urls: Mapping[str, str] = field(default_factory=dict)  # on the server, by name
+
+    def target(self, url: str, page: str = "/") -> str | None:
+        """Where `url`, found on the server's `page`, should lead."""
+        try:
+            parts = urlsplit(urljoin(self.origin + page, url))
+            if _server(parts) != _server(urlsplit(self.origin)):
+                return parts.geturl()
+        except ValueError:
+            return None
+        return self.copies.get(parts.path.rstrip("/"))
+
+    def prose(self, text: str, page: str) -> Markup:
+        def relink(link: re.Match[str]) -> str:
+            target = self.target(html.unescape(link[1]), page)
+            return f'<a href="{escape(target)}"{link[2]}>{link[3]}</a>' if target else link[3]
+
+        def copy_or_words(image: re.Match[str]) -> str:
+            target = self.target(html.unescape(image[1]), page)
+            return f'<img src="{target}" {image[2]}' if target in self.copies.values() else image[3]
+
+        drawn = str(markdown(text, self.image_urls))
+        return Markup(_LINK.sub(relink, _FETCHED_IMAGE.sub(copy_or_words, drawn)))
+
+
+def _server(url: SplitResult) -> tuple[str | None, int | None]:
+    return url.hostname, None if url.port in (80, 443) else url.port
 
 
 @dataclass(frozen=True)
@@ -114,5 +156,5 @@ def _texts(db: Db, challenge: Challenge) -> list[TextPage]:
 
 
 def _file_of(image: ChallengeImage) -> str:
-    """Its own name may not suit every disk, or may have the ending of another kind of image."""
+    """An image's file name. Its own may not suit every disk, or may have the wrong ending."""
     return f"image-{image.version}.{image.media_type.removeprefix('image/')}"

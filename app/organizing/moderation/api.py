@@ -1,5 +1,7 @@
 from fastapi import APIRouter, Request
 
+from maskboard.app.challenges.models import Phase
+from maskboard.app.kit.backend import Db
 from maskboard.app.organizing.disclosure.comparing import name_settings
 from maskboard.app.organizing.moderation import merging, service
 from maskboard.app.site.teams import views
@@ -12,6 +14,7 @@ from maskboard.app.teams.dependencies import OrganizerViewer, PhaseDep
 from maskboard.app.teams.paths import TEAM, TEAM_IN_PHASE, TEAMS, MemberId, OtherTeamId, Search, TeamId
 from maskboard.app.teams.schemas import (
     Decision,
+    Decisions,
     Disqualification,
     Enrolment,
     Grant,
@@ -23,6 +26,7 @@ from maskboard.app.teams.schemas import (
     TeamOut,
     TeamSummaryOut,
 )
+from maskboard.app.teams.viewers import Viewer
 from maskboard.app.web.paging import Items, PagingDep
 from maskboard.app.web.paths import CHALLENGE, PHASE, SUBMISSION
 from maskboard.app.web.sessions import DbDep
@@ -151,3 +155,22 @@ def renew_challenge_invitation(request: Request, db: DbDep, viewer: OrganizerVie
 def renew_phase_invitation(request: Request, db: DbDep, viewer: OrganizerViewer, phase: PhaseDep) -> LinkOut:
     """For organizers: replace the phase's link. Teams that came in by the old one stay."""
     return invitations.renew(db, viewer, phase, origin(request))
+
+
+@router.post(CHALLENGE + "/approvals")
+def decide_on_teams(db: DbDep, viewer: OrganizerViewer, decisions: Decisions) -> Items[TeamSummaryOut]:
+    """For organizers: approve or decline these teams for the challenge, all of them or none."""
+    return _decided(db, viewer, None, decisions)
+
+
+@router.post(PHASE + "/approvals")
+def decide_on_teams_in_phase(
+    db: DbDep, viewer: OrganizerViewer, phase: PhaseDep, decisions: Decisions
+) -> Items[TeamSummaryOut]:
+    """For organizers: approve or decline these teams for one phase, all of them or none."""
+    return _decided(db, viewer, phase, decisions)
+
+
+def _decided(db: Db, viewer: Viewer, phase: Phase | None, decisions: Decisions) -> Items[TeamSummaryOut]:
+    teams = service.decide_many(db, viewer, phase, decisions)
+    return Items(items=views.summaries(db, viewer.challenge, teams), next=None)

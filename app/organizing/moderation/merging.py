@@ -40,7 +40,7 @@ def preview(db: Db, viewer: Viewer, kept_id: int, absorbed_id: int) -> MergePrev
 
 
 def merge(db: Db, viewer: Viewer, kept_id: int, absorbed_id: int) -> Team:
-    """Lock the phases so that no result is recorded meanwhile, and the teams so that no upload arrives."""
+    """Merge two teams, under locks that hold off uploads and results meanwhile."""
     actor, challenge = viewer.require_organizer(), viewer.challenge
     with comparing(db, challenge):
         kept, absorbed = _pair(db, viewer, kept_id, absorbed_id)
@@ -92,12 +92,12 @@ def _check(kept: Team, absorbed: Team) -> None:
 
 
 def _decision(kept: Approval | None, absorbed: Approval | None) -> Approval | None:
-    """A decision on the kept team stands. Where there is none, the absorbed team's applies."""
+    """The merged team's approval: the kept team's decision, or else the absorbed team's."""
     return kept if kept in (Approval.APPROVED, Approval.REJECTED) else absorbed or kept
 
 
 def _combined(db: Db, phase: Phase, kept: Team, absorbed: Team) -> Participation:
-    """Grants do not add up: the merged team never has more attempts left than one of its halves had."""
+    """The merged team's standing in a phase. Of two grants it gets the larger, not their sum."""
     first, second = (service.participation(db, phase, team) for team in (kept, absorbed))
     return Participation(
         phase_id=phase.id,
@@ -127,7 +127,7 @@ def _preview_phase(db: Db, phase: Phase, kept: Team, absorbed: Team) -> MergedPh
 
 
 def _move_submissions(db: Db, kept: Team, absorbed: Team) -> None:
-    """A chosen entry and an idempotency key are unique per team and phase. In a clash, the kept team wins."""
+    """Move the submissions. Where both teams have a chosen entry or a key, the kept one's stays."""
     moving = update(Submission).where(Submission.team_id == absorbed.id)
     moving = moving.execution_options(synchronize_session=False)
     staying = aliased(Submission)

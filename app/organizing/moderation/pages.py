@@ -1,7 +1,7 @@
 from fastapi import Response
 
 from maskboard.app.accounts.dependencies import PageDep
-from maskboard.app.challenges.models import Phase
+from maskboard.app.challenges.models import Challenge, Phase
 from maskboard.app.kit.errors import InvalidInput
 from maskboard.app.organizing.moderation import merging, service
 from maskboard.app.site.submission_pages import submission_page
@@ -13,6 +13,7 @@ from maskboard.app.teams.dependencies import OrganizerViewer, PhaseDep
 from maskboard.app.teams.paths import TEAM, TEAM_IN_PHASE, TEAMS, MemberId, OtherTeamId, Search, TeamId
 from maskboard.app.teams.schemas import (
     Decision,
+    Decisions,
     Disqualification,
     Enrolment,
     Grant,
@@ -27,6 +28,7 @@ from maskboard.app.web.paths import CHALLENGE, PHASE, SUBMISSION
 from maskboard.app.web.urls import local_path, origin
 
 router = page_router()
+_TICKED = "team."  # before a team's id, in the name of its box
 
 
 @router.get(TEAMS)
@@ -168,7 +170,7 @@ def _renew_link(page: Page, viewer: Viewer, phase: Phase | None) -> Response:
 
 
 def _enrolment(page: Page) -> Enrolment:
-    """One user name a line, as a name may hold a comma."""
+    """Read the form for a new team. It has one user name a line, as a name may hold a comma."""
     members = [line for line in page.form.get("members", "").splitlines() if line.strip()]
     if not members:
         raise InvalidInput.at("members", "Give at least one user name.")
@@ -181,3 +183,26 @@ def _enrolment(page: Page) -> Enrolment:
 
 def _reason(page: Page) -> str | None:
     return None if "undo" in page.form else page.parse(Disqualification).reason
+
+
+@router.post(CHALLENGE + "/approvals")
+def decide_on_ticked(page: PageDep, viewer: OrganizerViewer, paging: PagingDep) -> Response:
+    ticked = [name.removeprefix(_TICKED) for name in page.form if name.startswith(_TICKED)]
+    with page.attempt():
+        if not ticked:
+            raise InvalidInput("Tick at least one team.")
+        decisions = parse_form(Decisions, {**page.form, "teams": ticked})
+        phase = _phase(viewer.challenge, page.form.get("scope"))
+        count = len(service.decide_many(page.db, viewer, phase, decisions))
+        verb = "Approved" if decisions.approval == "approved" else "Declined"
+        scope = f"{phase.track.title} · {phase.title}" if phase else "the challenge"
+        back = local_path(page.form.get("next") or f"{viewer.challenge.path}/teams")
+        return page.redirect(back, f"{verb} {count} team{'s' * (count > 1)} for {scope}.")
+    return teams_page(page, viewer, paging)
+
+
+def _phase(challenge: Challenge, scope: str | None) -> Phase | None:
+    phases = {phase.reference: phase for phase in challenge.phases}
+    if scope not in (challenge.slug, *phases):
+        raise InvalidInput.at("scope", "Choose the challenge, or one of its phases.")
+    return phases.get(scope or "")

@@ -26,7 +26,7 @@ def add_team(db: Db, viewer: Viewer, new: Enrolment) -> Team:
 
 
 def add_member(db: Db, viewer: Viewer, team_id: int, name: str) -> Team:
-    """Even to a locked team: someone who has no team brings no attempts along."""
+    """Add a user, even to a locked team: someone who has no team brings no attempts along."""
     actor, user = viewer.require_organizer(), _user(db, "user", name)
     team = service.hold_team(db, viewer.challenge, team_id)
     try:
@@ -39,7 +39,7 @@ def add_member(db: Db, viewer: Viewer, team_id: int, name: str) -> Team:
 
 
 def remove_member(db: Db, viewer: Viewer, team_id: int, user_id: int) -> bool:
-    """Whether the team is still there."""
+    """Remove a member, and return whether the team is still there."""
     actor, team = viewer.require_organizer(), service.hold_team(db, viewer.challenge, team_id)
     drop_member(db, actor, team, user_id)
     remains = bool(team.members)
@@ -62,7 +62,7 @@ def decide(db: Db, viewer: Viewer, team_id: int, phase: Phase | None, decision: 
 
 
 def decide_many(db: Db, viewer: Viewer, phase: Phase | None, decisions: Decisions) -> list[Team]:
-    """If one of the teams is gone, none is decided on."""
+    """Approve or decline several teams. If one of them is gone, none is decided on."""
     actor = viewer.require_organizer()
     teams = [service.hold_team(db, viewer.challenge, id_, phase) for id_ in sorted(set(decisions.teams))]
     for team in teams:
@@ -97,7 +97,7 @@ def _grant(db: Db, actor: User, team: Team, phase: Phase, given: Grant) -> None:
 
 
 def disqualify_team(db: Db, viewer: Viewer, team_id: int, reason: str | None) -> Team:
-    """With no reason, undo it. No attempt is given back either way."""
+    """Disqualify a team or, with no reason, undo that. No attempt is given back."""
     actor, team = viewer.require_organizer(), service.hold_team(db, viewer.challenge, team_id)
     if reason != team.disqualified_reason:
         action = "team.disqualified" if reason else "team.reinstated"
@@ -108,21 +108,13 @@ def disqualify_team(db: Db, viewer: Viewer, team_id: int, reason: str | None) ->
 
 
 def disqualify_submission(db: Db, viewer: Viewer, submission: Submission, reason: str | None) -> None:
-    """With no reason, undo it. It holds its attempt either way."""
+    """Disqualify a submission or, with no reason, undo that. Its attempt stays used."""
     actor = viewer.require_organizer()
     lock_submission(db, submission)
     team, earlier = submission.team, submission.disqualified_reason
     if reason != earlier:
         action = "submission.disqualified" if reason else "submission.reinstated"
-        audit(
-            db,
-            actor,
-            viewer.challenge,
-            action,
-            submission.public_id,
-            team=team,
-            reason=reason or earlier,
-        )
+        audit(db, actor, viewer.challenge, action, submission.public_id, team=team, reason=reason or earlier)
         submission.disqualified_reason = reason
     elif reason is None and team.disqualified_reason is not None:
         message = f"The whole team {team.name!r} is disqualified. Undo that on the team's page."

@@ -4,11 +4,13 @@ Results are recorded under the phase's lock, and so is every step here. An uploa
 before a switch, and gets a rescore, or after it, and is scored against the new truth. No attempt moves.
 """
 
+from collections import Counter
 from collections.abc import Sequence
 
-from sqlalchemy import Select, insert, select, update
-from sqlalchemy.orm import joinedload
+from sqlalchemy import Select, func, insert, select, update
+from sqlalchemy.orm import aliased, joinedload
 
+from maskboard.app.accounts import mail
 from maskboard.app.accounts.models import User
 from maskboard.app.audit.service import audit
 from maskboard.app.challenges.models import Phase, StoredTruth
@@ -16,23 +18,22 @@ from maskboard.app.kit.backend import Db
 from maskboard.app.kit.database import utcnow
 from maskboard.app.kit.errors import Conflict
 from maskboard.app.organizing.changes import editing, has_submissions, require_stored
-from maskboard.app.organizing.rescoring import runs
-from maskboard.app.organizing.rescoring.notices import announce_switch
 from maskboard.app.organizing.rescoring.schemas import Switch
 from maskboard.app.submissions.models import Evaluation, Purpose, Status, Submission
 from maskboard.app.submissions.queue import settling
 from maskboard.app.submissions.queue.settling import adopt
+from maskboard.app.teams.models import Membership
 
 
 def start(db: Db, actor: User, phase: Phase, truth: StoredTruth) -> None:
-    """Call it inside `editing`. It takes the place of a rescore that is under way."""
+    """Rescore against a new truth, in place of any rescore under way. Call it inside `editing`."""
     require_rescorable(db, phase)
     if truth is phase.pending_truth:
         return
     if phase.pending_truth is not None:
         discard(db, actor, phase)
     phase.pending_truth = truth
-    count = _enqueue(db, truth, db.scalars(runs.covered(phase).order_by(Submission.id)).all())
+    count = _enqueue(db, truth, db.scalars(covered(phase).order_by(Submission.id)).all())
     audit(
         db, actor, phase.challenge, "rescore.started", phase.reference, digest=truth.digest, submissions=count
     )
@@ -41,7 +42,7 @@ def start(db: Db, actor: User, phase: Phase, truth: StoredTruth) -> None:
 def retry_failed(db: Db, actor: User, phase: Phase) -> None:
     with editing(db, phase):
         truth = _pending(phase)
-        failed = db.scalars(runs.latest(phase).where(Evaluation.status == Status.FAILED))
+        failed = db.scalars(latest(phase).where(Evaluation.status == Status.FAILED))
         if count := _enqueue(db, truth, [run.submission_id for run in failed]):
             audit(db, actor, phase.challenge, "rescore.retried", phase.reference, submissions=count)
 
@@ -59,10 +60,10 @@ def switch(db: Db, actor: User, phase: Phase, choice: Switch) -> None:
         if choice.digest not in (None, new.digest):
             raise Conflict("Another truth was uploaded since that preview. Look again.", code="truth_changed")
         require_stored(phase, new)
-        counts = runs.tally(db, phase)
-        if waiting := runs.waiting(counts):
+        counts = tally(db, phase)
+        if unfinished := waiting(counts):
             raise Conflict(
-                f"{waiting} submission(s) are still being rescored. If more keep coming, pause the phase.",
+                f"{unfinished} submission(s) are still being rescored. If more keep coming, pause the phase.",
                 code="rescore_unfinished",
             )
         if counts[Status.FAILED] and not choice.drop_failed:
@@ -88,14 +89,12 @@ def switch(db: Db, actor: User, phase: Phase, choice: Switch) -> None:
 def adopt_all(db: Db, phase: Phase) -> bool:
     """Make each submission show its rescore. Hold the phase's lock. Returns whether any status changed."""
     # Two statements cover the whole phase. `adopt` would otherwise run them once per submission.
-    ids = db.scalars(runs.latest(phase).with_only_columns(Evaluation.id)).all()
-    replaced = update(Evaluation).where(
-        Evaluation.is_current, Evaluation.submission_id.in_(runs.covered(phase))
-    )
+    ids = db.scalars(latest(phase).with_only_columns(Evaluation.id)).all()
+    replaced = update(Evaluation).where(Evaluation.is_current, Evaluation.submission_id.in_(covered(phase)))
     db.execute(replaced.values(is_current=False), execution_options={"synchronize_session": False})
     if ids:
         db.execute(update(Evaluation), [{"id": id_, "is_current": True} for id_ in ids])
-    adopted = runs.latest(phase).options(joinedload(Evaluation.submission).joinedload(Submission.team))
+    adopted = latest(phase).options(joinedload(Evaluation.submission).joinedload(Submission.team))
     changed = False
     for run in db.scalars(adopted.execution_options(populate_existing=True)).all():
         changed |= run.status != run.submission.status
@@ -118,7 +117,7 @@ def _enqueue(db: Db, truth: StoredTruth, submission_ids: Sequence[int]) -> int:
 
 
 def _cancel_runs(db: Db, phase: Phase) -> None:
-    """A worker that is scoring one of these runs loses its lease, and its result is dropped."""
+    """Cancel the rescore's runs. A worker that has one loses its lease, and its result is dropped."""
     db.execute(
         update(Evaluation)
         .where(Evaluation.purpose == Purpose.RESCORE, Evaluation.status.in_([Status.QUEUED, Status.RUNNING]))
@@ -138,3 +137,51 @@ def require_rescorable(db: Db, phase: Phase) -> None:
             "the masks before it, by the old truth. Close this phase, and add a new one for the new truth.",
             code="cannot_rescore",
         )
+
+
+def covered(phase: Phase) -> Select[int]:
+    """The ids of the submissions to rescore: those with a score, or that lost it in an earlier switch.
+
+    One that was refunded is left out, or a rescore would hand its team a free score. One that is
+    still waiting joins when it finishes.
+    """
+    return select(Submission.id).where(
+        Submission.phase_id == phase.id,
+        Submission.file_id.is_not(None),
+        Submission.holds_attempt,
+        Submission.status.not_in([Status.QUEUED, Status.RUNNING]),
+    )
+
+
+def latest(phase: Phase) -> Select[Evaluation]:
+    """Each submission's newest rescore. It is of this rescore, which gives each one a new run."""
+    run = aliased(Evaluation)
+    newest = (
+        select(func.max(run.id))
+        .where(run.purpose == Purpose.RESCORE, run.submission_id.in_(covered(phase)))
+        .group_by(run.submission_id)
+    )
+    return select(Evaluation).where(Evaluation.id.in_(newest))
+
+
+def tally(db: Db, phase: Phase) -> Counter[Status]:
+    counts = latest(phase).with_only_columns(Evaluation.status, func.count()).group_by(Evaluation.status)
+    return Counter(dict(db.execute(counts).all()))
+
+
+def waiting(counts: Counter[Status]) -> int:
+    return counts[Status.QUEUED] + counts[Status.RUNNING]
+
+
+def announce_switch(db: Db, phase: Phase) -> None:
+    """Queue one mail for each member of a rescored team who wants notices. The caller commits."""
+    teams = select(Submission.team_id).where(Submission.id.in_(covered(phase)))
+    members = select(Membership.user_id).where(Membership.team_id.in_(teams))
+    site = db.settings.public_url
+    headline = f"Your submissions to {phase.reference} were rescored"
+    body = (
+        f"{headline}, because the organizers replaced the truth. Your scores may have moved."
+        f"\n\n{site}{phase.path}/submissions\n\nTo stop these notices, see {site}/account\n"
+    )
+    for user in db.scalars(select(User).where(User.id.in_(members), User.wants_notices)):
+        mail.post(db, user, headline, body)

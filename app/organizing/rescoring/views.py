@@ -7,7 +7,7 @@ from maskboard.app.challenges.models import Phase
 from maskboard.app.kit.backend import Db
 from maskboard.app.kit.database import lock
 from maskboard.app.kit.errors import NotFound
-from maskboard.app.organizing.rescoring import runs
+from maskboard.app.organizing.rescoring import service as runs
 from maskboard.app.organizing.rescoring.schemas import ChangeOut, EvaluationOut, PlaceOut, RescoreOut
 from maskboard.app.organizing.rescoring.service import adopt_all
 from maskboard.app.submissions.models import Evaluation, Status, Submission

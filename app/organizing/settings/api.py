@@ -3,7 +3,9 @@ from fastapi import APIRouter, Depends, Request, Response
 from maskboard.app.accounts.dependencies import bearer
 from maskboard.app.challenges.schemas import TrackOut
 from maskboard.app.organizing.disclosure.comparing import name_settings
-from maskboard.app.organizing.schemas import (
+from maskboard.app.organizing.settings import apply, importing, organizers, service, truths, views
+from maskboard.app.organizing.settings.dependencies import YAML, Creator, TrackDep, file_response
+from maskboard.app.organizing.settings.schemas import (
     ChallengeChanges,
     ChallengeSettingsOut,
     ImportOptions,
@@ -20,8 +22,6 @@ from maskboard.app.organizing.schemas import (
     TruthOptions,
     TruthOut,
 )
-from maskboard.app.organizing.settings import apply, importing, organizers, service, truths, views
-from maskboard.app.organizing.settings.dependencies import YAML, Creator, TrackDep, file_response
 from maskboard.app.teams.dependencies import OrganizerViewer, PhaseAddressDep, PhaseDep
 from maskboard.app.web.paging import Items, PagingDep
 from maskboard.app.web.paths import CHALLENGE, PHASE, TRACK

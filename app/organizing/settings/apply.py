@@ -1,7 +1,8 @@
-"""Make a challenge match its file."""
+"""Make a challenge match its file, or say what that would do."""
 
 import os
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -23,15 +24,13 @@ from maskboard.app.challenges.truths import read_attributes, store_truth
 from maskboard.app.kit.backend import Db
 from maskboard.app.kit.database import JsonObject
 from maskboard.app.kit.errors import AppError, InvalidInput
-from maskboard.app.organizing.changes import editing
+from maskboard.app.organizing.changes import editing, reviewing
 from maskboard.app.organizing.content import service as content
 from maskboard.app.organizing.content.files import read_content
-from maskboard.app.organizing.schemas import (
-    NewChallenge,
-    TruthChanges,
-)
+from maskboard.app.organizing.preview import Preview
 from maskboard.app.organizing.settings import service, truths
-from maskboard.app.organizing.template import tracks_of
+from maskboard.app.organizing.settings.schemas import NewChallenge, TruthChanges
+from maskboard.app.organizing.settings.template import tracks_of
 from maskboard.scoring.analysis.attributes import Attributes
 from maskboard.scoring.benchmark.base import Benchmark
 from maskboard.scoring.protocols import Protocol
@@ -192,3 +191,21 @@ def create_draft(
     with editing(db, challenge):
         apply_spec(db, actor, challenge, spec, resolved, images)
     return challenge
+
+
+class _Previewed(Exception):
+    """Stops the edit just before its commit."""
+
+
+def preview_file(db: Db, file: Path) -> Preview:
+    """Say what applying a file would do. A new truth is checked and stored, but no phase gets it."""
+    previews = []
+
+    def stop(preview: Preview) -> None:
+        previews.append(preview)
+        raise _Previewed
+
+    with suppress(_Previewed), reviewing(db, stop):
+        apply_file(db, file)
+    db.rollback()
+    return previews[0]

@@ -10,10 +10,10 @@ from maskboard.app.kit.backend import Db
 from maskboard.app.kit.text import Input
 from maskboard.app.organizing.changes import reviewing
 from maskboard.app.organizing.preview import Preview
-from maskboard.app.organizing.schemas import ImportOut
 from maskboard.app.organizing.settings import importing
-from maskboard.app.organizing.settings.challenge_pages import settings_page
 from maskboard.app.organizing.settings.dependencies import file_response
+from maskboard.app.organizing.settings.pages import settings_page
+from maskboard.app.organizing.settings.schemas import ImportOut
 from maskboard.app.teams.dependencies import OrganizerViewer
 from maskboard.app.teams.viewers import Viewer, organizer_of
 from maskboard.app.web.pages import Page, checked_form, page_router, redirect_upload
@@ -26,7 +26,7 @@ upload_router = APIRouter(include_in_schema=False)
 
 
 class PreviewedFile(Input):
-    """The preview's form carries the file, so the server keeps nothing until the answer."""
+    """The file as the preview's form carries it, so that the server keeps nothing meanwhile."""
 
     content: Base64UrlBytes = b""
 
@@ -43,7 +43,7 @@ async def import_challenge(request: Request) -> Response:
 
 @upload_router.post(CHALLENGE + "/file")
 async def apply_file(request: Request, challenge: str) -> Response:
-    """It takes the file, and then the answer to the file's preview."""
+    """Take a challenge file and preview it, or take the answer to that preview."""
 
     def preview(db: Db, viewer: Viewer, content: bytes) -> Response:
         return _apply(Page(request, db, {"content": urlsafe_b64encode(content).decode()}), viewer)

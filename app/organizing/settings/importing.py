@@ -20,7 +20,6 @@ from maskboard.app.kit.backend import Db
 from maskboard.app.kit.errors import InvalidInput
 from maskboard.app.organizing.changes import editing
 from maskboard.app.organizing.content.files import held_images
-from maskboard.app.organizing.schemas import ImportOptions, ImportOut
 from maskboard.app.organizing.settings.apply import (
     ResolvedTruth,
     ResolvedTruths,
@@ -29,6 +28,7 @@ from maskboard.app.organizing.settings.apply import (
     resolve_truths,
     with_digest,
 )
+from maskboard.app.organizing.settings.schemas import ImportOptions, ImportOut
 from maskboard.app.organizing.settings.service import require_creator
 from maskboard.app.teams.viewers import Viewer, organizer_of
 from maskboard.app.web.pages import parse_form

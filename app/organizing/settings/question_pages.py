@@ -10,7 +10,7 @@ from maskboard.app.challenges.models import Phase
 from maskboard.app.challenges.questions import MAX_QUESTIONS, AnswerType, PhaseQuestion, QuestionSpec
 from maskboard.app.kit.errors import Conflict, InvalidInput, NotFound
 from maskboard.app.organizing import changes
-from maskboard.app.organizing.schemas import PhaseChanges
+from maskboard.app.organizing.settings.schemas import PhaseChanges
 from maskboard.app.organizing.settings.service import change_phase
 from maskboard.app.teams.dependencies import OrganizerViewer, PhaseDep
 from maskboard.app.teams.viewers import Viewer
@@ -61,7 +61,7 @@ def move_question_up(page: PageDep, viewer: OrganizerViewer, phase: PhaseDep) ->
 
 @contextmanager
 def _changing(page: Page, viewer: Viewer, phase: Phase) -> Iterator[list[PhaseQuestion]]:
-    """The list is read under the lock, so that two organizers can each add a question."""
+    """Edit the list of questions under the lock, so that two organizers can each add one."""
     with changes.editing(page.db, phase):
         questions = phase.asked
         yield questions

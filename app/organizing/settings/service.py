@@ -22,13 +22,9 @@ from maskboard.app.organizing.changes import (
     require_room,
     require_stored,
 )
+from maskboard.app.organizing.disclosure.comparing import comparing
 from maskboard.app.organizing.forms import settings_after
-from maskboard.app.organizing.schemas import (
-    NewPhase,
-    NewTrack,
-    PhaseChanges,
-    TrackChanges,
-)
+from maskboard.app.organizing.settings.schemas import NewPhase, NewTrack, PhaseChanges, TrackChanges
 from maskboard.app.submissions.queue import settling
 from maskboard.app.submissions.queue.settling import round_rank_scores
 from maskboard.app.submissions.visibility import is_revealed
@@ -140,3 +136,12 @@ def reveal(db: Db, actor: User, phase: Phase) -> None:
     with editing(db, phase):
         if not is_revealed(phase):
             change_phase(db, actor, phase, PhaseChanges(reveal_at=utcnow().replace(microsecond=0)))
+
+
+def archive(db: Db, actor: User, challenge: Challenge, archived: bool) -> None:
+    """Close every phase, or let each follow its own window again. Nothing is deleted or revealed."""
+    with comparing(db, challenge):
+        if archived != (challenge.archived_at is not None):
+            challenge.archived_at = utcnow() if archived else None
+            action = "challenge.archived" if archived else "challenge.unarchived"
+            audit(db, actor, challenge, action, challenge.slug)

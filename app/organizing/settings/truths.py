@@ -19,8 +19,8 @@ from maskboard.app.kit.database import JsonObject
 from maskboard.app.kit.errors import Conflict, InvalidInput
 from maskboard.app.organizing.changes import change_row, editing, has_submissions
 from maskboard.app.organizing.rescoring import service as rescoring
-from maskboard.app.organizing.schemas import TruthChanges, TruthOptions, TruthOut
 from maskboard.app.organizing.settings import views
+from maskboard.app.organizing.settings.schemas import TruthChanges, TruthOptions, TruthOut
 from maskboard.app.submissions.queue import settling
 from maskboard.app.submissions.receiving import receive_zip
 from maskboard.app.teams.dependencies import PhaseAddress

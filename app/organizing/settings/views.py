@@ -10,7 +10,7 @@ from maskboard.app.challenges.models import Challenge, Phase, ScoreVisibility, S
 from maskboard.app.challenges.outlines import Outline, outline_of, sequence_sizes
 from maskboard.app.challenges.spec import AttributesSpec
 from maskboard.app.kit.backend import Db
-from maskboard.app.organizing.schemas import (
+from maskboard.app.organizing.settings.schemas import (
     ChallengeSettingsOut,
     CheckOut,
     StepOut,
@@ -62,7 +62,7 @@ class TruthReport(NamedTuple):
 
 
 def report(db: Db, request: Request, phase: Phase, truth: StoredTruth | None, key: str) -> TruthReport | None:
-    """`key` tells its table from the other truth's, in the page's query."""
+    """Gather what the page shows of a truth. `key` names its table in the page's query."""
     if truth is None:
         return None
     sizes, listed = sequence_sizes(db, truth.id), phase.attributes["sequences"] if phase.attributes else {}

@@ -6,7 +6,7 @@ from sqlalchemy import func, select
 
 from maskboard.app.audit.models import AuditEvent
 from maskboard.app.kit.errors import InvalidInput
-from maskboard.app.organizing.settings.dry_run import preview_file
+from maskboard.app.organizing.settings.apply import preview_file
 from tests.support.pictures import picture
 
 DAVIS = "/challenges/davis"

@@ -8,8 +8,8 @@ import pytest
 from sqlalchemy import select
 
 from maskboard.app.kit.stores import CHUNK
-from maskboard.app.organizing.exports import submissions
-from maskboard.app.organizing.exports.entries import entries_zip
+from maskboard.app.organizing.exports import spreadsheets
+from maskboard.app.organizing.exports.zips import entries_zip
 from maskboard.app.submissions.models import Submission
 from maskboard.app.teams.viewers import Viewer
 from tests.support.samples import PHASE
@@ -80,7 +80,7 @@ def test_every_submission_comes_once_whatever_the_batches(site, monkeypatch):
     team.submit(phase=PHASE.replace("dev", "final"))
     sent += [team.upload(site.samples.results(seed=seed)).json() for seed in (1, 2)]
     for batch in 2, 3, 500:
-        monkeypatch.setattr(submissions, "BATCH", batch)
+        monkeypatch.setattr(spreadsheets, "BATCH", batch)
         rows = table(organizer.api.get(f"{PHASE}/submissions.csv").content)
         assert [(row["submission_id"], row["status"]) for row in rows] == [
             (s["id"], s["status"]) for s in sent

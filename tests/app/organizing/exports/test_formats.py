@@ -4,7 +4,7 @@ import io
 import pytest
 
 from maskboard.app.kit.database import utcnow
-from maskboard.app.organizing.exports.site_links import Links
+from maskboard.app.organizing.exports.site import Links
 from maskboard.app.results.leaderboards.exports import board_tex
 from maskboard.app.results.leaderboards.schemas import BoardExport, EntryOut
 from maskboard.scoring.tables.latex import escape

@@ -2,7 +2,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from maskboard.app.organizing.schemas import PhaseChanges
+from maskboard.app.organizing.settings.schemas import PhaseChanges
 from tests.support.samples import PHASE
 
 CHALLENGE = "/challenges/davis"

@@ -4,7 +4,7 @@ import html
 
 import pytest
 
-from maskboard.app.organizing.settings.dry_run import preview_file
+from maskboard.app.organizing.settings.apply import preview_file
 from tests.support.forms import send
 from tests.support.samples import PHASE
 

@@ -1,17 +1,49 @@
-"""Every submission of a phase, as CSV. A batch at a time, with no connection held between batches."""
+"""A challenge's participants and a phase's submissions, as CSV."""
 
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Iterator, Sequence
 from functools import partial
 
-from maskboard.app.challenges.models import Phase
+from maskboard.app.challenges.models import Challenge, Phase
 from maskboard.app.kit.backend import Db
+from maskboard.app.site.teams import views as team_views
 from maskboard.app.submissions import views
 from maskboard.app.submissions.answers import FIELD
 from maskboard.app.submissions.models import Submission
 from maskboard.app.submissions.schemas import SubmissionOut
+from maskboard.app.teams.models import Team
+from maskboard.app.teams.schemas import TeamSummaryOut
 from maskboard.app.teams.viewers import Viewer
 from maskboard.app.web.sessions import Sessions
 from maskboard.scoring.tables.spreadsheets import Cell, csv_rows
+
+_OF_MEMBER = ("full_name", "affiliation", "email", "email_verified", "accepted_terms")
+_OF_TEAM = (
+    "approval",
+    "submissions",
+    "disqualified_reason",
+    "show_members",
+    "show_affiliation",
+    "created_at",
+)
+
+
+def participants_csv(db: Db, challenge: Challenge) -> bytes:
+    """Who takes part in a challenge: one row for each member of each team."""
+    teams = db.scalars(team_views.teams(challenge).order_by(None).order_by(Team.name_key)).all()
+    phases = [phase.reference for phase in challenge.phases]
+    in_phases = [f"approval {phase.partition('/')[2]}" for phase in phases]
+    rows = (row for team in team_views.summaries(db, challenge, teams) for row in _member_rows(team, phases))
+    return csv_rows([["team", "team_id", "user", *_OF_MEMBER, *_OF_TEAM, *in_phases], *rows])
+
+
+def _member_rows(team: TeamSummaryOut, phases: list[str]) -> Iterator[list[Cell]]:
+    """One team's rows. A team whose members have all deleted their accounts still gets one."""
+    about = [*(getattr(team, name) for name in _OF_TEAM), *map(team.phase_approvals.get, phases)]
+    fields = ("name", *_OF_MEMBER)
+    people = [[getattr(member, name) for name in fields] for member in team.members]
+    for person in people or [[None] * len(fields)]:
+        yield [team.name, team.id, *person, *about]
+
 
 BATCH = 500
 _BEFORE = ("team", "method", "status", "submitted_at")
@@ -22,7 +54,7 @@ _AFTER = (
 
 
 async def submissions_csv(pool: Sessions, phase: Phase, viewer: Viewer) -> AsyncIterator[bytes]:
-    """Oldest first."""
+    """Every submission of a phase, oldest first. No connection is held between two batches."""
     scores = [column.name for column in phase.result_columns]
     keys = [question.key for question in phase.asked]
 

@@ -1,23 +1,26 @@
-"""The organizers' pages of one phase: its settings and its truth."""
+"""The organizers' page of a phase's truth, with its rescore and a submission's evaluations."""
 
 from fastapi import APIRouter, Request, Response
 
 from maskboard.app.accounts.dependencies import PageDep
 from maskboard.app.organizing.changes import has_submissions
-from maskboard.app.organizing.rescoring import views as rescoring
-from maskboard.app.organizing.schemas import PhaseChanges, TruthChanges
-from maskboard.app.organizing.settings import service, truths, views
+from maskboard.app.organizing.rescoring import service as rescoring
+from maskboard.app.organizing.rescoring import views as rescores
+from maskboard.app.organizing.rescoring.schemas import Switch
+from maskboard.app.organizing.settings import truths, views
+from maskboard.app.organizing.settings.schemas import TruthChanges
+from maskboard.app.submissions.dependencies import OwnSubmission
 from maskboard.app.submissions.models import Status
-from maskboard.app.submissions.visibility import is_revealed
 from maskboard.app.teams.dependencies import OrganizerViewer, PhaseAddress, PhaseAddressDep, PhaseDep
 from maskboard.app.web.pages import page_router, redirect_upload
-from maskboard.app.web.paths import PHASE
+from maskboard.app.web.paging import PagingDep
+from maskboard.app.web.paths import PHASE, SUBMISSION
 from maskboard.scoring.analysis.attributes import MAX_BYTES as MAX_ATTRIBUTES_BYTES
 from maskboard.scoring.analysis.attributes import Attributes
 
 router = page_router()
+RESCORE = PHASE + "/rescore"
 upload_router = APIRouter(include_in_schema=False)
-
 _SETBACKS_SHOWN = 50
 _AFTER_UPLOAD = {
     truths.UploadEffect.SET: "The truth passed its check, and is in place.",
@@ -26,62 +29,12 @@ _AFTER_UPLOAD = {
 }
 
 
-@router.get(PHASE + "/settings")
-def settings_page(page: PageDep, viewer: OrganizerViewer, phase: PhaseDep) -> Response:
-    return page.render(
-        "organizing/settings/phase.html",
-        viewer=viewer,
-        phase=phase,
-        revealed=is_revealed(phase),
-        has_submissions=has_submissions(page.db, phase),
-    )
-
-
-@router.post(PHASE + "/settings")
-def change_phase(page: PageDep, viewer: OrganizerViewer, phase: PhaseDep) -> Response:
-    with page.attempt():
-        changes = PhaseChanges.from_form(page.form)
-        service.change_phase(page.db, viewer.require_user(), phase, changes)
-        return page.redirect(f"{phase.path}/settings", "Saved.")
-    return settings_page(page, viewer, phase)
-
-
-@router.post(PHASE + "/pause")
-def pause(page: PageDep, viewer: OrganizerViewer, phase: PhaseDep) -> Response:
-    service.pause(page.db, viewer.require_user(), phase, True)
-    return page.redirect(f"{phase.path}/settings", "Paused. What is in the queue is still scored.")
-
-
-@router.post(PHASE + "/resume")
-def resume(page: PageDep, viewer: OrganizerViewer, phase: PhaseDep) -> Response:
-    with page.attempt():
-        service.pause(page.db, viewer.require_user(), phase, False)
-        return page.redirect(f"{phase.path}/settings", "Resumed.")
-    return settings_page(page, viewer, phase)
-
-
-@router.post(PHASE + "/reveal")
-def reveal(page: PageDep, viewer: OrganizerViewer, phase: PhaseDep) -> Response:
-    with page.attempt():
-        service.reveal(page.db, viewer.require_user(), phase)
-        return page.redirect(f"{phase.path}/leaderboard", "Revealed. Everyone can see this board now.")
-    return settings_page(page, viewer, phase)
-
-
-@router.post(PHASE + "/remove")
-def remove_phase(page: PageDep, viewer: OrganizerViewer, phase: PhaseDep) -> Response:
-    with page.attempt():
-        service.remove_phase(page.db, viewer.require_user(), phase)
-        return page.redirect(f"{viewer.challenge.path}/tracks", "The phase is removed.")
-    return settings_page(page, viewer, phase)
-
-
 @router.get(PHASE + "/truth")
 def truth_page(page: PageDep, viewer: OrganizerViewer, phase: PhaseDep) -> Response:
-    rescore, setbacks = rescoring.rescore(page.db, phase), []
+    rescore, setbacks = rescores.rescore(page.db, phase), []
     if rescore and phase.pending_truth_id is not None:
-        unscored = rescoring.rescore_evaluations(phase, Status.INVALID, Status.FAILED).limit(_SETBACKS_SHOWN)
-        setbacks = [rescoring.present(run) for run in page.db.scalars(unscored)]
+        unscored = rescores.rescore_evaluations(phase, Status.INVALID, Status.FAILED).limit(_SETBACKS_SHOWN)
+        setbacks = [rescores.present(run) for run in page.db.scalars(unscored)]
     return page.render(
         "organizing/settings/truth.html",
         viewer=viewer,
@@ -121,6 +74,51 @@ async def upload_attributes(request: Request, address: PhaseAddressDep) -> Respo
 def clear_attributes(page: PageDep, viewer: OrganizerViewer, phase: PhaseDep) -> Response:
     truths.set_attributes(page.db, viewer.require_user(), phase, None)
     return page.redirect(f"{phase.path}/truth", "The attributes are removed.")
+
+
+@router.get(RESCORE)
+def rescore_page(page: PageDep, _viewer: OrganizerViewer, phase: PhaseDep) -> Response:
+    return page.redirect(f"{phase.path}/truth")
+
+
+@router.post(RESCORE + "/retry")
+def retry(page: PageDep, viewer: OrganizerViewer, phase: PhaseDep) -> Response:
+    with page.attempt():
+        rescoring.retry_failed(page.db, viewer.require_user(), phase)
+        return page.redirect(f"{phase.path}/truth")
+    return truth_page(page, viewer, phase)
+
+
+@router.post(RESCORE + "/switch")
+def switch(page: PageDep, viewer: OrganizerViewer, phase: PhaseDep) -> Response:
+    with page.attempt():
+        rescoring.switch(page.db, viewer.require_user(), phase, page.parse(Switch))
+        return page.redirect(f"{phase.path}/leaderboard", "Switched. Every score is by the new truth now.")
+    return truth_page(page, viewer, phase)
+
+
+@router.post(RESCORE + "/discard")
+def discard(page: PageDep, viewer: OrganizerViewer, phase: PhaseDep) -> Response:
+    with page.attempt():
+        rescoring.discard(page.db, viewer.require_user(), phase)
+        return page.redirect(f"{phase.path}/truth", "Discarded. No score changed.")
+    return truth_page(page, viewer, phase)
+
+
+@router.get(SUBMISSION + "/evaluations")
+def evaluations_page(page: PageDep, own: OwnSubmission, paging: PagingDep) -> Response:
+    submission, viewer = own
+    viewer.require_organizer()
+    return page.render(
+        "organizing/rescoring/evaluations.html",
+        viewer=viewer,
+        phase=submission.phase,
+        submission=submission,
+        evaluations=[
+            rescores.present(run) for run in paging.fetch(page.db, rescores.evaluations(submission))
+        ],
+        paging=paging,
+    )
 
 
 def _truth_path(address: PhaseAddress) -> str:

@@ -1,15 +1,18 @@
+"""The audit log of a challenge and of the server, as JSON and as pages."""
+
 from datetime import date
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, Query
+from fastapi import APIRouter, Depends, Query, Response
 from pydantic import BeforeValidator
 
-from maskboard.app.accounts.dependencies import AdminUser
+from maskboard.app.accounts.dependencies import AdminUser, PageDep
 from maskboard.app.audit import views
 from maskboard.app.audit.views import AuditEventOut
 from maskboard.app.kit.backend import Db
 from maskboard.app.kit.text import Line
 from maskboard.app.teams.dependencies import OrganizerViewer
+from maskboard.app.web.pages import Page, page_router
 from maskboard.app.web.paging import Items, Paging, PagingDep
 from maskboard.app.web.paths import CHALLENGE
 from maskboard.app.web.sessions import DbDep
@@ -54,3 +57,32 @@ def list_server_audit_events(
 ) -> Items[AuditEventOut]:
     """Changes that belong to no challenge, such as to accounts. Newest first."""
     return paging.items(page_of_events(db, None, wanted, paging))
+
+
+pages_router = page_router()
+
+
+@pages_router.get(CHALLENGE + "/audit")
+def audit_page(page: PageDep, viewer: OrganizerViewer, wanted: FilterDep, paging: PagingDep) -> Response:
+    return page.render(
+        "organizing/dashboard/audit.html", viewer=viewer, **_log(page, viewer.challenge.id, wanted, paging)
+    )
+
+
+@pages_router.get("/admin/audit")
+def server_audit_page(page: PageDep, _admin: AdminUser, wanted: FilterDep, paging: PagingDep) -> Response:
+    return page.render("organizing/dashboard/server_audit.html", **_log(page, None, wanted, paging))
+
+
+def _log(page: Page, challenge_id: int | None, wanted: views.Filter, paging: Paging) -> dict[str, object]:
+    events = page_of_events(page.db, challenge_id, wanted, paging)
+    actions = views.actions(page.db, challenge_id)
+    kinds = {kind: f"{kind}: all" for kind in (action.partition(".")[0] for action in actions)}
+    choices = kinds | {action: action.replace(".", ": ").replace("_", " ") for action in actions}
+    return {
+        "events": [(event, views.facts(event)) for event in events],
+        "actions": {"": "Anything"} | dict(sorted(choices.items())),
+        "wanted": wanted,
+        "filtered": wanted != views.Filter(),
+        "paging": paging,
+    }

@@ -1,4 +1,4 @@
-"""Stored files, streamed as one zip with an index."""
+"""The teams' zips and reports, each streamed as one zip with an index."""
 
 import io
 import re
@@ -8,8 +8,17 @@ from dataclasses import dataclass
 from itertools import chain
 from typing import Any, Self
 
+from sqlalchemy import select
+
+from maskboard.app.challenges.models import Phase
+from maskboard.app.kit.backend import Db
 from maskboard.app.kit.files import StoredFile
 from maskboard.app.kit.stores import Store
+from maskboard.app.results.leaderboards.exports import export_board
+from maskboard.app.submissions.models import Submission
+from maskboard.app.submissions.reports.service import latest_reports, paperwork
+from maskboard.app.submissions.service import require_zip_phase
+from maskboard.app.teams.viewers import Viewer
 from maskboard.scoring.tables.spreadsheets import Cell, csv_rows
 
 
@@ -23,7 +32,7 @@ class Packed:
 
     @classmethod
     def of_team(cls, file: StoredFile, rank: int | None, team: str, ending: str, about: list[Cell]) -> Self:
-        """The name may be in any script. The rank avoids reserved names, and `ending` must make it unique."""
+        """Name a team's file by its rank, which avoids reserved names. `ending` must make it unique."""
         plain = "-".join(re.findall(r"[^\W_]+", team))[:40].strip("-") or "team"
         place = f"{rank:03d}" if rank else "unranked"
         return cls(f"{place}-{plain}-{ending}", file.key, file.size, file.sha256, about)
@@ -64,3 +73,29 @@ class _ChunkBuffer(io.RawIOBase):
         data = bytes(self._waiting)
         self._waiting.clear()
         return data
+
+
+def entries_zip(db: Db, phase: Phase, viewer: Viewer) -> Iterator[bytes]:
+    """Pack each ranked team's zip. The rows are read now, so the chunks need only the file store."""
+    viewer.require_organizer()
+    require_zip_phase(phase)
+    board = export_board(db, phase, viewer)
+    ranked = {entry.submission_id: entry for entry in board.entries if entry.rank and not entry.imported}
+    stored = select(Submission.public_id, StoredFile).join(Submission.file)
+    files = dict(db.execute(stored.where(Submission.public_id.in_(ranked))).all())
+    packed = []
+    for id_, entry in ranked.items():
+        about: list[Cell] = [entry.rank, entry.team, entry.method, *map(entry.scores.get, board.columns), id_]
+        packed.append(Packed.of_team(files[id_], entry.rank, entry.team, f"{id_}.zip", about))
+    return stream_zip(db.backend.store, packed, ["rank", "team", "method", *board.columns, "submission_id"])
+
+
+def reports_zip(db: Db, phase: Phase, viewer: Viewer) -> Iterator[bytes]:
+    """Pack each team's report. The rows are read now, so the chunks need only the file store."""
+    viewer.require_organizer()
+    reports, packed = latest_reports(db, phase), []
+    for one in paperwork(db, phase):
+        if report := reports.get(one.team_id):
+            about: list[Cell] = [one.rank, one.team, one.submission_id, report.created_at]
+            packed.append(Packed.of_team(report.file, one.rank, one.team, f"{one.team_id}.pdf", about))
+    return stream_zip(db.backend.store, packed, ["rank", "team", "submission_id", "sent_at"])

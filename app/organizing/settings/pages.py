@@ -1,23 +1,26 @@
-"""The organizers' pages of a challenge as a whole."""
+"""The organizers' pages for the settings of a challenge, its tracks and its phases."""
 
 from fastapi import Response
 
 from maskboard.app.accounts.dependencies import PageDep
 from maskboard.app.challenges.challenge_file import MAX_FILE_BYTES
-from maskboard.app.organizing.schemas import (
+from maskboard.app.organizing.changes import has_submissions
+from maskboard.app.organizing.settings import apply, organizers, service, views
+from maskboard.app.organizing.settings.dependencies import Creator, TrackDep
+from maskboard.app.organizing.settings.schemas import (
     ChallengeChanges,
     NewChallenge,
     NewOrganizer,
     NewPhase,
     NewTrack,
+    PhaseChanges,
     TrackChanges,
 )
-from maskboard.app.organizing.settings import apply, organizers, service, views
-from maskboard.app.organizing.settings.dependencies import Creator, TrackDep
-from maskboard.app.organizing.template import TEMPLATES
-from maskboard.app.teams.dependencies import OrganizerViewer
+from maskboard.app.organizing.settings.template import TEMPLATES
+from maskboard.app.submissions.visibility import is_revealed
+from maskboard.app.teams.dependencies import OrganizerViewer, PhaseDep
 from maskboard.app.web.pages import page_router
-from maskboard.app.web.paths import CHALLENGE, TRACK
+from maskboard.app.web.paths import CHALLENGE, PHASE, TRACK
 from maskboard.scoring.protocols import UPLOAD_PROTOCOLS
 
 router = page_router()
@@ -148,3 +151,53 @@ def add_phase(page: PageDep, viewer: OrganizerViewer, track: TrackDep) -> Respon
         message = "The phase is added. Set its rules here, then upload its truth."
         return page.redirect(f"{phase.path}/settings", message)
     return new_phase_page(page, viewer, track)
+
+
+@router.get(PHASE + "/settings")
+def phase_page(page: PageDep, viewer: OrganizerViewer, phase: PhaseDep) -> Response:
+    return page.render(
+        "organizing/settings/phase.html",
+        viewer=viewer,
+        phase=phase,
+        revealed=is_revealed(phase),
+        has_submissions=has_submissions(page.db, phase),
+    )
+
+
+@router.post(PHASE + "/settings")
+def change_phase(page: PageDep, viewer: OrganizerViewer, phase: PhaseDep) -> Response:
+    with page.attempt():
+        changes = PhaseChanges.from_form(page.form)
+        service.change_phase(page.db, viewer.require_user(), phase, changes)
+        return page.redirect(f"{phase.path}/settings", "Saved.")
+    return phase_page(page, viewer, phase)
+
+
+@router.post(PHASE + "/pause")
+def pause(page: PageDep, viewer: OrganizerViewer, phase: PhaseDep) -> Response:
+    service.pause(page.db, viewer.require_user(), phase, True)
+    return page.redirect(f"{phase.path}/settings", "Paused. What is in the queue is still scored.")
+
+
+@router.post(PHASE + "/resume")
+def resume(page: PageDep, viewer: OrganizerViewer, phase: PhaseDep) -> Response:
+    with page.attempt():
+        service.pause(page.db, viewer.require_user(), phase, False)
+        return page.redirect(f"{phase.path}/settings", "Resumed.")
+    return phase_page(page, viewer, phase)
+
+
+@router.post(PHASE + "/reveal")
+def reveal(page: PageDep, viewer: OrganizerViewer, phase: PhaseDep) -> Response:
+    with page.attempt():
+        service.reveal(page.db, viewer.require_user(), phase)
+        return page.redirect(f"{phase.path}/leaderboard", "Revealed. Everyone can see this board now.")
+    return phase_page(page, viewer, phase)
+
+
+@router.post(PHASE + "/remove")
+def remove_phase(page: PageDep, viewer: OrganizerViewer, phase: PhaseDep) -> Response:
+    with page.attempt():
+        service.remove_phase(page.db, viewer.require_user(), phase)
+        return page.redirect(f"{viewer.challenge.path}/tracks", "The phase is removed.")
+    return phase_page(page, viewer, phase)

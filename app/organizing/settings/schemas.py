@@ -10,7 +10,7 @@ from maskboard.app.challenges.spec import (
 from maskboard.app.challenges.track_spec import ColumnNames, Objects, RankBy, ScoredFrames, TrackSettings
 from maskboard.app.kit.text import Input, Name, Title
 from maskboard.app.organizing.forms import Changes
-from maskboard.app.organizing.template import EMPTY, TEMPLATES, TemplateName
+from maskboard.app.organizing.settings.template import EMPTY, TEMPLATES, TemplateName
 from maskboard.app.submissions.schemas import FindingOut
 from maskboard.scoring.benchmark.scale import Scale
 from maskboard.scoring.protocols import DEFAULT_PROTOCOL, Protocol
