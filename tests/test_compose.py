@@ -89,8 +89,7 @@ def test_other_settings_are_passed_on_only_when_given(tmp_path):
 def with_arguments(server, command):
     """A test server, started with the file's arguments after those that give it a port and a folder."""
     assert server.executable.name == command[0]
-    own = server._prepare
-    server._prepare = lambda: [*own(), *command[1:]]
+    server.more_arguments = command[1:]
     return server
 
 

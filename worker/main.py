@@ -55,7 +55,7 @@ def run_worker(backend: Backend) -> None:
 
     def evaluate(*_ignored: object) -> None:
         log.info("worker_woken")
-        _run_and_log_errors(scoring.drain)
+        run_and_log_errors(scoring.drain)
 
     celery = create_celery(backend.settings)
     celery.task(name=EVALUATE_TASK, shared=False, lazy=False)(evaluate)
@@ -109,11 +109,11 @@ def _interrupt_once(*_details: object) -> None:
 
 def _repeat(seconds: float, chore: Callable[[], None], stopping: threading.Event) -> None:
     while not stopping.is_set():
-        _run_and_log_errors(chore)
+        run_and_log_errors(chore)
         stopping.wait(seconds)
 
 
-def _run_and_log_errors(chore: Callable[[], None]) -> None:
+def run_and_log_errors(chore: Callable[[], None]) -> None:
     try:
         chore()
     except Exception as error:

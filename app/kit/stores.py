@@ -82,7 +82,7 @@ class BucketStore:
         _unset_blank_aws_variables()
         for variable in _ENDPOINT_VARIABLES:
             _check_endpoint(variable, allow_http)
-        self._bucket = S3Store.from_url(
+        self.bucket = S3Store.from_url(
             url,
             client_options={
                 "timeout": timedelta(minutes=30),
@@ -95,22 +95,22 @@ class BucketStore:
 
     def put(self, key: str, source: IO[bytes]) -> None:
         with _as_os_error():
-            self._bucket.put(key, iter(lambda: source.read(CHUNK), b""), max_concurrency=2)
+            self.bucket.put(key, iter(lambda: source.read(CHUNK), b""), max_concurrency=2)
 
     def read(self, key: str) -> Iterator[bytes]:
         with _as_os_error():
-            yield from map(bytes, self._bucket.get(key).stream(min_chunk_size=CHUNK))
+            yield from map(bytes, self.bucket.get(key).stream(min_chunk_size=CHUNK))
 
     def delete(self, key: str) -> None:
         with _as_os_error(), suppress(FileNotFoundError):
-            self._bucket.delete(key)
+            self.bucket.delete(key)
 
     def local_path(self, key: str) -> None:
         return None
 
     def ping(self) -> None:
         with _as_os_error():
-            self._bucket.list_with_delimiter("ping")
+            self.bucket.list_with_delimiter("ping")
 
 
 def _unset_blank_aws_variables() -> None:

@@ -49,14 +49,14 @@ def _thick_parts(region: Region) -> tuple[Region, float]:
     """The region opened with a disk, which is shrunk until something is left, and that disk's radius."""
     radius = min(RADIUS_SHARE * math.sqrt(np.count_nonzero(region)), MAX_RADIUS)
     while radius >= 1:
-        centres = ~_dilate(~region, radius, outside=True)
+        centres = ~dilate(~region, radius, outside=True)
         if centres.any():
-            return _dilate(centres, radius, outside=False), radius
+            return dilate(centres, radius, outside=False), radius
         radius *= SHRINK
     return region, 0
 
 
-def _dilate(region: Region, radius: float, *, outside: bool) -> Region:
+def dilate(region: Region, radius: float, *, outside: bool) -> Region:
     """By the disk's rows, from its tips inward: a few whole-array ORs for each, whatever the shape."""
     reach, (height, width) = int(radius), region.shape
     padded = np.pad(region, reach, constant_values=outside)

@@ -22,7 +22,7 @@ def bucket_with(monkeypatch):
 
 def address_of(store):
     """Signing is arithmetic on the keys, and sends nothing."""
-    return obstore.sign(store._bucket, "GET", "key", timedelta(minutes=1)).partition("?")[0]
+    return obstore.sign(store.bucket, "GET", "key", timedelta(minutes=1)).partition("?")[0]
 
 
 @pytest.mark.parametrize("variable", ["AWS_ENDPOINT_URL", "AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT"])

@@ -3,14 +3,12 @@
 import json
 import os
 import signal
-from contextlib import suppress
 
-import psutil
 import pytest
 
 from maskboard.app.submissions.queue.workers import live_workers
-from tests.support.deployment import MASKBOARD
-from tests.support.rig import PATIENCE, is_gone, until
+from tests.support.deployment import MASKBOARD, family_of, signal_all
+from tests.support.rig import PATIENCE, children_of, is_gone, until
 
 # Each start imports everything anew, and signals do not depend on the database. The chaos run has both.
 pytestmark = [pytest.mark.slow, pytest.mark.parametrize("shared_rig", ["sqlite"], indirect=True)]
@@ -25,27 +23,20 @@ def serve(shared_rig):
         server = rig.start([*MASKBOARD, "serve", "--port", str(rig.port)], {"process_group": 0})
         family.append(server)
         rig.wait_for(server)
-        (worker,) = until(server.children, "the worker")
+        (worker,) = children_of(server, 1)
         rig.wait_for_worker(worker)
         family.extend(server.children(recursive=True))
         return server, worker
 
     yield start
-    for process in family:
-        with suppress(psutil.NoSuchProcess):
-            process.kill()
+    signal_all(family, signal.SIGKILL)
     until(lambda: all(map(is_gone, family)), "the processes to end")
-
-
-def signal_every_process(server, number):
-    for process in (*server.children(recursive=True), server):
-        process.send_signal(number)
 
 
 STOPS = {
     "sigterm": lambda server: server.terminate(),
     "ctrl-c": lambda server: os.killpg(server.pid, signal.SIGINT),
-    "sigterm-to-all": lambda server: signal_every_process(server, signal.SIGTERM),  # as systemd sends it
+    "sigterm-to-all": lambda server: signal_all(family_of(server), signal.SIGTERM),  # as systemd sends it
     "kill-9": lambda server: server.kill(),
 }
 
@@ -83,7 +74,7 @@ def test_it_restarts_its_worker(shared_rig, serve):
     worker.kill()
 
     team.assert_scored(submission)
-    (successor,) = server.children()
+    (successor,) = children_of(server, 1)
     assert rig.run_of(submission).worker.endswith(f":{successor.pid}")
     assert rig.events("worker_restarting", status=-signal.SIGKILL)
     server.send_signal(signal.SIGINT)

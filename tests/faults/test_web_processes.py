@@ -2,14 +2,13 @@
 
 import re
 import signal
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 
 import httpx2
-import psutil
 import pytest
 
-from tests.support.deployment import Deployment
-from tests.support.rig import PATIENCE, is_gone, until
+from tests.support.deployment import Deployment, signal_all
+from tests.support.rig import PATIENCE, children_of, is_gone, stop, until
 
 pytestmark = pytest.mark.slow
 
@@ -20,14 +19,10 @@ def site(tmp_path):
         yield deployment
 
 
-def web_processes(server):
-    return until(lambda: len(children := server.children()) == 2 and children, "two web processes")
-
-
 @contextmanager
 def frozen(process):
-    """So that the other process must answer."""
-    process.suspend()
+    """Freeze the process, so that the other must answer."""
+    stop(process)
     try:
         yield
     finally:
@@ -46,7 +41,7 @@ def test_they_share_lockouts_and_metrics_and_outlive_each_other_but_not_their_pa
         return sum(map(float, counts))
 
     server = site.serve("--processes", "2", "--no-worker")
-    first, second = web_processes(server)
+    first, second = children_of(server, 2)
     with frozen(first):
         assert (log_in(), log_in()) == (401, 401)
         until(lambda: log_ins_counted() == 2, "the count")
@@ -60,21 +55,19 @@ def test_they_share_lockouts_and_metrics_and_outlive_each_other_but_not_their_pa
         assert log_in() == 429
         until(lambda: log_ins_counted() == 4, "the counts to survive")
 
-    family = web_processes(server)
+    family = children_of(server, 2)
     try:
         server.kill()
         until(lambda: all(map(is_gone, family)), "the orphans to end")
     finally:
-        for process in family:
-            with suppress(psutil.NoSuchProcess):
-                process.kill()
+        signal_all(family, signal.SIGKILL)
     with pytest.raises(httpx2.ConnectError):
         log_in()
 
 
 def test_a_stop_ends_them_all_and_the_worker(site):
     server = site.serve("--processes", "2")
-    family = until(lambda: len(children := server.children()) == 3 and children, "the worker too")
+    family = children_of(server, 3)  # the worker too
 
     server.send_signal(signal.SIGTERM)
 

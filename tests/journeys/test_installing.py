@@ -11,6 +11,7 @@ from maskboard import Client
 from tests.support.deployment import Deployment, clean_environment
 from tests.support.installing import Installation
 from tests.support.needs import PROJECT
+from tests.support.rig import children_of, scorer_of
 from tests.support.samples import REFERENCE
 
 pytestmark = [pytest.mark.slow, pytest.mark.unforked]
@@ -101,11 +102,12 @@ def test_the_server_and_its_scoring_child_leave_the_folders_modules_alone(instal
             sent = client.submit(REFERENCE, samples.results(1))
             assert client.wait(sent["id"])["scores"]["global"]["J&F-Mean"] == 1
         page = httpx2.get(f"{deployment.url}/challenges/davis", trust_env=False).text
-        children = [child.cmdline() for child in server.children(recursive=True)]
+        scorer = scorer_of(children_of(server, 1)[0]).cmdline()
 
     assert "Synthetic DAVIS" in page
     assert "researcher" not in page
-    assert {child[0] for child in children if "maskboard.worker.sandbox" in child} == {installed.python}
+    assert "maskboard.worker.sandbox" in scorer
+    assert scorer[0] == installed.python
     assert list(project.glob("*.imported")) == []
 
 

@@ -1,9 +1,10 @@
 """Maskboard as real processes on loopback, for tests and benchmarks."""
 
 import os
+import signal
 import subprocess
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, Self, cast
@@ -33,6 +34,21 @@ def environment_of(settings: dict[str, object]) -> dict[str, str]:
         name if name.isupper() else f"MASKBOARD_{name.upper()}": value for name, value in settings.items()
     }
     return {name: str(value) for name, value in named.items() if value is not None}
+
+
+def family_of(process: psutil.Process) -> list[psutil.Process]:
+    """The process's descendants and then the process, or nothing if it has ended."""
+    try:
+        return [*process.children(recursive=True), process]
+    except psutil.NoSuchProcess:
+        return []
+
+
+def signal_all(processes: Iterable[psutil.Process], number: signal.Signals) -> None:
+    """Signal those that still run. Any may end first, perhaps because of the signal to another."""
+    for process in processes:
+        with suppress(psutil.NoSuchProcess):
+            process.send_signal(number)
 
 
 class Deployment:
@@ -141,13 +157,7 @@ class Deployment:
         return self
 
     def __exit__(self, *_error: object) -> None:
-        family: list[psutil.Process] = []
-        for process in self._started:
-            if process.poll() is None:
-                with suppress(psutil.NoSuchProcess):
-                    family += [process, *process.children(recursive=True)]
-        for member in family:
-            with suppress(psutil.NoSuchProcess):
-                member.kill()
+        running = [process for process in self._started if process.poll() is None]
+        signal_all([member for process in running for member in family_of(process)], signal.SIGKILL)
         for process in self._started:
             process.wait()

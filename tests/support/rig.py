@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import signal
 import sqlite3
 from contextlib import closing, contextmanager, suppress
 
@@ -17,7 +18,7 @@ from maskboard.app.submissions.models import Evaluation, Submission
 from maskboard.scoring.evaluation.evaluate import evaluate
 from maskboard.scoring.protocols import Protocol
 from maskboard.scoring.truth.opening import open_truth
-from tests.support.deployment import Deployment
+from tests.support.deployment import Deployment, family_of, signal_all
 from tests.support.samples import PHASE
 from tests.support.services import wait_until
 
@@ -132,7 +133,7 @@ class Rig(Deployment):
     def workers(self, count):
         """Exactly this many, ready for work. Those that earlier tests left are used again."""
         for worker in self._workers:
-            if worker.poll() is None and not worker.children():  # it has no scoring process to freeze
+            if worker.poll() is None and all(map(is_gone, worker.children())):  # no scorer to freeze
                 self.kill(worker)
         self._workers = [worker for worker in self._workers if worker.poll() is None]
         while len(self._workers) > count:
@@ -229,14 +230,21 @@ class Rig(Deployment):
 
     def thaw_all(self):
         for worker in self._workers:
-            with suppress(psutil.NoSuchProcess):
-                for process in (worker, *worker.children()):
-                    process.resume()
+            signal_all(family_of(worker), signal.SIGCONT)
+
+
+def children_of(parent, count):
+    """Wait for exactly this many live children. A new one takes a moment to start, and a dead one to go."""
+
+    def settled():
+        children = [child for child in parent.children() if not is_gone(child)]
+        return len(children) == count and children
+
+    return until(settled, f"{count} child processes")
 
 
 def scorer_of(worker):
-    (child,) = worker.children()
-    return child
+    return children_of(worker, 1)[0]
 
 
 @contextmanager

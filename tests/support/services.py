@@ -74,6 +74,7 @@ class Server:
         self.folder = Path(tempfile.mkdtemp(prefix=f"maskboard-{executable}-", dir=parent))
         self.log = self.folder / "server.log"
         self.process: subprocess.Popen[bytes] | None = None
+        self.more_arguments: list[str] = []
         self._run_as: dict[str, Any] = {}
 
     def _prepare(self) -> list[str]:
@@ -86,7 +87,7 @@ class Server:
     def start(self) -> None:
         if self.process:
             return
-        command = [str(self.executable), *self._prepare()]
+        command = [str(self.executable), *self._prepare(), *self.more_arguments]
         with self.log.open("ab") as log:
             self.process = process = subprocess.Popen(
                 command, cwd=self.folder, stdin=subprocess.DEVNULL, stdout=log, stderr=log, **self._run_as

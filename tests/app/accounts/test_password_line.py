@@ -1,15 +1,15 @@
 import threading
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from itertools import islice
 
 from maskboard.app.accounts import passwords
 from maskboard.app.web.lines import FairLine
-from tests.support.services import wait_until
 from tests.support.site import PASSWORD
 
 
 def test_a_crowd_of_sign_ups_waits_without_holding_up_pages(site, monkeypatch):
     crowd, go = 20, threading.Event()  # more than there are connections
-    line = site.app.state.password_line = FairLine(at_once=2, waiting_per_sender=crowd)
+    site.app.state.password_line = FairLine(at_once=2, waiting_per_sender=crowd)
     monkeypatch.setattr(passwords, "hash_password", lambda _password: go.wait(120) and "!")
     visitor = site.anonymous
     token = visitor.csrf_token()
@@ -21,12 +21,14 @@ def test_a_crowd_of_sign_ups_waits_without_holding_up_pages(site, monkeypatch):
         form = account | {"csrf_token": token}
         return visitor.browser.post("/signup", data=form, follow_redirects=False).status_code
 
-    with ThreadPoolExecutor(crowd) as pool:
+    with ThreadPoolExecutor(crowd + 2) as pool:
         try:
-            answers = pool.map(sign_up, range(crowd))
-            wait_until(lambda: line._waiting.total() == crowd)
+            answers = [pool.submit(sign_up, number) for number in range(crowd + 2)]
+            # Two are turned away only once the whole crowd is waiting.
+            assert [early.result() for early in islice(as_completed(answers, 60), 2)] == [429, 429]
             assert visitor.browser.get("/").status_code == 200
             assert (sign_up(100), sign_up(101)) == (429, 429)
         finally:
             go.set()
-    assert set(answers) == {201, 303}
+    statuses = [answer.result() for answer in answers]
+    assert (set(statuses), statuses.count(429)) == ({201, 303, 429}, 2)

@@ -5,6 +5,7 @@ from sqlalchemy import select, text, update
 
 from maskboard.app.submissions.models import Submission
 from maskboard.app.submissions.watching import seconds_between_polls
+from tests.support.crowd import counting_queries
 from tests.support.samples import PHASE
 from tests.support.services import wait_until
 
@@ -40,9 +41,10 @@ def test_long_polls_hold_no_thread_and_no_connection(site):
     person = site.user("team-a")
     path = f"/submissions/{person.upload().json()['id']}"
     pollers = 60  # more than there are threads or connections to hold
-    with ThreadPoolExecutor(pollers) as pool:
+    with ThreadPoolExecutor(pollers) as pool, counting_queries(site.backend.engine) as statements:
         polls = [pool.submit(person.get, path, wait=60) for _ in range(pollers)]
-        wait_until(lambda: len(site.app.state.watcher._waiting) == pollers)
+        # Each poll checks its token before it begins to wait.
+        wait_until(lambda: sum("credentials" in str(sql) for sql in statements) >= pollers)
         wait_until(lambda: site.backend.engine.pool.checkedout() == 0)
         assert person.get(path)["status"] == "queued"
         assert not any(poll.done() for poll in polls)

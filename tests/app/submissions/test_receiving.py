@@ -1,7 +1,6 @@
 """What a real socket shows: when the body is read, and which moment the deadline judges."""
 
 import socket
-import time
 from datetime import timedelta
 
 import pytest
@@ -10,7 +9,7 @@ from sqlalchemy import update
 from maskboard.app.challenges.models import Phase
 from maskboard.app.kit.database import utcnow
 from tests.support.samples import PHASE
-from tests.support.services import HOST
+from tests.support.services import HOST, wait_until
 
 pytestmark = pytest.mark.slow
 
@@ -51,9 +50,10 @@ def test_refusals_come_before_the_body_and_the_deadline_judges_its_last_byte(dep
     with begin(deployment, late, len(body), "Expect: 100-continue") as connection:
         assert status(connection) == 100  # it was admitted while the phase was open
         connection.sendall(body[:-20])
+        deadline = utcnow() + timedelta(seconds=0.2)
         with deployment.backend() as backend, backend.session() as db:
-            db.execute(update(Phase).values(closes_at=utcnow() + timedelta(seconds=0.2)))
+            db.execute(update(Phase).values(closes_at=deadline))
             db.commit()
-        time.sleep(0.3)
+        wait_until(lambda: utcnow() > deadline)
         connection.sendall(body[-20:])
         assert status(connection) == 403

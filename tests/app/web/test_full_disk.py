@@ -8,7 +8,7 @@ from structlog.testing import capture_logs
 
 from maskboard.app.web.problems import as_app_error
 from maskboard.cli.backend import open_backend
-from maskboard.worker.main import _run_and_log_errors
+from maskboard.worker.main import run_and_log_errors
 
 pytestmark = pytest.mark.both_databases
 
@@ -45,7 +45,7 @@ def test_a_team_a_worker_and_a_command_all_name_the_full_disk(make_site):
             db.execute(text("UPDATE submissions SET description = :long"), {"long": "x" * 50_000})
 
     with capture_logs() as logged:
-        _run_and_log_errors(write)
+        run_and_log_errors(write)
     assert [line["event"] for line in logged] == ["storage_full"]
 
     with (

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
-from maskboard.scoring.interactive.strokes import MAX_POINTS, MAX_STROKES, _dilate, centre_lines
+from maskboard.scoring.interactive.strokes import MAX_POINTS, MAX_STROKES, centre_lines, dilate
 
 Y, X = np.indices((200, 301))
 DISTANCE = np.hypot(Y - 100, X - 150)
@@ -13,7 +13,7 @@ DISTANCE = np.hypot(Y - 100, X - 150)
 def test_dilation_is_by_an_exact_disk(radius, outside):
     region = np.random.default_rng(0).random((70, 91)) < 0.002
     distances = ndimage.distance_transform_edt(~np.pad(region, 1, constant_values=outside))[1:-1, 1:-1]
-    assert np.array_equal(_dilate(region, radius, outside=outside), distances <= radius)
+    assert np.array_equal(dilate(region, radius, outside=outside), distances <= radius)
 
 
 @pytest.mark.parametrize(
