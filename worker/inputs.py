@@ -12,7 +12,7 @@ from maskboard.worker.jobs import Job
 
 
 class StorageAway(Exception):
-    """It will pass, and has nothing to do with this submission, so it costs none of its tries."""
+    """The store is out of reach. That will pass, so it costs the submission none of its tries."""
 
 
 class Inputs:
@@ -31,7 +31,7 @@ class Inputs:
             self._prepared = prepared_path(backend.settings, truth)
 
     def fetch(self, in_use: list[Path]) -> Job:
-        """Adds each file to `in_use` as it arrives."""
+        """Copy the run's files to this machine, adding each to `in_use` as it arrives."""
         backend, settings = self._backend, self._backend.settings
         in_use.append(self._prepared)
         cache.mark_in_use(backend, in_use)
@@ -57,7 +57,7 @@ class Inputs:
         cache.verify(self._backend, self._truth, job.truth)
 
     def _will_pass(self, error: OSError) -> bool:
-        """Waiting does not mend one lost or unreadable file in a store that otherwise works."""
+        """Whether the whole store is away. Waiting does not mend one lost or unreadable file."""
         store = self._backend.store
         if store.local_path(self._upload.key) is None and not isinstance(error, FileNotFoundError):
             return True

@@ -61,7 +61,7 @@ class Job:
     def stability(
         self, sequences: Collection[str] | None, progress: Callable[[int, int], None]
     ) -> tuple[dict[str, float], dict[str, dict[int, float]]]:
-        """By sequence, and by frame."""
+        """Measure stability. Returns it by sequence, and by frame."""
         from maskboard.scoring.evaluation import stability  # loads scikit-image, which few tracks need
 
         by_frame = stability.stability_by_frame(
@@ -75,7 +75,7 @@ class Job:
         return stability.sequence_means(by_frame), by_frame
 
     def _open_truth(self) -> Truth:
-        """A zip's checksums cover its masks but not their names, and one lost name would change the score."""
+        """Open the truth and check its names, which a zip's checksums miss. A lost one changes scores."""
         truth = open_stored_truth(self.truth, self.manifest.benchmark, self.truth_digest)
         if truth.manifest != self.manifest:
             truth.close()

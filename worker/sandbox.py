@@ -75,7 +75,7 @@ class Sandbox:
             connection.close()
 
     def run(self, job: Callable[[Progress], T], progress: Progress, wanted: Callable[[], bool]) -> T:
-        """Raises InvalidSubmission as the job does, Crashed for any other end, and Abandoned."""
+        """Run a job in the child. Raises InvalidSubmission as the job does, Abandoned, or else Crashed."""
         process, connection = self.start()
         deadline = time.monotonic() + self._seconds
         try:

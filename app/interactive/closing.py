@@ -20,7 +20,7 @@ AFTER_DEADLINE = timedelta(seconds=30)  # for masks that arrived in time, and ar
 
 
 def finish(db: Db, session: Session) -> None:
-    """A second call changes nothing."""
+    """Close the session at its client's request. A second call changes nothing."""
     if lock_if_open(db, session):
         close(db, session, SessionState.FINISHED)
     db.commit()
@@ -33,7 +33,7 @@ def lock_if_open(db: Db, session: Session) -> bool:
 
 
 def close(db: Db, session: Session, state: SessionState) -> None:
-    """Hold the locks of `lock_if_open`, and commit afterwards."""
+    """Score the session, and settle its submission. Hold the locks of `lock_if_open`, and commit after."""
     rows = _rows(db, session)
     summary = summarize(
         rows,
@@ -79,7 +79,7 @@ def _final_scores(session: Session, rows: list[Row]) -> JsonObject:
 
 
 def close_abandoned(db: Db) -> None:
-    """Workers call this on their rounds, any number of them at once."""
+    """Close the sessions that their clients have left. Any number of workers may do it at once."""
     for session in db.scalars(select(Session).filter_by(state=SessionState.OPEN)).all():
         if _is_over(db, session) and lock_if_open(db, session) and _is_over(db, session):
             close(db, session, SessionState.ABANDONED)

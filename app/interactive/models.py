@@ -46,7 +46,7 @@ class Session(Base):
 
     @property
     def max_seconds_per_object(self) -> float:
-        """Over all the interactions of a sample."""
+        """The seconds that each object has over all the interactions of a sample."""
         return self.seconds_per_object * self.max_interactions
 
 

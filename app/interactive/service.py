@@ -82,7 +82,7 @@ def start_of(db: Db, session: Session, sample: Sample) -> Start | None:
 
 
 def start_sample(db: Db, session: Session, viewer: Viewer, sample: Sample) -> None:
-    """Call it just before the scribble is sent. Asking again does not restart the sample's clock."""
+    """Start a sample's clock, just before its scribble is sent. Asking again does not restart it."""
     lock(db, session)
     if start_of(db, session, sample) is None:
         require_playable(db, session, viewer, utcnow())
@@ -98,7 +98,10 @@ def require_sample(session: Session, sample: Sample) -> None:
 
 
 def require_playable(db: Db, session: Session, viewer: Viewer, moment: datetime) -> None:
-    """Until it uses an attempt, a session must pass an upload's checks. After that, it ignores a pause."""
+    """Refuse unless the session may go on.
+
+    Until it uses an attempt, it must pass an upload's checks. After that, it ignores a pause.
+    """
     phase, submission = session.phase, session.submission
     if session.state != SessionState.OPEN:
         why = "was finished" if session.state == SessionState.FINISHED else "was closed as abandoned"

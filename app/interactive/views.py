@@ -38,7 +38,7 @@ LINES_A_CHART = 8  # as many as can be told apart
 
 @dataclass(frozen=True)
 class SessionReport:
-    """Read from the database. `columns` is the slow part, and needs no connection."""
+    """The rows of a session's report. `columns` is the slow part, and needs no connection."""
 
     key: str
     turns: list[SessionTurn]
@@ -153,7 +153,10 @@ def _rules(source: Phase | Session) -> dict[str, Any]:
 
 
 def _previewed(db: Db, session: Session) -> int:
-    """Starting scribbles are free and always the same, so a team could work on them off the clock."""
+    """Count the samples whose starting scribble the user fetched in an earlier, unscored session.
+
+    Starting scribbles are free and always the same, so a team could work on them off the clock.
+    """
     own = aliased(Start)
     same_sample = (own.sequence == Start.sequence) & (own.scribble_idx == Start.scribble_idx)
     earlier = (
@@ -194,7 +197,7 @@ def leaderboard_charts(db: Db, phase: Phase, viewer: Viewer, board: LeaderboardO
 
 
 def _chart(title: str, curves: Sequence[tuple[str, SessionCurveOut]], until: float) -> Chart:
-    """The time axis ends at the last interaction. Over the whole budget, quick methods would look alike."""
+    """Chart curves up to their last interaction. Over the whole budget, quick methods would look alike."""
     series = []
     for name, curve in curves:
         points = list(dict.fromkeys(zip(curve.time[1:-1], curve.J_AND_F[1:-1], strict=True)))

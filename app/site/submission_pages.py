@@ -1,3 +1,5 @@
+from collections.abc import Callable
+
 from fastapi import APIRouter, Request, Response
 
 from maskboard.app.accounts.dependencies import PageDep
@@ -14,7 +16,7 @@ from maskboard.app.submissions.service import successors
 from maskboard.app.submissions.views import first_results
 from maskboard.app.submissions.visibility import sight
 from maskboard.app.teams.dependencies import KnownViewer, PhaseAddressDep, PhaseDep
-from maskboard.app.web.pages import page_router, redirect_upload
+from maskboard.app.web.pages import Page, page_router, redirect_upload
 from maskboard.app.web.paging import PagingDep
 from maskboard.app.web.paths import PHASE, SUBMISSION
 from maskboard.app.web.sessions import ONE_AT_A_TIME, sessions
@@ -91,31 +93,27 @@ def cancel(page: PageDep, own: OwnSubmission) -> Response:
 
 @router.post(SUBMISSION)
 def describe(page: PageDep, own: OwnSubmission) -> Response:
-    submission, viewer = own
-    with page.attempt():
-        editing.edit(page.db, viewer, submission, Edit(**page.parse(Description).model_dump()))
-        return page.redirect(submission.path, "Saved.")
-    return submission_page(page, own)
+    return _edit(page, own, lambda: Edit(**page.parse(Description).model_dump()))
 
 
 @router.post(SUBMISSION + "/answers")
 def answer(page: PageDep, own: OwnSubmission) -> Response:
-    submission, viewer = own
-    with page.attempt():
-        editing.edit(page.db, viewer, submission, Edit(answers={**answers.in_fields(page.form)}))
-        return page.redirect(submission.path, "Saved.")
-    return submission_page(page, own)
+    return _edit(page, own, lambda: Edit(answers={**answers.in_fields(page.form)}))
 
 
 @router.post(SUBMISSION + "/entry")
 def set_entry(page: PageDep, own: OwnSubmission) -> Response:
-    submission, viewer = own
-    with page.attempt():
-        editing.edit(page.db, viewer, submission, page.parse(Edit))
-        return page.redirect(submission.path, "Saved.")
-    return submission_page(page, own)
+    return _edit(page, own, lambda: page.parse(Edit))
 
 
 @router.get(SUBMISSION + "/file")
 def download_file(page: PageDep, own: OwnSubmission) -> Response:
     return download(page.db, own[0])
+
+
+def _edit(page: Page, own: OwnSubmission, read_form: Callable[[], Edit]) -> Response:
+    submission, viewer = own
+    with page.attempt():
+        editing.edit(page.db, viewer, submission, read_form())
+        return page.redirect(submission.path, "Saved.")
+    return submission_page(page, own)

@@ -42,7 +42,7 @@ def missing(questions: Iterable[PhaseQuestion], stored: Mapping[str, str]) -> li
 
 
 def last_given(db: Db, phase: Phase, team: Team | None) -> Answers:
-    """Those of the team's latest submission, which the upload form starts from."""
+    """The answers of the team's latest submission, which the upload form starts from."""
     if team is None or not phase.questions:
         return {}
     ours = select(Submission.answers).filter_by(team_id=team.id, phase_id=phase.id)
@@ -68,7 +68,7 @@ def sort_out(phase: Phase, typed: Mapping[str, str]) -> tuple[Answers, dict[str,
 
 
 def edited(phase: Phase, stored: Mapping[str, str], wanted: Mapping[str, str | bool | None]) -> Answers:
-    """A blank or null withdraws an answer. One that does not fit refuses the whole edit."""
+    """The answers after an edit. A blank or null withdraws one, and a misfit refuses the whole edit."""
     typed = {key: "" if answer is None else _as_text(answer) for key, answer in wanted.items()}
     fitting, faults = sort_out(phase, typed)
     if faults:
@@ -78,7 +78,7 @@ def edited(phase: Phase, stored: Mapping[str, str], wanted: Mapping[str, str | b
 
 
 def differences(old: Mapping[str, str], new: Mapping[str, str]) -> dict[str, list[str | None]]:
-    """As the audit log takes them."""
+    """The old and the new value of each changed answer, for the audit log."""
     keys = [key for key in {**old, **new} if old.get(key) != new.get(key)]
     return {FIELD + key: [old.get(key), new.get(key)] for key in keys}
 

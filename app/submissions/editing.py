@@ -45,7 +45,7 @@ def edit(db: Db, viewer: Viewer, submission: Submission, wanted: Edit) -> None:
 
 
 def entry_is_fixed(db: Db, viewer: Viewer, submission: Submission) -> bool:
-    """Once fixed, a team cannot pick its entry after the deadline, or after seeing blind scores."""
+    """Whether the team can no longer pick its entry: after the deadline, or after seeing blind scores."""
     phase = submission.phase
     state = phase.state_at(utcnow(), deadline(phase, participation(db, phase, submission.team)))
     unblinded = phase.scores == ScoreVisibility.HIDDEN and is_revealed(phase)
@@ -65,7 +65,7 @@ def _make_way(db: Db, submission: Submission) -> None:
 
 
 def add_answers(db: Db, viewer: Viewer, submission: Submission, given: answers.Answers) -> None:
-    """Sending the same file again is how many will add an answer that they left out."""
+    """Give a submission the answers that came with its file again, as many will add one they forgot."""
     if fitting := answers.sort_out(submission.phase, given)[0]:
         edit(db, viewer, submission, Edit(answers={**fitting}))
 

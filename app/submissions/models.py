@@ -109,7 +109,7 @@ class Submission(Base):
 
     @property
     def exact_scores(self) -> JsonObject | None:
-        """Show them only through `global_scores`."""
+        """The unrounded global scores. Show them only through `global_scores`."""
         return self.imported_scores or (self.evaluation.scores if self.evaluation else None)
 
     @property
@@ -165,7 +165,7 @@ class Evaluation(Base):
 
 
 class PastImport(Base):
-    """A phase's newest one is on its leaderboard. The one before it is kept, for an undo."""
+    """One import of past results. A phase's newest is on its board, and the one before allows an undo."""
 
     __tablename__ = "past_imports"
     __table_args__ = (NEVER_REUSE_IDS,)
@@ -179,7 +179,10 @@ FAILURE = "failure"  # The other kinds of case are those of the flags.
 
 
 class Review(Base):
-    """`number` is a failed evaluation's id, or the id of the newest submission in a flag."""
+    """A flag or a failure that an organizer has dealt with.
+
+    `number` is a failed evaluation's id, or the id of the newest submission in a flag.
+    """
 
     __tablename__ = "reviews"
     __table_args__ = (UniqueConstraint("challenge_id", "kind", "number"),)
@@ -198,7 +201,7 @@ def case_name(kind: str, number: int) -> str:
 
 
 class ResumableUpload(Base):
-    """It belongs to a user, because a team may not exist until its first submission."""
+    """A zip that arrives in parts. It belongs to a user, whose team may not exist yet."""
 
     __tablename__ = "uploads"
     __table_args__ = NEVER_REUSE_IDS
@@ -215,7 +218,7 @@ class ResumableUpload(Base):
 
 
 class UploadPart(Base):
-    """The row is written before its file and deleted after it, so no file is ever forgotten."""
+    """One stored part. The row is written before its file and deleted after it, so no file is forgotten."""
 
     __tablename__ = "upload_parts"
 

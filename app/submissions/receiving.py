@@ -75,7 +75,7 @@ async def receive_zip(
     store: Callable[[Db, User, ReceivedFile], Answer],
     recall: Callable[[Db, str], Answer | None] | None = None,
 ) -> Answer:
-    """Like `receive_file`. An upload that `store` refuses stays, so a mistyped field can be corrected.
+    """Receive a file, or join a resumable upload. One that `store` refuses stays, for another try.
 
     A used upload is gone, but its sender may have lost the answer. `recall` finds that by the upload's id.
     """

@@ -40,13 +40,13 @@ def is_live() -> ColumnElement[bool]:
 
 
 def uploads_of(phase: Phase, user: User) -> Select[ResumableUpload]:
-    """Oldest first."""
+    """A user's unused uploads in a phase, oldest first."""
     own = select(ResumableUpload).filter_by(phase_id=phase.id, user_id=user.id)
     return own.where(is_live()).order_by(ResumableUpload.id)
 
 
 def get_upload(db: Db, phase: Phase, user: User, public_id: str) -> ResumableUpload:
-    """Another user's upload gets the same error as one that does not exist."""
+    """Find one of the user's uploads. Another user's gets the same error as one that does not exist."""
     named = uploads_of(phase, user).where(ResumableUpload.public_id == public_id)
     upload = db.scalar(named) if public_id.isalnum() else None  # Postgres cannot look for a NUL
     if upload is None:
@@ -55,7 +55,7 @@ def get_upload(db: Db, phase: Phase, user: User, public_id: str) -> ResumableUpl
 
 
 def begin(db: Db, phase: Phase, viewer: Viewer, length: int, raw_metadata: str) -> ResumableUpload:
-    """Commit afterwards."""
+    """Add an empty upload of `length` bytes. Commit afterwards."""
     user = viewer.require_user()
     parse_metadata(raw_metadata)
     if (db.scalar(select(func.count()).select_from(uploads_of(phase, user).subquery())) or 0) >= MAX_UNUSED:
@@ -139,7 +139,7 @@ def end(db: Db, upload: ResumableUpload) -> None:
 
 
 def collect_expired(db: Db) -> None:
-    """Also collects the parts that a crash, unreachable storage or a removed phase left."""
+    """Delete expired uploads, and the parts that a crash, unreachable storage or a removed phase left."""
     db.execute(delete(ResumableUpload).where(~is_live()))
     not_arriving = UploadPart.start.is_not(None) | (UploadPart.created_at < utcnow() - ABANDONED_AFTER)
     loose = select(UploadPart.key).where(UploadPart.upload_id.is_(None), not_arriving)
@@ -151,7 +151,7 @@ def _part_keys(db: Db, upload: ResumableUpload) -> list[str]:
 
 
 def _delete_parts(db: Db, keys: list[str]) -> None:
-    """Commit what is pending. If the store fails, the rows stay, and `collect_expired` tries again."""
+    """Commit, and delete these parts. If the store fails, the rows stay for `collect_expired`."""
     db.commit()
     with suppress(OSError):
         for first in range(0, len(keys), 500):

@@ -61,13 +61,13 @@ def require_zip_phase(phase: Phase) -> None:
 
 
 def require_truth(phase: Phase) -> None:
-    """This is said to organizers. For a team, a phase without a truth is just not open."""
+    """Tell an organizer that the phase has no truth. For a team, such a phase is just not open."""
     if phase.truth_id is None:
         raise Conflict("This phase has no truth to score against. Upload its truth first.", code="no_truth")
 
 
 def accept(db: Db, phase: Phase, viewer: Viewer, upload: Upload) -> tuple[Submission, bool]:
-    """The submission, and whether it is new. Once this returns, it cannot be lost."""
+    """Store and queue an upload, beyond loss. Returns the submission, and whether it is new."""
     user = viewer.require_user()
     check_lengths(db, upload.about)
     if viewer.team is None:
@@ -185,9 +185,7 @@ def repeated(db: Db, phase: Phase, team: Team, file: StoredFile, key: str | None
 
 
 def sent_with_key(db: Db, phase: Phase, team: Team | None, key: str | None) -> Submission | None:
-    return (
-        db.scalar(_from_team(phase, team).where(Submission.idempotency_key == key)) if team and key else None
-    )
+    return db.scalar(_from_team(phase, team).filter_by(idempotency_key=key)) if team and key else None
 
 
 def _from_team(phase: Phase, team: Team) -> Select[Submission]:

@@ -5,7 +5,7 @@ A count is binding only while the team's lock is held.
 
 from collections.abc import Sequence
 
-from sqlalchemy import ColumnElement, Select, exists, func, select, union_all
+from sqlalchemy import ColumnElement, Select, func, select, union_all
 
 from maskboard.app.challenges.models import Challenge, Phase
 from maskboard.app.kit import files
@@ -13,14 +13,14 @@ from maskboard.app.kit.backend import Db
 from maskboard.app.kit.errors import Forbidden
 from maskboard.app.kit.files import StoredFile
 from maskboard.app.kit.text import byte_size
-from maskboard.app.submissions.models import Evaluation, ResumableUpload, Status, Submission
+from maskboard.app.submissions.models import ResumableUpload, Status, Submission
 from maskboard.app.submissions.resumable import is_live
 from maskboard.app.teams.models import Membership, Team
 from maskboard.app.teams.viewers import Viewer
 
 
 def used_bytes(db: Db, viewer: Viewer, apart_from: str | None = None) -> int:
-    """`apart_from` is the id of an upload that is about to become a zip."""
+    """The bytes that a team keeps, `apart_from` the id of an upload that is about to become a zip."""
     team, user = viewer.team, viewer.require_user()
     members = select(Membership.user_id).filter_by(team_id=team.id) if team else [user.id]
     zips = _zips(team).with_only_columns(func.sum(StoredFile.size))
@@ -68,7 +68,7 @@ def require_space(db: Db, viewer: Viewer, size: int, apart_from: str | None = No
 
 
 def make_space(db: Db, viewer: Viewer, size: int, apart_from: str | None = None) -> None:
-    """Hold the team's lock. Afterwards commit, and then call `files.delete_removed`."""
+    """Remove unscored zips until `size` fits. Hold the team's lock, commit, then `files.delete_removed`."""
     for file in require_space(db, viewer, size, apart_from):
         files.remove(file)
 
@@ -82,10 +82,8 @@ def _zips(team: Team | None) -> Select[StoredFile]:
 
 
 def without_a_score(team: Team | None) -> Select[StoredFile]:
-    """Oldest first. A zip that lost its score in a rescore stays, because it explains an earlier result."""
-    was_scored = exists().where(
-        Evaluation.submission_id == Submission.id, Evaluation.status == Status.FINISHED
-    )
+    """A team's zips that never had a score, oldest first. One that lost it explains an earlier result."""
+    was_scored = Submission.evaluations.any(status=Status.FINISHED)
     ended = Submission.status.in_([Status.INVALID, Status.FAILED, Status.CANCELLED])
     return _zips(team).where(ended, ~was_scored).order_by(Submission.id)
 

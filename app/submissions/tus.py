@@ -131,7 +131,7 @@ def begin_upload(
 
 @router.head(UPLOAD, response_class=Response)
 async def get_upload_offset(request: Request, address: PhaseAddressDep, public_id: UploadId) -> Response:
-    """`Upload-Offset` is where to go on from."""
+    """Where to go on from, in `Upload-Offset`."""
     upload = await _own_upload(request, address, public_id)
     metadata = {"Upload-Metadata": upload.raw_metadata} if upload.raw_metadata else {}
     return Response(headers={**_progress(upload), "Upload-Length": str(upload.length), **metadata})
@@ -159,7 +159,7 @@ async def end_upload(request: Request, address: PhaseAddressDep, public_id: Uplo
 
 @router.post(UPLOAD, include_in_schema=False)
 async def override_method(request: Request, address: PhaseAddressDep, public_id: UploadId) -> Response:
-    """tus has this for clients that cannot send PATCH or DELETE."""
+    """Run the method that a header names, for clients that cannot send PATCH or DELETE."""
     routes = {"HEAD": get_upload_offset, "PATCH": append_to_upload, "DELETE": end_upload}
     if route := routes.get(request.headers.get("x-http-method-override", "")):
         return await route(request, address, public_id)

@@ -39,7 +39,7 @@ def submissions() -> Select[Submission]:
 
 
 def get_submission(db: Db, user: User, public_id: str) -> tuple[Submission, Viewer]:
-    """Another team's submission gets the same error as one that does not exist."""
+    """Find a submission that the user may open. Another team's gets the same error as a missing one."""
     if submission := db.scalar(_by_id(), {"id": public_id}):
         viewer = viewer_of(db, submission.phase.challenge, user)
         if viewer.is_organizer or viewer.is_member(submission.team_id):
@@ -135,7 +135,7 @@ class FirstResult:
 
 
 def first_results(db: Db, listed: Sequence[Submission], viewer: Viewer) -> dict[str, FirstResult]:
-    """By public id, how each submission scored at first, if it now shows a run against another truth.
+    """The first result of each submission that now shows a run against another truth, by public id.
 
     Later runs are left out, because one may belong to a rescore that was discarded.
     """

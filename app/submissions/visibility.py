@@ -9,13 +9,28 @@ from maskboard.app.challenges.questions import PhaseQuestion
 from maskboard.app.kit.database import JsonObject, utcnow
 from maskboard.app.submissions.models import Status, Submission
 from maskboard.app.teams.viewers import Viewer
-from maskboard.scoring.benchmark.columns import PROPOSAL
+from maskboard.scoring.benchmark.columns import PROPOSAL, RowValues
 
 Score = TypeVar("Score", float, float | None)  # A score is None where it is a mean over nothing.
 
 
 @dataclass(frozen=True)
+class Rounder:
+    """Rounds scores to a number of decimals. None leaves them exact."""
+
+    decimals: int | None
+
+    def __call__(self, value: Score) -> Score:
+        return value if value is None else round_score(value, self.decimals)
+
+    def row(self, values: RowValues) -> JsonObject:
+        return {name: value if name == PROPOSAL else self(value) for name, value in values.items()}
+
+
+@dataclass(frozen=True)
 class Sight:
+    """What one viewer may see of a result."""
+
     board: bool  # other teams' entries, ranks, and anything derived from an order
     scores: bool
     objects: bool
@@ -23,8 +38,9 @@ class Sight:
     pictures: bool  # the truth itself, drawn
     decimals: int | None
 
-    def round(self, value: Score) -> Score:
-        return value if value is None else round_score(value, self.decimals)
+    @property
+    def round(self) -> Rounder:
+        return Rounder(self.decimals)
 
     def round_all(self, scores: Mapping[str, Score]) -> dict[str, Score]:
         return {name: self.round(value) for name, value in scores.items()}
@@ -53,7 +69,7 @@ def shows_rows(phase: Phase) -> bool:
 
 
 def open_questions(phase: Phase, viewer: Viewer) -> list[PhaseQuestion]:
-    """Those whose answers the viewer may see of every entry on a board that they can see."""
+    """The questions whose answers the viewer may see, for every entry on a board that they can see."""
     return [question for question in phase.asked if question.on_board or viewer.is_organizer]
 
 
@@ -77,10 +93,7 @@ def global_scores(submission: Submission, seen: Sight) -> dict[str, float | None
 
 
 def object_scores(submission: Submission, seen: Sight) -> dict[str, JsonObject]:
-    """Stored rows also hold values that would give away a target's group. Those are left out here."""
+    """A submission's scores by target, without the stored values that would give a target's group away."""
     rows = submission.evaluation.objects if seen.objects and submission.evaluation else None
     shown = submission.phase.benchmark.shown_values
-    return {
-        name: {key: value if key == PROPOSAL else seen.round(value) for key, value in shown(row).items()}
-        for name, row in (rows or {}).items()
-    }
+    return {name: seen.round.row(shown(row)) for name, row in (rows or {}).items()}

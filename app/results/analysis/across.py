@@ -71,7 +71,7 @@ class ResultMoments(Recipe):
 
 @dataclass(frozen=True)
 class EntriesTogether(Recipe):
-    """It is exact, so only organizers may see it."""
+    """The entries' correlations and hardest sequences. They are unrounded, so only for organizers."""
 
     entries: tuple[tuple[int, int | None], ...]  # the fields of each one's `ResultMoments`
     column: str
@@ -97,7 +97,7 @@ class EntriesTogether(Recipe):
 
 @dataclass(frozen=True)
 class AttributeDependencies(Recipe):
-    """As in the DAVIS paper, this describes the data set. It uses all tagged sequences, of any split."""
+    """Which attributes go together, as in the DAVIS paper, over the tagged sequences of every split."""
 
     phase_id: int
     attributes_digest: str
@@ -122,7 +122,7 @@ class PhaseAnalysis(NamedTuple):
 
 
 def analyse_phase(db: Db, phase: Phase) -> PhaseAnalysis:
-    """Raises NotReady."""
+    """The phase's hardest sequences, correlations and attribute dependencies. Raises NotReady."""
     require_uploads(phase)
     together, dependencies = recipes_of(db, phase)
     parts = store.fetch(db, together, "correlations", "hardest")
@@ -143,7 +143,7 @@ def recipes_of(db: Db, phase: Phase) -> tuple[EntriesTogether, AttributeDependen
 
 
 def _best_entries(db: Db, phase: Phase) -> tuple[tuple[int, int | None], ...]:
-    """For each, the id of the evaluation that scored it, and of the one that measured its stability."""
+    """The top entries, each as the ids of its scoring run and of its stability run."""
     top = [standing.submission_id for standing in standings(db, phase, limit=MAX_ENTRIES, imported=False)]
     rows = db.execute(
         select(Evaluation.id, Evaluation.submission_id, Evaluation.purpose, Evaluation.is_current)
@@ -159,7 +159,7 @@ def _best_entries(db: Db, phase: Phase) -> tuple[tuple[int, int | None], ...]:
 
 
 def _hardest(entries: Sequence[Rows], column: Column) -> list[dict[str, Any]]:
-    """Only targets that have a value in every entry count."""
+    """The sequences with the worst scores, over the targets that have a value in every entry."""
     shared = [
         name
         for name in (entries[0] if entries else ())

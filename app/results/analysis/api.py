@@ -30,7 +30,7 @@ def _own(db: Db, request: Request, public_id: str) -> tuple[Submission, Viewer]:
 
 @router.get(SUBMISSION + "/analysis")
 async def get_submission_analysis(request: Request, public_id: SubmissionId) -> AnalysisOut:
-    """Its 95% interval and where it fails, as far as the phase shows you. 409 until it is scored."""
+    """A submission's 95% interval and where it fails, as far as you may see. 409 until it is scored."""
     return await when_ready(request, lambda db: service.analyse(db, *_own(db, request, public_id)))
 
 
@@ -40,7 +40,7 @@ async def compare_submissions(
     public_id: SubmissionId,
     other: Annotated[str, Query(alias="with", max_length=100, description="The id of submission B.")],
 ) -> ComparisonOut:
-    """This submission, A, against another in the same phase that you may open."""
+    """Compare this submission, A, with another in the same phase that you may open."""
 
     def look(db: Db) -> ComparisonOut:
         submission, viewer = _own(db, request, public_id)

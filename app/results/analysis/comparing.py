@@ -19,10 +19,11 @@ from maskboard.app.results.analysis.schemas import (
     ObjectDifferenceOut,
 )
 from maskboard.app.results.analysis.service import require_scores
-from maskboard.app.results.analysis.stored import Rounder, benchmark_of, is_small, rounded_rows, truth_id_of
+from maskboard.app.results.analysis.stored import benchmark_of, is_small, rounded_rows, truth_id_of
 from maskboard.app.submissions.models import Status, Submission
 from maskboard.app.submissions.standings import standings
 from maskboard.app.submissions.views import get_submission
+from maskboard.app.submissions.visibility import Rounder
 from maskboard.app.teams.viewers import Viewer
 from maskboard.app.web.long_tables import LongTable
 from maskboard.scoring.analysis.bootstrap import Difference, Interval
@@ -35,7 +36,10 @@ LEADS = {"win": 1, "loss": -1, "tie": 0}  # as a table of numbers holds an outco
 
 @dataclass(frozen=True)
 class ResultPair(Recipe):
-    """Its part `objects` needs `Sight.objects` for both. It lacks `overall` if they cannot be compared."""
+    """The paired test of two results, and their differences by object.
+
+    The part `objects` needs `Sight.objects` for both. `overall` is absent if they cannot be compared.
+    """
 
     a_id: int
     b_id: int
@@ -87,7 +91,7 @@ def find_other(db: Db, submission: Submission, viewer: Viewer, public_id: str) -
 
 
 def compare(db: Db, a: Submission, b: Submission, viewer: Viewer) -> Compared:
-    """Raises NotReady."""
+    """Compare two submissions, as far as the viewer may see both. Raises NotReady."""
     first, second = require_scores(a, viewer), require_scores(b, viewer)
     phase, seen = a.phase, first.seen
     benchmark, column = phase.benchmark, phase.ranking_column
@@ -138,10 +142,7 @@ def candidates(db: Db, submission: Submission, viewer: Viewer) -> list[Submissio
     teams = others.where(Submission.team_id == submission.team_id, Submission.phase_id == submission.phase_id)
     offered = list(db.scalars(teams.order_by(Submission.id.desc()).limit(OFFERED)))
     if viewer.is_organizer:
-        top = [
-            standing.submission_id
-            for standing in standings(db, submission.phase, limit=OFFERED, imported=False)
-        ]
+        top = [one.submission_id for one in standings(db, submission.phase, limit=OFFERED, imported=False)]
         entries = db.scalars(others.where(Submission.id.in_(top), Submission.team_id != submission.team_id))
         offered += sorted(entries, key=lambda entry: top.index(entry.id))
     return offered

@@ -118,7 +118,7 @@ _drawers: weakref.WeakKeyDictionary[Backend, _FrameDrawer] = weakref.WeakKeyDict
 
 
 async def draw(backend: Backend, wanted: PictureRequest) -> Picture:
-    """Requests wait their turn in the event loop, so that waiting takes no thread away from pages."""
+    """Draw one frame. Requests wait in the event loop, so that waiting takes no thread from pages."""
     if backend not in _drawers:
         _drawers[backend] = _FrameDrawer()
         weakref.finalize(backend, _drawers[backend].close)

@@ -51,7 +51,7 @@ def open_viewer(
     target: str,
     frame: int | None,
 ) -> FrameViewer:
-    """A target is chosen by its id or its name. Without a `frame`, it opens at that target's worst."""
+    """Show a sequence, or one target by its id or name. Without a `frame`, it opens at the worst."""
     benchmark = submission.phase.benchmark
     evaluation, seen, _ = service.require_scores(submission, viewer)
     service.require_pictures(seen)

@@ -82,7 +82,7 @@ def bound_decimals(phase: Phase, seen: Sight) -> int | None:
 
 
 def shown_interval(interval: Interval, value: float, phase: Phase, seen: Sight) -> IntervalOut:
-    """`value` is the rounded score. The interval is widened to hold it, if rounding has moved it outside."""
+    """Round an interval for the viewer, and widen it to hold `value`, the rounded score."""
     low, high = min(interval.low, value), max(interval.high, value)
     decimals = bound_decimals(phase, seen)
     if decimals is None or decimals == seen.decimals:
@@ -93,7 +93,7 @@ def shown_interval(interval: Interval, value: float, phase: Phase, seen: Sight) 
 def against_leader(
     db: Db, phase: Phase, evaluation_ids: Collection[int], leader_id: int, seen: Sight
 ) -> dict[int, Tested]:
-    """In the column that ranks. While the tests against a new leader are pending, intervals stay."""
+    """Test each result against the leader, in the column that ranks. A pending one keeps its interval."""
     column = phase.ranking_column.name
     recipes = [EntryStanding(id_, leader_id, column, seen.decimals) for id_ in evaluation_ids]
     ready = {r.evaluation_id: parts for r, parts in store.fetch_all(db, recipes, "standing").items()}
@@ -110,7 +110,7 @@ def against_leader(
 
 
 def own_interval(db: Db, phase: Phase, evaluation_id: int, seen: Sight) -> Interval | None:
-    """In the column that ranks. Raises NotReady."""
+    """One result's interval, in the column that ranks. Raises NotReady."""
     recipe = EntryStanding(evaluation_id, evaluation_id, phase.ranking_column.name, seen.decimals)
     return _interval_in(store.fetch(db, recipe, "standing"))
 

@@ -22,7 +22,7 @@ from maskboard.app.submissions.visibility import shows_rows
 
 
 def plan(db: Db, since: datetime | None = None) -> None:
-    """For every phase, or for those that have had a new result or an audited change `since`."""
+    """Queue what pages will need: of every phase, or of those with a new result or a change `since`."""
     phases = select(Phase).where(Phase.truth_id.is_not(None)).order_by(Phase.id.desc())
     if since:
         scored = (
@@ -38,7 +38,7 @@ def plan(db: Db, since: datetime | None = None) -> None:
 
 
 def _for_results(db: Db, phase: Phase, since: datetime | None) -> Iterator[Recipe]:
-    """The leaderboard comes first, and then each result, newest first."""
+    """The recipes of a phase: the leaderboard's first, and then each result's, newest first."""
     board = standings(db, phase)
     current = select(Submission.id, Evaluation.id).join(Submission.evaluation)
     current = current.where(Submission.phase_id == phase.id, Submission.status == Status.FINISHED)

@@ -12,7 +12,6 @@ from maskboard.app.kit.backend import Db
 from maskboard.app.kit.database import JsonObject
 from maskboard.app.kit.derived.recipes import Parts, Recipe
 from maskboard.app.results.analysis.stored import (
-    Rounder,
     attributes_with_digest,
     benchmark_of,
     is_small,
@@ -22,6 +21,7 @@ from maskboard.app.results.analysis.stored import (
     rows_of,
     truth_id_of,
 )
+from maskboard.app.submissions.visibility import Rounder
 from maskboard.app.web.long_tables import LongTable
 from maskboard.scoring.benchmark.targets import row_name, sequence_of
 from maskboard.scoring.evaluation.results import Result
@@ -30,7 +30,7 @@ from maskboard.scoring.reporting.breakdown import attribute_rows, break_down
 
 @dataclass(frozen=True)
 class ResultBreakdown(Recipe):
-    """Its part `frames` needs `Sight.frames`, and the others need `Sight.objects`."""
+    """Where one result fails. The part `frames` needs `Sight.frames`, and the others `Sight.objects`."""
 
     evaluation_id: int
     column: str
@@ -92,7 +92,7 @@ class ResultBySequence(Recipe):
 
 @dataclass(frozen=True)
 class ResultByAttribute(Recipe):
-    """It needs `Sight.objects`, and has no part if no sequence of the phase is tagged."""
+    """A result's scores by attribute, which need `Sight.objects`. Empty if no sequence is tagged."""
 
     evaluation_id: int
     phase_id: int

@@ -14,7 +14,7 @@ from maskboard.app.kit.derived import store
 from maskboard.app.kit.errors import Conflict, Forbidden, NotFound
 from maskboard.app.results.analysis.intervals import has_intervals, own_interval, shown_interval
 from maskboard.app.results.analysis.recipes import ResultBreakdown, ResultByAttribute, ResultBySequence
-from maskboard.app.results.analysis.stored import Rounder, attributes_digest, rounded_curves
+from maskboard.app.results.analysis.stored import attributes_digest, rounded_curves
 from maskboard.app.submissions.models import Evaluation, Purpose, Status, Submission
 from maskboard.app.submissions.visibility import Sight, global_scores, object_scores, sight
 from maskboard.app.teams.viewers import Viewer
@@ -34,7 +34,7 @@ class Scored(NamedTuple):
 
 
 class ScoredSequence(NamedTuple):
-    """Its rows and its record are exact, and are not yet limited to what a viewer may see."""
+    """One sequence of a result. Its scores are exact, and not yet limited to what a viewer may see."""
 
     facts: SequenceFacts
     rows: Rows
@@ -61,7 +61,7 @@ def require_scores(submission: Submission, viewer: Viewer) -> Scored:
 
 
 def analyse(db: Db, submission: Submission, viewer: Viewer) -> AnalysisOut:
-    """With every row, as the API gives it. Raises NotReady."""
+    """A submission's whole analysis, with every row, as the API gives it. Raises NotReady."""
     scored = require_scores(submission, viewer)
     analysis = summarise(db, submission, scored)
     if scored.seen.objects:
@@ -73,7 +73,7 @@ def analyse(db: Db, submission: Submission, viewer: Viewer) -> AnalysisOut:
 
 
 def summarise(db: Db, submission: Submission, scored: Scored) -> AnalysisOut:
-    """Without `sequences`, and with only the worst of `objects`. Raises NotReady."""
+    """A submission's analysis without `sequences`, and with only the worst `objects`. Raises NotReady."""
     (evaluation, seen, score), phase = scored, submission.phase
     found: dict[str, Any] = dict.fromkeys(("interval", "attributes", "over_time"))
     found |= {"objects": {}, "worst_objects": [], "stability": {}, "worst_frames": [], "sequences": []}
@@ -101,7 +101,7 @@ def object_table(db: Db, submission: Submission, scored: Scored) -> LongTable:
 
 
 def sequence_table(db: Db, submission: Submission, scored: Scored) -> LongTable:
-    """Worst first, with each one's `score`. A viewer who may see only pictures gets the names alone."""
+    """The sequences and their scores, worst first. A viewer who may see only pictures gets the names."""
     if scored.seen.objects:
         parts = store.fetch(db, _breakdown(submission.phase, scored), "sequences")
         return LongTable.from_json(parts["sequences"])
@@ -116,7 +116,7 @@ def _breakdown(phase: Phase, scored: Scored) -> ResultBreakdown:
 def by_attribute_recipes(
     db: Db, phase: Phase, evaluation_ids: Sequence[int], decimals: int | None
 ) -> list[ResultByAttribute]:
-    """One for each evaluation, or none if the phase has no attributes."""
+    """A recipe for each evaluation's scores by attribute, or none if the phase has no attributes."""
     digest, column = attributes_digest(db, phase.id), phase.benchmark.attribute_column.name
     return [ResultByAttribute(id_, phase.id, digest, column, decimals) for id_ in evaluation_ids if digest]
 
@@ -124,7 +124,7 @@ def by_attribute_recipes(
 def follow(
     db: Db, submission: Submission, viewer: Viewer, name: str, only: int | None = None
 ) -> SequenceDetailOut:
-    """`only` narrows it to the target with that `object_id`. Raises NotReady."""
+    """One sequence frame by frame, or `only` the target with that `object_id`. Raises NotReady."""
     evaluation, seen, _ = require_scores(submission, viewer)
     require_pictures(seen)
     return frame_by_frame(submission, get_sequence(db, evaluation, name, only), seen, only)
@@ -133,10 +133,10 @@ def follow(
 def frame_by_frame(
     submission: Submission, sequence: ScoredSequence, seen: Sight, only: int | None
 ) -> SequenceDetailOut:
-    rounded, by_frame = Rounder(seen.decimals), None
+    by_frame = None
     if seen.frames and sequence.record:
-        by_frame = rounded_curves(Result.from_record(sequence.record), rounded)
-    followed = follow_sequence(submission.phase.benchmark, sequence.facts, by_frame, rounded, only)
+        by_frame = rounded_curves(Result.from_record(sequence.record), seen.round)
+    followed = follow_sequence(submission.phase.benchmark, sequence.facts, by_frame, seen.round, only)
     _add_pictures(submission, followed.frames)
     return followed
 
@@ -148,7 +148,7 @@ def require_pictures(seen: Sight) -> None:
 
 
 def get_sequence(db: Db, evaluation: Evaluation, name: str, object_id: int | None = None) -> ScoredSequence:
-    """With an `object_id`, it also checks that the sequence has that target. Raises NotReady."""
+    """Load one sequence of a result, which must have any `object_id` that is given. Raises NotReady."""
     facts = outlines.find_sequence(db, evaluation.truth_id, name)
     benchmark = evaluation.submission.phase.benchmark
     if facts is None:

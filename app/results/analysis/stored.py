@@ -2,7 +2,6 @@
 
 import hashlib
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 from sqlalchemy import Text, cast, select
 
@@ -12,10 +11,10 @@ from maskboard.app.kit.backend import Db
 from maskboard.app.kit.database import JsonObject
 from maskboard.app.kit.derived.recipes import Outdated
 from maskboard.app.submissions.models import Evaluation
-from maskboard.app.submissions.visibility import Score, round_score
+from maskboard.app.submissions.visibility import Rounder
 from maskboard.scoring.analysis.attributes import Attributes
 from maskboard.scoring.benchmark.base import Benchmark
-from maskboard.scoring.benchmark.columns import PROPOSAL, Column, Rows, RowValues
+from maskboard.scoring.benchmark.columns import Column, Rows, RowValues
 from maskboard.scoring.evaluation.results import Result
 
 # A request may do this much itself. Every split of DAVIS is within both, for one result.
@@ -24,21 +23,8 @@ SMALL_TARGET_FRAMES = 20_000
 _RESULTS_A_QUERY = 10
 
 
-@dataclass(frozen=True)
-class Rounder:
-    """Rounds as a `Sight` with these decimals does."""
-
-    decimals: int | None
-
-    def __call__(self, value: Score) -> Score:
-        return value if value is None else round_score(value, self.decimals)
-
-    def row(self, values: RowValues) -> RowValues:
-        return {name: value if name == PROPOSAL else self(value) for name, value in values.items()}
-
-
 def is_small(db: Db, evaluation_id: int, read_by_frame: int = 0) -> bool:
-    """`read_by_frame` is the number of results like this one whose every frame would be read."""
+    """Whether a request may read this result itself, and every frame of `read_by_frame` like it."""
     outline = outline_of(db, truth_id_of(db, evaluation_id))
     return outline.targets <= SMALL_TARGETS and read_by_frame * outline.target_frames <= SMALL_TARGET_FRAMES
 
@@ -95,13 +81,13 @@ def rounded_curves(result: Result, rounded: Rounder) -> Result:
 
 
 def attributes_digest(db: Db, phase_id: int) -> str | None:
-    """None if the phase has no attributes. It hashes their stored text, which is quicker than parsing it."""
+    """A hash of the phase's attributes, or None. Hashing their stored text is quicker than parsing it."""
     text = db.scalar(select(cast(Phase.attributes, Text)).where(Phase.id == phase_id))
     return hashlib.sha256(text.encode()).hexdigest()[:32] if text else None
 
 
 def attributes_with_digest(db: Db, phase_id: int, digest: str) -> Attributes | None:
-    """None if no sequence has a tag."""
+    """The phase's attributes, or None if no sequence has a tag. Raises Outdated if they have changed."""
     stored = db.scalar(select(Phase.attributes).where(Phase.id == phase_id))
     if not stored or attributes_digest(db, phase_id) != digest:
         raise Outdated

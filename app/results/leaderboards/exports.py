@@ -80,7 +80,7 @@ def export_board(
     answered: Mapping[str, str] | None = None,
     imported: bool = True,
 ) -> BoardExport:
-    """`rounded` gives an organizer the table that the public has, or will have after the reveal."""
+    """The whole board. `rounded` gives an organizer what the public has, or will have once revealed."""
     public = Viewer(phase.challenge)
     seen = sight(phase, public if rounded else viewer)
     board = leaderboard(

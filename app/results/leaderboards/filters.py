@@ -20,7 +20,7 @@ WithImported = Annotated[bool, Query(description="false ranks only the entries t
 
 
 def read_filter(visible: Sequence[PhaseQuestion], typed: Mapping[str, str]) -> answers.Answers:
-    """A filter would give an answer away, so it takes only the questions whose answers the viewer sees."""
+    """Check a filter. It would give an answer away, so it takes only questions that the viewer sees."""
     questions, wanted = {question.key: question for question in visible}, {}
     for key, text in typed.items():
         field = answers.FIELD + key[:64]

@@ -37,10 +37,10 @@ def leaderboard(
     answered: Mapping[str, str] | None = None,
     imported: bool = True,
 ) -> LeaderboardOut:
-    """`sort` is a column, `team` or `submitted_at`: ascending, or descending after a minus sign.
+    """One page of the leaderboard.
 
-    `answered` keeps the entries that gave those answers.
-    Without `imported`, only what was scored here is ranked.
+    `sort` is a column, `team` or `submitted_at`: ascending, or descending after a minus sign.
+    `answered` keeps the entries that gave those answers. Without `imported`, only those scored here rank.
     """
     seen = sight(phase, viewer)
     known = (*(column.name for column in phase.result_columns), "team", "submitted_at")
@@ -149,7 +149,7 @@ def _entries(
 def _add_intervals(
     db: Db, phase: Phase, entries: dict[Submission, EntryOut], leader: Submission | None, seen: Sight
 ) -> bool:
-    """Returns whether a worker has yet to test some of them."""
+    """Give each entry its interval and its tie with the leader. Returns whether some are pending."""
     runs = {submission.evaluation.id: submission for submission in entries if submission.evaluation}
     if not runs:
         return False
@@ -169,7 +169,10 @@ def _add_intervals(
 
 
 def _add_bylines(db: Db, entries: Mapping[Submission, EntryOut]) -> None:
-    """A board is the same for organizers, because what they export from it gets published."""
+    """Add the members and affiliations that each team chose to show.
+
+    Organizers get no more, because what they export from a board gets published.
+    """
     shown = {
         submission.team_id: (submission.team, entry)
         for submission, entry in entries.items()
@@ -188,9 +191,9 @@ def _add_bylines(db: Db, entries: Mapping[Submission, EntryOut]) -> None:
 
 
 def by_attribute(db: Db, phase: Phase, viewer: Viewer, board: LeaderboardOut) -> list[EntryAttributesOut]:
-    """Means over a few sequences are as telling as scores by object, and are shown only where those are.
+    """Each entry's score with and without each attribute. Raises NotReady.
 
-    Raises NotReady.
+    Means over a few sequences tell as much as scores by object, and are shown only where those are.
     """
     seen = sight(phase, viewer)
     if not (seen.objects and board.entries and phase.benchmark.takes_uploads):

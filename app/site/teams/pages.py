@@ -1,3 +1,5 @@
+from collections.abc import Callable
+
 from fastapi import Response
 
 from maskboard.app.accounts.dependencies import PageDep
@@ -22,71 +24,55 @@ def own_team_page(page: PageDep, viewer: KnownViewer) -> Response:
 
 @router.post(OWN_TEAM)
 def create_team(page: PageDep, viewer: KnownViewer) -> Response:
-    with page.attempt():
-        forming.create(page.db, viewer, page.parse(NewTeam))
-        return _done(page, viewer, "Your team is created.")
-    return own_team_page(page, viewer)
+    message = "Your team is created."
+    return _change(page, viewer, lambda: forming.create(page.db, viewer, page.parse(NewTeam)), message)
 
 
 @router.post(OWN_TEAM + "/name")
 def rename(page: PageDep, viewer: KnownViewer) -> Response:
-    with page.attempt():
-        forming.rename(page.db, viewer, page.parse(TeamName).name)
-        return _done(page, viewer, "Your team has its new name.")
-    return own_team_page(page, viewer)
+    message = "Your team has its new name."
+    return _change(page, viewer, lambda: forming.rename(page.db, viewer, page.parse(TeamName).name), message)
 
 
 @router.post(OWN_TEAM + "/byline")
 def set_byline(page: PageDep, viewer: KnownViewer) -> Response:
-    with page.attempt():
-        forming.set_byline(page.db, viewer, page.parse(Byline))
-        return _done(page, viewer, "The leaderboards now show what you chose.")
-    return own_team_page(page, viewer)
+    message = "The leaderboards now show what you chose."
+    return _change(page, viewer, lambda: forming.set_byline(page.db, viewer, page.parse(Byline)), message)
 
 
 @router.post(OWN_TEAM + "/invitation")
 def renew_invitation(page: PageDep, viewer: KnownViewer) -> Response:
-    with page.attempt():
-        forming.renew_invitation(page.db, viewer)
-        return _done(page, viewer, "There is a new link. The old one no longer works.")
-    return own_team_page(page, viewer)
+    message = "There is a new link. The old one no longer works."
+    return _change(page, viewer, lambda: forming.renew_invitation(page.db, viewer), message)
 
 
 @router.post(OWN_TEAM + "/leave")
 def leave(page: PageDep, viewer: KnownViewer) -> Response:
-    with page.attempt():
-        forming.leave(page.db, viewer)
-        return _done(page, viewer, "You have left the team.")
-    return own_team_page(page, viewer)
+    message = "You have left the team."
+    return _change(page, viewer, lambda: forming.leave(page.db, viewer), message)
 
 
 @router.post(OWN_TEAM + "/members/{member}")
 def remove_teammate(page: PageDep, viewer: KnownViewer, user_id: MemberId) -> Response:
-    with page.attempt():
-        forming.remove_member(page.db, viewer, user_id)
-        return _done(page, viewer, "The member is removed, and the team has a new invitation link.")
-    return own_team_page(page, viewer)
+    message = "The member is removed, and the team has a new invitation link."
+    return _change(page, viewer, lambda: forming.remove_member(page.db, viewer, user_id), message)
 
 
 @router.post(OWN_TEAM + "/terms")
 def accept_terms(page: PageDep, viewer: KnownViewer) -> Response:
-    with page.attempt():
-        forming.accept_terms(page.db, viewer)
-        return _done(page, viewer, "You have accepted the terms.")
-    return own_team_page(page, viewer)
+    message = "You have accepted the terms."
+    return _change(page, viewer, lambda: forming.accept_terms(page.db, viewer), message)
 
 
 @router.post(PHASE + "/registration")
 def request_approval(page: PageDep, viewer: KnownViewer, phase: PhaseDep) -> Response:
-    with page.attempt():
-        forming.request_phase(page.db, viewer, phase)
-        return _done(page, viewer, "The organizers have your request. Their answer will show here.")
-    return own_team_page(page, viewer)
+    message = "The organizers have your request. Their answer will show here."
+    return _change(page, viewer, lambda: forming.request_phase(page.db, viewer, phase), message)
 
 
 @router.get(INVITATION)
 def invitation_page(page: PageDep, viewer: AnyViewer, code: str) -> Response:
-    """It only asks: a mail program that fetches the link must not join anything."""
+    """Ask whether to join. A mail program that fetches the link must not join anything."""
     invitation = invitations.look_up(page.db, viewer.challenge, code)
     return page.render(
         "site/teams/invitation.html",
@@ -101,9 +87,13 @@ def invitation_page(page: PageDep, viewer: AnyViewer, code: str) -> Response:
 def accept_invitation(page: PageDep, viewer: KnownViewer, code: str) -> Response:
     with page.attempt():
         invitations.accept(page.db, viewer, code, page.parse(Acceptance))
-        return _done(page, viewer, "You have accepted the invitation.")
+        return page.redirect(f"{viewer.challenge.path}/team", "You have accepted the invitation.")
     return invitation_page(page, viewer, code)
 
 
-def _done(page: Page, viewer: KnownViewer, message: str) -> Response:
-    return page.redirect(f"{viewer.challenge.path}/team", message)
+def _change(page: Page, viewer: KnownViewer, action: Callable[[], object], message: str) -> Response:
+    """Run a form's action, and go back to the team's page with `message`, or with the refusal."""
+    with page.attempt():
+        action()
+        return page.redirect(f"{viewer.challenge.path}/team", message)
+    return own_team_page(page, viewer)

@@ -28,7 +28,7 @@ from maskboard.app.teams.viewers import Viewer, team_of
 
 
 def teams(challenge: Challenge, search: str = "") -> Select[Team]:
-    """Those that await a decision come first. `search` is part of a name or of an affiliation."""
+    """A challenge's teams, those that await a decision first. `search` matches names and affiliations."""
     query = select(Team).filter_by(challenge_id=challenge.id, is_baseline=False)
     if key := name_key(search):
         member = Membership.user.has(is_found_by(search))
@@ -110,7 +110,7 @@ def present(db: Db, team: Team) -> TeamOut:
 
 
 def present_own(db: Db, viewer: Viewer, origin: str) -> OwnTeamOut:
-    """The only place where a team's invitation is shown. Teammates do not get each other's addresses."""
+    """The viewer's own team, with its invitation link, and without the teammates' addresses."""
     challenge, user = viewer.challenge, viewer.require_user()
     accepted, team = has_accepted_terms(db, challenge, user), team_of(db, challenge, user)
     if team is None:
@@ -123,7 +123,7 @@ def present_own(db: Db, viewer: Viewer, origin: str) -> OwnTeamOut:
 
 
 def standings(db: Db, challenge: Challenge, team: Team | None) -> list[StandingOut]:
-    """With no team: what a new one would start with."""
+    """A team's admission and attempts in each phase. With no team, what a new one would start with."""
     in_challenge = admits(challenge.registration, team.approval if team else None)
     in_good_standing = in_challenge and not (team and team.disqualified_reason)
     return [_standing(db, phase, team, in_good_standing) for phase in challenge.phases]

@@ -31,7 +31,7 @@ class Lease:
 
 
 def enqueue(db: Db, submission: Submission, purpose: Purpose) -> Evaluation:
-    """Commit afterwards, and then wake a worker."""
+    """Queue a run of the submission. Commit afterwards, and then wake a worker."""
     phase = submission.phase
     db.flush()
     evaluation = Evaluation(
@@ -136,7 +136,7 @@ def claim(db: Db, purposes: Collection[Purpose], worker: str) -> Lease | None:
 
 
 def heartbeat(db: Db, lease: Lease, progress: float) -> bool:
-    """False once the lease is lost: the work is then someone else's."""
+    """Renew the lease and record progress. False means that the work is now someone else's."""
     renewed = update(Evaluation).where(lease.held).values(lease_expires_at=_lease_end(db), progress=progress)
     held = db.scalar(renewed.returning(Evaluation.id)) is not None
     db.commit()

@@ -47,7 +47,7 @@ def record_stability(
 
 
 def record_crash(db: Db, lease: Lease, error: str) -> None:
-    """The run has had its turn, so another try waits for its team's next one."""
+    """Queue the run again for its team's next turn, or fail it if this was its last try."""
     evaluation = db.get_one(Evaluation, lease.evaluation_id)
     turn = claims.next_turn(db, evaluation.submission) if evaluation.purpose == Purpose.SCORE else 0
     _try_again_or_fail(db, lease.evaluation_id, lease.held, error, not_before=utcnow() + PAUSE, turn=turn)

@@ -20,7 +20,7 @@ def is_overrun(run: Evaluation) -> bool:
 
 
 def recent_overruns(db: Db, team: Team | None) -> list[Evaluation]:
-    """Newest first. One that an organizer has retried no longer counts, nor does a failed rescore."""
+    """The team's overruns of the last day, newest first, without retried ones and failed rescores."""
     if team is None:
         return []
     failed = (
@@ -62,7 +62,7 @@ def must_wait(db: Db, run: Evaluation) -> bool:
 
 
 def reason_not_to_start(db: Db, run: Evaluation) -> Finding | None:
-    """The limit again, for an upload that was taken before the team's earlier ones overran."""
+    """Why this run must not start, if the team's earlier uploads have overrun since it was taken."""
     count = len(recent_overruns(db, run.submission.team))
     if count < db.settings.overruns_per_team or not _is_limited(db, run):
         return None
@@ -74,6 +74,6 @@ def reason_not_to_start(db: Db, run: Evaluation) -> Finding | None:
 
 
 def _is_limited(db: Db, run: Evaluation) -> bool:
-    """Only an upload's first run is. Organizers ask for every later one, and for a baseline's."""
+    """Whether this is the first run of a team's upload. Organizers ask for every other run."""
     first = db.scalar(select(func.min(Evaluation.id)).filter_by(submission_id=run.submission_id))
     return run.id == first and run.purpose == Purpose.SCORE and not run.submission.team.is_baseline

@@ -16,7 +16,7 @@ from maskboard.app.teams.models import Team
 
 
 def lock_submission(db: Db, submission: Submission) -> None:
-    """The phase's lock also keeps the submission from being moved to another team."""
+    """Lock a submission's phase and team. The first keeps it from being moved to another team."""
     lock(db, submission.phase)
     db.refresh(submission)
     lock(db, submission.team)
@@ -39,7 +39,7 @@ def settle(db: Db, evaluation: Evaluation) -> None:
 
 
 def _was_scored(db: Db, submission: Submission) -> bool:
-    """An attempt that once bought a score stays used, even if a rescore has since taken the score away."""
+    """Whether it ever had a score. Its attempt then stays used, even if a rescore took the score away."""
     scored = exists().where(Evaluation.submission_id == submission.id, Evaluation.status == Status.FINISHED)
     return bool(db.scalar(select(scored)))
 
@@ -56,7 +56,7 @@ def adopt(db: Db, evaluation: Evaluation) -> None:
 
 
 def list_one_past_entry(db: Db, team: Team) -> None:
-    """The newest zip that has a score stands for a past result. Without one, its imported scores do."""
+    """List the newest scored zip of a past result or, if there is none, its imported scores."""
     own = db.scalars(select(Submission).filter_by(team_id=team.id).order_by(Submission.id)).all()
     scored = [submission for submission in own if submission.file_id and submission.status == Status.FINISHED]
     for submission in own:
@@ -64,7 +64,7 @@ def list_one_past_entry(db: Db, team: Team) -> None:
 
 
 def round_rank_scores(db: Db, phase: Phase) -> None:
-    """After a change of the phase's `decimals` or its track's `rank_by`. Hold the phase's lock."""
+    """Renew the rank scores after a change of `decimals` or `rank_by`. Hold the phase's lock."""
     exact = func.coalesce(Evaluation.scores, Submission.imported_scores)
     ranked = select(Submission.id, exact).outerjoin(Submission.evaluation)
     rows = db.execute(ranked.where(Submission.phase_id == phase.id, Submission.status == Status.FINISHED))

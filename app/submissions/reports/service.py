@@ -42,13 +42,13 @@ def owes_report(db: Db, phase: Phase, team: Team) -> bool:
 
 
 def due_at(db: Db, phase: Phase, team: Team | None) -> datetime | None:
-    """A team that was granted a later deadline for its masks has at least as long for its report."""
+    """A team's deadline for its report. One that was granted longer for its masks has at least as long."""
     granted = participation(db, phase, team).closes_at
     return phase.report_due_at and max(phase.report_due_at, granted or phase.report_due_at)
 
 
 def require_may_send(db: Db, phase: Phase, viewer: Viewer, team: Team | None, moment: datetime) -> Team:
-    """Organizers may also file one after the deadline, as when a team mails it to them."""
+    """Refuse unless the report may be sent. Organizers may also file one after the deadline."""
     if phase.report == ReportRule.NONE:
         raise Forbidden("This phase takes no reports.", code="no_reports")
     submitted = select(Submission.id).filter_by(phase_id=phase.id, team_id=team.id if team else None)
@@ -66,7 +66,7 @@ def require_may_send(db: Db, phase: Phase, viewer: Viewer, team: Team | None, mo
 
 
 def send(db: Db, phase: Phase, viewer: Viewer, team: Team | None, pdf: IO[bytes], moment: datetime) -> None:
-    """It replaces the team's earlier report. The same bytes again change nothing."""
+    """Store a report in place of the team's earlier one. The same bytes again change nothing."""
     user, team = viewer.require_user(), require_may_send(db, phase, viewer, team, moment)
     _require_pdf(pdf)
     with files.storing(db, "reports", pdf, ".pdf") as file:
@@ -109,7 +109,7 @@ def withdraw(db: Db, phase: Phase, viewer: Viewer) -> None:
 
 
 def remove_all(db: Db, condition: ColumnElement[bool]) -> None:
-    """The caller commits. The bytes go in `files.delete_removed`."""
+    """Delete these reports. The caller commits, and their bytes go in `files.delete_removed`."""
     for report in db.scalars(select(TeamReport).where(condition)).all():
         files.remove(report.file)
         db.delete(report)
@@ -126,7 +126,7 @@ def own_report(db: Db, phase: Phase, viewer: Viewer, team: Team | None) -> OwnRe
 
 
 def latest_reports(db: Db, phase: Phase) -> dict[int, TeamReport]:
-    """By team."""
+    """Each team's newest report, by the team's id."""
     oldest_first = select(TeamReport).filter_by(phase_id=phase.id).order_by(TeamReport.id)
     return {report.team_id: report for report in db.scalars(oldest_first)}
 
