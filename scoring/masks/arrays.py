@@ -16,7 +16,7 @@ from maskboard.scoring.masks.stores import MaskStore, Outcomes
 from maskboard.scoring.problems.limits import Limits
 from maskboard.scoring.problems.messages import Flaw, shown
 
-MasksBySequence = Mapping[str, Any]  # docs/researchers.md lists the forms that a sequence's masks may take
+MasksBySequence = Mapping[str, Any]  # docs/how-to/validate.md lists a sequence's forms
 
 _FORMS = "Give an array of (frames, height, width), a list of 2-D arrays, or {frame: array}."
 _AXES_FIX = (
