@@ -11,12 +11,13 @@ from starlette.exceptions import HTTPException
 from uvicorn.middleware.proxy_headers import ProxyHeadersMiddleware
 
 from maskboard.app.accounts.dependencies import identify
-from maskboard.app.accounts.passwords import password_line
+from maskboard.app.accounts.passwords import password_limiter
 from maskboard.app.interactive.slots import Slots
 from maskboard.app.kit.backend import Backend
 from maskboard.app.kit.errors import AppError, Unauthenticated
 from maskboard.app.routers import include_routers
 from maskboard.app.submissions.watching import Watcher
+from maskboard.app.teams.viewers import teams_of
 from maskboard.app.web import unsent
 from maskboard.app.web.middleware import Guard
 from maskboard.app.web.once import ActOnce
@@ -24,6 +25,7 @@ from maskboard.app.web.openapi import DocumentedApp
 from maskboard.app.web.problems import error_response, wants_json
 from maskboard.app.web.rendering import render
 from maskboard.app.web.sessions import Sessions, sessions
+from maskboard.app.web.uploads import UploadSlots
 from maskboard.templates import STATIC
 
 
@@ -49,14 +51,16 @@ def create_app(backend: Backend) -> FastAPI:
 
 
 def attach(app: FastAPI, backend: Backend) -> None:
-    """All of the application's state."""
+    """Give the application its state: the backend, and the limiters that its requests share."""
     sessions = Sessions(backend)
     app.state = State(
         {
             "sessions": sessions,
             "watcher": Watcher(sessions),
+            "teams_of": teams_of,  # for the account page, whose package lies below `teams`
+            "upload_slots": UploadSlots(backend.settings.uploads_per_user),
             "interactive_slots": Slots(),
-            "password_line": password_line(),
+            "password_limiter": password_limiter(),
         }
     )
 

@@ -5,27 +5,34 @@ import sqlite3
 import time
 from contextlib import closing, suppress
 
-from maskboard.app.accounts import credentials, rate_limits
-from maskboard.app.accounts.sign_on import visits
+from sqlalchemy import delete
+
+from maskboard.app.accounts.models import Credential, RateCounter
+from maskboard.app.accounts.sign_on.models import ProviderVisit
 from maskboard.app.kit import cache
 from maskboard.app.kit.backend import Db
+from maskboard.app.kit.database import utcnow
 from maskboard.app.kit.files import ABANDONED_AFTER, collect_abandoned, delete_removed
 from maskboard.app.kit.settings import Settings
 from maskboard.app.submissions.resumable import collect_expired
-from maskboard.app.web import receipts
+from maskboard.app.web.receipts import KEPT_FOR, FormReceipt
 
 
 def tidy(db: Db) -> None:
     collect_abandoned(db)
     delete_removed(db)
     collect_expired(db)
-    credentials.forget_expired(db)
-    rate_limits.forget_lapsed(db)
-    visits.forget_lapsed(db)
-    receipts.forget_old(db)
+    _forget_expired_rows(db)
     cache.trim(db.backend)
     _empty_scratch(db.settings)
     _forget_delivered_messages(db.settings)
+
+
+def _forget_expired_rows(db: Db) -> None:
+    for model in (Credential, RateCounter, ProviderVisit):
+        db.execute(delete(model).where(model.expires_at < utcnow()))
+    db.execute(delete(FormReceipt).where(FormReceipt.created_at < utcnow() - KEPT_FOR))
+    db.commit()
 
 
 def _empty_scratch(settings: Settings) -> None:

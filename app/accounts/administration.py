@@ -18,7 +18,7 @@ def users(search: str) -> Select[User]:
 
 
 def is_found_by(search: str, *also_in: InstrumentedAttribute[str | None]) -> ColumnElement[bool]:
-    """Whether it is part of the user name, the full name or the affiliation."""
+    """The condition that `search` is part of the user name, the full name or the affiliation."""
     text, columns = printable(search).strip(), (User.full_name, User.affiliation, *also_in)
     in_profile = (column.icontains(text, autoescape=True) for column in columns)
     return or_(User.name_key.contains(name_key(search), autoescape=True), *in_profile)

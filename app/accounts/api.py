@@ -2,8 +2,8 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Request
 
-from maskboard.app.accounts import administration, codes, credentials, resets, service, tokens
-from maskboard.app.accounts.dependencies import AdminUser, CurrentUser
+from maskboard.app.accounts import administration, codes, credentials, profiles, resets, service, verification
+from maskboard.app.accounts.dependencies import AdminUser, CurrentUser, ManagedUser
 from maskboard.app.accounts.models import CredentialKind
 from maskboard.app.accounts.passwords import IN_PASSWORD_LINE
 from maskboard.app.accounts.schemas import (
@@ -14,11 +14,14 @@ from maskboard.app.accounts.schemas import (
     NewPassword,
     NewToken,
     PasswordChange,
+    Profile,
     ResetLinkOut,
     Rights,
+    SeenByOrganizersOut,
     SignUp,
     TokenOut,
     UserName,
+    Vouching,
 )
 from maskboard.app.web.paging import Items, PagingDep
 from maskboard.app.web.paths import RowId
@@ -33,7 +36,7 @@ Search = Annotated[str, Query(max_length=64, description="Part of a name, an add
 def sign_up(db: DbDep, request: Request, account: SignUp) -> TokenOut:
     """Create an account, and its first API token."""
     user = service.sign_up(db, account, client_address(request))
-    return tokens.issue_token(db, user, "API sign-up")
+    return credentials.issue_token(db, user, "API sign-up")
 
 
 @router.post("/login", status_code=201, dependencies=IN_PASSWORD_LINE)
@@ -41,7 +44,7 @@ def log_in(db: DbDep, request: Request, attempt: ApiLogIn) -> TokenOut:
     """Trade a name, a password and any second factor's code for a new API token."""
     user = service.authenticate(db, attempt, client_address(request))
     codes.check_at_api_log_in(db, user, attempt.code)
-    return tokens.issue_token(db, user, "API log-in", attempt.expires_at)
+    return credentials.issue_token(db, user, "API log-in", attempt.expires_at)
 
 
 @router.post("/reset", status_code=204)
@@ -85,7 +88,7 @@ def list_tokens(db: DbDep, user: CurrentUser, paging: PagingDep) -> Items[Creden
 @router.post("/account/tokens", status_code=201)
 def create_token(db: DbDep, user: CurrentUser, token: NewToken) -> TokenOut:
     """Create an API token. It ends no later than the token that asks for it."""
-    return tokens.issue_token(db, user, token.label, token.expires_at)
+    return credentials.issue_token(db, user, token.label, token.expires_at)
 
 
 @router.delete("/account/tokens/{id}", status_code=204)
@@ -115,16 +118,45 @@ def list_users(db: DbDep, _admin: AdminUser, paging: PagingDep, search: Search =
 
 
 @router.patch("/admin/users/{id}")
-def set_rights(db: DbDep, admin: AdminUser, user_id: RowId, rights: Rights) -> AccountOut:
+def set_rights(db: DbDep, admin: AdminUser, user: ManagedUser, rights: Rights) -> AccountOut:
     """Let a user create challenges, make them an admin, or disable them, which revokes all they hold."""
-    user = administration.user_by_id(db, user_id)
     administration.set_rights(db, admin, user, rights)
     return AccountOut.model_validate(user)
 
 
 @router.post("/admin/users/{id}/reset-link", status_code=201)
-def issue_reset_link(db: DbDep, request: Request, admin: AdminUser, user_id: RowId) -> ResetLinkOut:
+def issue_reset_link(db: DbDep, request: Request, admin: AdminUser, user: ManagedUser) -> ResetLinkOut:
     """A link with which a user sets a new password. For admins."""
-    return ResetLinkOut(
-        url=origin(request) + resets.issue_link(db, admin, administration.user_by_id(db, user_id))
-    )
+    return ResetLinkOut(url=origin(request) + resets.issue_link(db, admin, user))
+
+
+@router.patch("/account")
+def set_profile(db: DbDep, user: CurrentUser, wanted: Profile) -> AccountOut:
+    """Set your full name and affiliation. Your teammates and your challenges' organizers see them."""
+    profiles.set_profile(db, user, user, wanted)
+    return AccountOut.model_validate(user)
+
+
+@router.get("/account/disclosure")
+def get_disclosure(user: CurrentUser) -> SeenByOrganizersOut:
+    """What the organizers of a challenge see of you, once you join it."""
+    return SeenByOrganizersOut.model_validate(user)
+
+
+@router.post("/account/verification", status_code=204)
+def ask_for_verification_link(db: DbDep, request: Request, user: CurrentUser) -> None:
+    """Mail a link that verifies your address. 404 on a server that sends no mail."""
+    verification.mail_link(db, user, client_address(request))
+
+
+@router.post("/verify/{secret}", status_code=204)
+def verify_address(db: DbDep, secret: str) -> None:
+    """Verify an address with the secret of the link that was mailed to it."""
+    verification.verify(db, secret)
+
+
+@router.post("/admin/users/{id}/verification")
+def vouch_for_address(db: DbDep, admin: AdminUser, user: ManagedUser, vouching: Vouching) -> AccountOut:
+    """Mark an address as verified without a mail, or take that back. For admins."""
+    administration.vouch(db, admin, user, vouching)
+    return AccountOut.model_validate(user)

@@ -9,6 +9,7 @@ from sqlalchemy import delete, select, update
 
 from maskboard.app.accounts import credentials, mail, rate_limits
 from maskboard.app.accounts.models import RecoveryCode, SecondFactor, User
+from maskboard.app.accounts.rate_limits import Limit
 from maskboard.app.audit.service import audit
 from maskboard.app.kit.backend import Db
 from maskboard.app.kit.database import lock, utcnow
@@ -18,7 +19,6 @@ from maskboard.app.kit.logs import log
 # Three of a million codes are right at any moment, so a day's guesses succeed once in 11,000 days.
 WRONG_CODES = {timedelta(minutes=15): 10, timedelta(days=1): 30}
 APP_CODE_LENGTH = 6
-_WHAT = "wrong codes (a recovery code still works)"
 
 
 def factor_of(db: Db, user: User) -> SecondFactor | None:
@@ -31,7 +31,7 @@ def rights_are_withheld(db: Db, user: User) -> bool:
 
 
 def require_for_rights(db: Db, user: User) -> None:
-    """Call this wherever a user is found to be an admin or an organizer."""
+    """Refuse an admin or an organizer who lacks a required second factor. Call it wherever one is found."""
     if rights_are_withheld(db, user):
         raise Forbidden(
             "This server requires a second factor of admins and organizers. Set one up on your account page.",
@@ -40,7 +40,10 @@ def require_for_rights(db: Db, user: User) -> None:
 
 
 def is_asked_of(db: Db, user: User) -> bool:
-    """Locks the user, so a factor that is being set up either counts here or revokes what is issued next."""
+    """Whether a log-in needs a code.
+
+    The user is locked, so a factor that is being set up either counts here or revokes what is issued next.
+    """
     lock(db, user)
     return factor_of(db, user) is not None
 
@@ -81,7 +84,7 @@ def step_of(secret: str, code: str) -> int | None:
 
 
 def normalized(typed: str) -> str:
-    """Apps and printed lists show codes in groups, and some keyboards type wide digits."""
+    """Drop the spaces and dashes that group a code, and narrow the wide digits of some keyboards."""
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", typed))).lower()
 
 
@@ -90,21 +93,19 @@ def recovery_hash(typed: str) -> str:
 
 
 def _use_app_code(db: Db, user: User, code: str) -> str | None:
-    """Returns what is wrong with it, if anything."""
+    """Use up a code from the app, or return what is wrong with it."""
     factor = factor_of(db, user)
     if factor is None:
         return "This account's second factor has been removed. Log in again."
     # The count belongs to the app's secret, so a new password or another address gives no more guesses.
     limits = [
-        rate_limits.Limit(f"code for {factor.secret} in {window}", tries, window)
-        for window, tries in WRONG_CODES.items()
+        Limit(f"code for {factor.secret} in {window}", tries, window) for window, tries in WRONG_CODES.items()
     ]
-    rate_limits.spend_all(db, limits, what=_WHAT)
+    rate_limits.spend(db, *limits, what="wrong codes (a recovery code still works)")
     step = step_of(factor.secret, code)
     if step is None:
         return "That code is not right. Type the one that your app shows now."
-    for limit in limits:
-        rate_limits.give_back(db, limit.key)
+    rate_limits.give_back(db, *limits)
     unused = update(SecondFactor).where(SecondFactor.id == factor.id, SecondFactor.last_step < step)
     if db.scalar(unused.values(last_step=step).returning(SecondFactor.id)) is None:
         return "That code has been used. Wait for your app to show the next one."
@@ -112,10 +113,13 @@ def _use_app_code(db: Db, user: User, code: str) -> str | None:
 
 
 def _use_recovery_code(db: Db, user: User, code: str) -> str | None:
-    """These are too long to guess. They have no rate limit, so that guessing cannot lock the owner out."""
+    """Use up a recovery code, or return what is wrong with it.
+
+    These are too long to guess. They have no rate limit, so that guessing cannot lock the owner out.
+    """
     unused = delete(RecoveryCode).filter_by(user_id=user.id, code_hash=recovery_hash(code))
     if db.scalar(unused.returning(RecoveryCode.id)) is None:
         return "That is neither a six-digit code nor a recovery code that is still unused."
     audit(db, user, None, "user.recovery_code_used", user)
-    mail.post(db, user, "A Maskboard recovery code was used", "If this was not you, tell the organizers.\n")
+    mail.warn(db, user, "A Maskboard recovery code was used")
     return None

@@ -4,13 +4,16 @@ import hashlib
 import secrets
 from datetime import datetime, timedelta
 
-from sqlalchemy import Select, bindparam, delete, or_, select
+from sqlalchemy import Select, bindparam, delete, func, or_, select
 
 from maskboard.app.accounts.models import Credential, CredentialKind, User
+from maskboard.app.accounts.schemas import TokenOut
 from maskboard.app.kit.backend import Db
 from maskboard.app.kit.database import built_once, utcnow
-from maskboard.app.kit.errors import NotFound
+from maskboard.app.kit.errors import Conflict, InvalidInput, NotFound
 
+LOG_INS = (CredentialKind.SESSION, CredentialKind.AWAITING_CODE)
+MAX_TOKENS = 100
 LIFETIMES = {
     CredentialKind.SESSION: timedelta(days=14),
     CredentialKind.AWAITING_CODE: timedelta(minutes=10),
@@ -41,7 +44,7 @@ def holder(db: Db, kind: CredentialKind, secret: str) -> User | None:
 
 
 def use(db: Db, kind: CredentialKind, secret: str) -> User | None:
-    """Like `holder`, for the secret that a request was sent with. `in_use` finds it again."""
+    """Return the holder of the secret that this request was sent with, and remember it for `in_use`."""
     db.info["secret_hash"] = hash_secret(secret)
     return holder(db, kind, secret)
 
@@ -65,12 +68,12 @@ def revoke(db: Db, user: User, kind: CredentialKind, credential_id: int) -> None
 
 
 def revoke_all(db: Db, user: User, *kinds: CredentialKind) -> None:
-    """The caller commits."""
+    """Revoke all of a user's credentials of these kinds. The caller commits."""
     db.execute(delete(Credential).where(Credential.user_id == user.id, Credential.kind.in_(kinds)))
 
 
 def revoke_others(db: Db, user: User, *kinds: CredentialKind) -> None:
-    """All but the one in use. The caller commits."""
+    """Revoke all but the credential that this request was sent with. The caller commits."""
     others = delete(Credential).where(Credential.secret_hash != db.info.get("secret_hash", ""))
     db.execute(others.where(Credential.user_id == user.id, Credential.kind.in_(kinds)))
 
@@ -80,10 +83,24 @@ def revoke_secret(db: Db, secret: str) -> None:
     db.commit()
 
 
-def forget_expired(db: Db) -> None:
-    db.execute(delete(Credential).where(Credential.expires_at < utcnow()))
-    db.commit()
-
-
 def hash_secret(secret: str) -> str:
     return hashlib.sha256(secret.encode()).hexdigest()
+
+
+def issue_token(db: Db, user: User, label: str, expires_at: datetime | None = None) -> TokenOut:
+    held = select(func.count()).where(Credential.user_id == user.id, Credential.kind == CredentialKind.TOKEN)
+    if db.execute(held).scalar_one() >= MAX_TOKENS:
+        raise Conflict(f"You have {MAX_TOKENS} tokens. Revoke one on your account page first.")
+    expires_at = _within_the_asking_token(db, expires_at)
+    secret = issue(db, user, CredentialKind.TOKEN, label, expires_at)
+    return TokenOut(token=secret, expires_at=expires_at)
+
+
+def _within_the_asking_token(db: Db, wanted: datetime | None) -> datetime | None:
+    """Return a new token's end date, which may not be later than that of the token that asks for it."""
+    asking = in_use(db, CredentialKind.TOKEN)
+    latest = asking.expires_at if asking else None
+    if wanted and latest and wanted > latest:
+        message = f"The token that asks ends at {latest:%Y-%m-%d %H:%M} UTC, and cannot make a later one."
+        raise InvalidInput.at("expires_at", message)
+    return wanted or latest

@@ -8,13 +8,14 @@ from fastapi.security import HTTPBearer
 from fastapi.security.utils import get_authorization_scheme_param
 
 from maskboard.app.accounts import codes, credentials
+from maskboard.app.accounts.administration import user_by_id
 from maskboard.app.accounts.models import CredentialKind, User
 from maskboard.app.accounts.schemas import UserOut
 from maskboard.app.kit.backend import Db
 from maskboard.app.kit.errors import Forbidden, Unauthenticated
 from maskboard.app.web.cookies import SESSION, read_cookie
 from maskboard.app.web.pages import Page, checked_form
-from maskboard.app.web.paths import API
+from maskboard.app.web.paths import API, RowId
 from maskboard.app.web.questions import confirm
 from maskboard.app.web.sessions import DbDep
 
@@ -22,7 +23,7 @@ bearer = HTTPBearer(auto_error=False, description="An API token, from your accou
 
 
 def identify(db: Db, request: Request) -> User | None:
-    """The API takes a token. Pages take the session cookie, which the API accepts only for reading."""
+    """Find who sent a request, by its token or its session cookie. The API takes the cookie only to read."""
     db.confirm = partial(confirm, request)  # Every change has a user, so every change passes here.
     is_api = request.url.path.startswith(API)
     scheme, token = get_authorization_scheme_param(request.headers.get("authorization"))
@@ -68,10 +69,18 @@ def _admin(db: DbDep, user: CurrentUser) -> User:
 AdminUser = Annotated[User, Depends(_admin)]
 
 
+def _managed_user(db: DbDep, _admin: AdminUser, user_id: RowId) -> User:
+    return user_by_id(db, user_id)
+
+
+# The user whose id is in the path of an admins' route.
+ManagedUser = Annotated[User, Depends(_managed_user)]
+
+
 async def _page(
     request: Request, form: Annotated[dict[str, str], Depends(checked_form)], db: DbDep, _user: MaybeUser
 ) -> Page:
-    """Every page identifies its user, because its header names the account."""
+    """Make the `Page`. Every page identifies its user, because its header names the account."""
     return Page(request, db, form)
 
 

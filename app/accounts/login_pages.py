@@ -1,4 +1,4 @@
-"""Pages for logging in and out, signing up, and resetting a password."""
+"""Pages for signing up, logging in and out, giving a second factor's code, and resetting a password."""
 
 from typing import Annotated
 from urllib.parse import urlencode
@@ -9,8 +9,9 @@ from maskboard.app.accounts import codes, credentials, resets, service
 from maskboard.app.accounts.dependencies import PageDep
 from maskboard.app.accounts.models import CredentialKind, User
 from maskboard.app.accounts.passwords import IN_PASSWORD_LINE
-from maskboard.app.accounts.schemas import LogIn, NewPassword, SignUp, UserName, UserOut
+from maskboard.app.accounts.schemas import Code, LogIn, NewPassword, SignUp, UserName, UserOut
 from maskboard.app.kit.backend import Db
+from maskboard.app.kit.errors import Unauthenticated
 from maskboard.app.web import cookies, unsent
 from maskboard.app.web.pages import Page, checked_form, page_router, redirect
 from maskboard.app.web.sessions import DbDep
@@ -47,7 +48,7 @@ def sign_up(page: PageDep) -> Response:
 
 
 async def _sent_by_user(request: Request) -> None:
-    """Log out must work in a tab whose token is from an earlier log-in, but never from another site."""
+    """Let a tab from an earlier log-in log out, despite its old CSRF token, but never another site."""
     if not cookies.is_from_own_page(request):
         await checked_form(request)
 
@@ -88,7 +89,7 @@ def reset(page: PageDep, secret: str) -> Response:
 
 
 def start_session(page: Page, user: User, path: str, message: str = "") -> Response:
-    """Every way of logging in ends here, so each asks for the account's second factor."""
+    """Log a browser in, or ask for its second factor first. Every way of logging in ends here."""
     if not codes.is_asked_of(page.db, user):
         return open_session(page, user, path, message)
     secret = credentials.issue(page.db, user, CredentialKind.AWAITING_CODE)
@@ -105,7 +106,7 @@ def code_form(page: Page, user: User, path: str) -> Response:
 
 
 def open_session(page: Page, user: User, path: str, message: str = "") -> Response:
-    """Only for a browser that has shown every factor that the account has."""
+    """Give a session cookie to a browser that has shown every factor that the account has."""
     secret = credentials.issue(page.db, user, CredentialKind.SESSION, label=client_address(page.request))
     _end_session(page.db, page.request)
     if form := unsent.carried_by(page.form):
@@ -125,3 +126,38 @@ def _end_session(db: Db, request: Request) -> None:
 
 def next_path(page: Page) -> str:
     return local_path(page.form.get("next") or page.request.query_params.get("next"))
+
+
+@router.get("/login/code")
+def code_page(page: PageDep) -> Response:
+    user = _awaited(page)
+    return code_form(page, user, next_path(page)) if user else _start_again(page)
+
+
+@router.post("/login/code")
+def give_code(page: PageDep) -> Response:
+    if (user := _awaited(page)) is None:
+        return _start_again(page)
+    with page.attempt():
+        codes.check(page.db, user, page.parse(Code).code)
+        credentials.revoke_secret(page.db, _secret(page))
+        response = open_session(page, user, next_path(page))
+        cookies.drop_cookie(page.request, response, cookies.AWAITING_CODE)
+        return response
+    return code_form(page, user, next_path(page))
+
+
+def _secret(page: Page) -> str:
+    return cookies.read_cookie(page.request, cookies.AWAITING_CODE) or ""
+
+
+def _awaited(page: Page) -> User | None:
+    return credentials.holder(page.db, CredentialKind.AWAITING_CODE, _secret(page))
+
+
+def _start_again(page: Page) -> Response:
+    if page.request.state.account:  # they pressed Back after the log-in
+        return page.redirect(next_path(page))
+    if page.form:
+        page.error = Unauthenticated("That log-in waited too long for its code. Log in again.")
+    return page.render("accounts/login.html", next=next_path(page), unsent=unsent.carried_by(page.form))

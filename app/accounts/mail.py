@@ -31,8 +31,13 @@ def post(db: Db, user: User, subject: str, body: str) -> None:
         db.add(Mail(user_id=user.id, recipient=user.email, subject=subject, body=body))
 
 
+def warn(db: Db, user: User, subject: str) -> None:
+    """Tell a user of something that bears on their account's safety. The caller commits."""
+    post(db, user, subject, "If you did not ask for this, tell the organizers.\n")
+
+
 def send_due(db: Db) -> None:
-    """Any number of workers may call this at once."""
+    """Send the mails that are due. Any number of workers may call this at once."""
     if not db.settings.smtp_url:
         return
     for mail in db.scalars(
@@ -55,7 +60,7 @@ def send_due(db: Db) -> None:
 
 
 def send_now(settings: Settings, mail: Mail, headers: Mapping[str, str] | None = None) -> None:
-    """For workers only, because it waits for the mail server."""
+    """Send one mail. Only workers call this, because it waits for the mail server."""
     url, site = urlsplit(settings.smtp_url or ""), urlsplit(settings.public_url or "").hostname
     # By default a long link in a header is encoded to fold it, and mail programs no longer find it.
     message = EmailMessage(policy.default.clone(refold_source="none"))
@@ -81,7 +86,7 @@ def send_now(settings: Settings, mail: Mail, headers: Mapping[str, str] | None =
 
 
 def _subject(text: str) -> str:
-    """Assigning a header would decode any `=?...?=` in a title, and that can spell a line break."""
+    """Encode a subject here, because EmailMessage decodes any `=?...?=`, which can spell a line break."""
     line = " ".join(text.split())
     is_plain = line.isascii() and "=?" not in line
     return Header(line, "us-ascii" if is_plain else "utf-8", header_name="Subject").encode()

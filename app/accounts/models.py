@@ -66,7 +66,7 @@ class Credential(Base):
 
 
 class RateCounter(Base):
-    """Counts tries for a rate limit. It is in the database so that all web processes share the count."""
+    """The count of tries for one rate limit, kept in the database so that all web processes share it."""
 
     __tablename__ = "rate_counters"
 
@@ -100,7 +100,7 @@ class SecondFactor(Base):
 
 
 class RecoveryCode(Base):
-    """Stands in for the app once, and is then deleted."""
+    """A code that stands in for the authenticator app once, and is then deleted."""
 
     __tablename__ = "recovery_codes"
 

@@ -11,7 +11,7 @@ from fastapi import Depends, Request
 from zxcvbn import zxcvbn
 
 from maskboard.app.kit.errors import InvalidInput
-from maskboard.app.web.lines import FairLine
+from maskboard.app.web.limiter import FairLimiter
 from maskboard.app.web.urls import client_address
 
 SHORTEST = 8
@@ -29,7 +29,7 @@ def hash_password(password: str, field: str = "password") -> str:
 
 
 def require_hard_to_guess(password: str, name: str, field: str) -> None:
-    """Refuses what would fall within a million guesses: common passwords, patterns and the user's name."""
+    """Refuse what would fall within a million guesses: common passwords, patterns and the user's name."""
     if len(password) >= SHORTEST:
         with _estimating:
             strength = zxcvbn(password[:72], [name, "maskboard", "davis"])["score"]
@@ -38,7 +38,7 @@ def require_hard_to_guess(password: str, name: str, field: str) -> None:
 
 
 def matches(password_hash: str | None, password: str) -> bool:
-    """Takes just as long when the account does not exist, so that timing does not reveal who has one."""
+    """Check a password. With no hash it takes as long, so timing does not reveal who has an account."""
     with _at_once:
         try:
             _hasher.verify(password_hash or _decoy(), _typed_anywhere(password))
@@ -61,17 +61,17 @@ def _decoy() -> str:
 WAITING_PER_ADDRESS = 128
 
 
-def password_line() -> FairLine:
-    return FairLine(at_once=2, waiting_per_sender=WAITING_PER_ADDRESS)
+def password_limiter() -> FairLimiter:
+    return FairLimiter(at_once=2, waiting_per_sender=WAITING_PER_ADDRESS)
 
 
-async def _wait_for_turn(request: Request) -> AsyncIterator[None]:
-    line: FairLine = request.app.state.password_line
+async def _wait_for_slot(request: Request) -> AsyncIterator[None]:
+    limiter: FairLimiter = request.app.state.password_limiter
     address = client_address(request)
-    with line.place(address):
-        async with line.turn(address):
+    with limiter.admit(address):
+        async with limiter.slot(address):
             yield
 
 
 # The `dependencies` of every route that checks or sets a password. They run before a connection is taken.
-IN_PASSWORD_LINE = (Depends(_wait_for_turn, scope="function"),)
+IN_PASSWORD_LINE = (Depends(_wait_for_slot, scope="function"),)

@@ -1,4 +1,4 @@
-"""Who is behind an account. The audit log says that these changed, and never to what."""
+"""Change an account's profile and address. The audit log says that they changed, and never to what."""
 
 from maskboard.app.accounts import credentials
 from maskboard.app.accounts.models import CredentialKind, User
@@ -19,7 +19,7 @@ def set_profile(db: Db, actor: User | None, user: User, wanted: Profile) -> None
 
 
 def set_address(db: Db, actor: User | None, user: User, email: str | None) -> bool:
-    """Returns whether it is a new one. The caller commits."""
+    """Set the email address, and return whether it is a new one. The caller commits."""
     lock(db, user)  # Otherwise a link to the old address could verify the new one.
     if is_new := email != user.email:
         audit(db, actor, None, "user.email_changed", user)

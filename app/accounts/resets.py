@@ -1,11 +1,10 @@
 """Change a password: with the current one, or with a link from an admin or by mail."""
 
-from datetime import timedelta
-
 from sqlalchemy import delete
 
 from maskboard.app.accounts import credentials, mail, passwords, rate_limits, service
 from maskboard.app.accounts.models import Credential, CredentialKind, User
+from maskboard.app.accounts.rate_limits import Limit
 from maskboard.app.accounts.schemas import NewPassword, PasswordChange
 from maskboard.app.audit.service import audit
 from maskboard.app.kit.backend import Db
@@ -23,7 +22,7 @@ def change_password(db: Db, user: User, change: PasswordChange, address: str) ->
 
 
 def may_choose_password(db: Db, user: User) -> bool:
-    """Otherwise single sign-on and then a password would add up to the sign-up that the operator closed."""
+    """Whether a user may set a password. A first one, after single sign-on, counts as signing up."""
     return user.has_password or db.settings.password_signup
 
 
@@ -37,12 +36,12 @@ def issue_link(db: Db, admin: User | None, user: User) -> str:
 
 
 def mail_link(db: Db, name: str, address: str) -> None:
-    """Answers alike whether or not the account exists, or has an address."""
+    """Mail a reset link. The answer is the same whether or not the account exists, or has an address."""
     if not db.settings.smtp_url:
         raise NotFound("This server sends no mail. Ask an admin for a reset link.", code="no_mail")
-    hour, what = timedelta(hours=1), "requests for a reset link"
-    rate_limits.spend(db, f"reset {address}", limit=db.settings.signups_per_address, window=hour, what=what)
-    rate_limits.spend(db, f"reset as {name_key(name)}", limit=MAILS_AN_HOUR, window=hour, what=what)
+    by_address = Limit(f"reset {address}", db.settings.signups_per_address)
+    by_name = Limit(f"reset as {name_key(name)}", MAILS_AN_HOUR)
+    rate_limits.spend(db, by_address, by_name, what="requests for a reset link")
     user = service.find_user(db, name)
     if user and user.email and not user.is_disabled and may_choose_password(db, user):
         link = f"{db.settings.public_url}{_new_link(db, user)}"
@@ -84,10 +83,9 @@ def _hashed(user: User, change: NewPassword) -> str:
 def _set_password(db: Db, user: User, password_hash: str, change: NewPassword) -> None:
     user.password_hash = password_hash
     tokens = [CredentialKind.TOKEN] if change.revoke_tokens else []
-    log_ins = CredentialKind.SESSION, CredentialKind.AWAITING_CODE
-    credentials.revoke_all(db, user, *log_ins, CredentialKind.RESET, *tokens)
+    credentials.revoke_all(db, user, *credentials.LOG_INS, CredentialKind.RESET, *tokens)
     audit(db, user, None, "user.password_changed", user)
-    mail.post(db, user, "Your Maskboard password was changed", "If this was not you, tell the organizers.\n")
+    mail.warn(db, user, "Your Maskboard password was changed")
     db.commit()
 
 

@@ -2,7 +2,7 @@ import re
 from datetime import UTC, datetime, timedelta
 from typing import Annotated
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints
+from pydantic import AfterValidator, BaseModel, Field, StringConstraints
 
 from maskboard.app.kit.database import utcnow
 from maskboard.app.kit.text import Input, Line, Name
@@ -55,9 +55,8 @@ class LogIn(Input):
     password: Password
 
 
-class SignUp(LogIn):
-    full_name: ProfileLine = ""
-    affiliation: ProfileLine = ""
+class SignUp(Profile, LogIn):
+    """A new account."""
 
 
 class ApiLogIn(LogIn):
@@ -102,6 +101,10 @@ class UserName(Input):
     name: Name
 
 
+class Newcomer(Profile, UserName):
+    """A new account, for someone whom single sign-on has vouched for."""
+
+
 class Rights(Input):
     """What is left out stays as it is."""
 
@@ -110,9 +113,7 @@ class Rights(Input):
     is_disabled: bool | None = None
 
 
-class UserOut(BaseModel):
-    model_config = ConfigDict(from_attributes=True)
-
+class UserOut(BaseModel, from_attributes=True):
     name: str
     is_admin: bool
     may_create_challenges: bool
@@ -129,18 +130,14 @@ class AccountOut(UserOut):
     created_at: datetime
 
 
-class SeenByOrganizersOut(BaseModel):
-    model_config = ConfigDict(from_attributes=True)
-
+class SeenByOrganizersOut(BaseModel, from_attributes=True):
     name: str
     full_name: str
     affiliation: str
     email: str | None = Field(validation_alias="email_for_organizers")
 
 
-class CredentialOut(BaseModel):
-    model_config = ConfigDict(from_attributes=True)
-
+class CredentialOut(BaseModel, from_attributes=True):
     id: int
     label: str = Field(description="A token's label, or the address that a session began from.")
     created_at: datetime
@@ -154,3 +151,10 @@ class TokenOut(BaseModel):
 
 class ResetLinkOut(BaseModel):
     url: str = Field(description="Works once, for 24 hours.")
+
+
+class IdentityOut(BaseModel, from_attributes=True):
+    id: int
+    issuer: str
+    subject: str = Field(description="The provider's own id for you.")
+    created_at: datetime

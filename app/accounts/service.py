@@ -5,6 +5,7 @@ from sqlalchemy.exc import IntegrityError
 
 from maskboard.app.accounts import credentials, passwords, profiles, rate_limits, verification
 from maskboard.app.accounts.models import CredentialKind, User
+from maskboard.app.accounts.rate_limits import Limit
 from maskboard.app.accounts.schemas import LogIn, MailSettings, Profile
 from maskboard.app.audit.service import audit
 from maskboard.app.kit.backend import Db
@@ -64,32 +65,26 @@ def sign_up(db: Db, account: LogIn, address: str) -> User:
 
 
 def count_sign_up(db: Db, address: str) -> None:
-    limit = db.settings.signups_per_address
-    rate_limits.spend(db, f"signup {address}", limit=limit, window=timedelta(hours=1), what="sign-ups")
+    rate_limits.spend(db, Limit(f"signup {address}", db.settings.signups_per_address), what="sign-ups")
 
 
 def authenticate(db: Db, attempt: LogIn, address: str) -> User:
-    """Only failures count against the limits, so a lab behind one address can all log in."""
+    """Check a name and a password. Only failures count, so a lab behind one address can all log in."""
     user, per_account = find_user(db, attempt.name), db.settings.login_failures_per_account
     # Failures count against one password, so a reset ends the lock-out.
     account = f"{name_key(attempt.name)} {user.password_hash if user else ''}"
     # Failures from one IP address lock out only that address. It takes ten addresses to lock the account.
-    limits = {
-        f"login {address}": db.settings.login_failures_per_address,
-        f"login {address} as {account}": per_account,
-        f"login as {account}": 10 * per_account,
-    }
-    windows = [rate_limits.Limit(key, tries, LOGIN_WINDOW) for key, tries in limits.items()]
-    rate_limits.spend_all(db, windows, what="failed log-ins")
-    if (
-        not passwords.matches(user.password_hash if user and user.has_password else None, attempt.password)
-        or not user
-        or user.is_disabled
-    ):
+    limits = (
+        Limit(f"login {address}", db.settings.login_failures_per_address, LOGIN_WINDOW),
+        Limit(f"login {address} as {account}", per_account, LOGIN_WINDOW),
+        Limit(f"login as {account}", 10 * per_account, LOGIN_WINDOW),
+    )
+    rate_limits.spend(db, *limits, what="failed log-ins")
+    matches = passwords.matches(user.password_hash if user and user.has_password else None, attempt.password)
+    if not (matches and user) or user.is_disabled:
         log.warning("login_failed", address=address, user_id=user.id if user else None)
         raise Unauthenticated("That name and password do not match.", code="wrong_password")
-    for key in limits:
-        rate_limits.give_back(db, key)
+    rate_limits.give_back(db, *limits)
     db.commit()
     log.info("login", address=address, user_id=user.id)
     return user
@@ -107,7 +102,7 @@ def confirm_password(db: Db, user: User, password: str, address: str) -> None:
 
 
 def _require_recent_log_in(db: Db) -> None:
-    """Only a browser's session will do, because a token can make itself a new one."""
+    """Require a fresh browser session. A fresh token proves nothing, because a token can make another."""
     session = credentials.in_use(db, CredentialKind.SESSION)
     if session is None or session.created_at < utcnow() - RECENT_LOG_IN:
         raise Forbidden(
@@ -118,7 +113,7 @@ def _require_recent_log_in(db: Db) -> None:
 
 
 def set_mail(db: Db, user: User, wanted: MailSettings, address: str) -> bool:
-    """Returns whether a verification link was mailed."""
+    """Save the address and the wish for notices. Return whether a verification link was mailed."""
     confirm_password(db, user, wanted.password, address)
     is_new = profiles.set_address(db, user, user, wanted.email or None)
     user.wants_notices = wanted.notices

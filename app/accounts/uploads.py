@@ -14,8 +14,7 @@ from maskboard.app.kit.backend import Db
 from maskboard.app.kit.database import utcnow
 from maskboard.app.kit.errors import InvalidInput
 from maskboard.app.web.sessions import sessions
-from maskboard.app.web.upload_slots import upload_slots
-from maskboard.app.web.uploads import read_upload
+from maskboard.app.web.uploads import read_upload, upload_slots
 
 Answer = TypeVar("Answer")
 
@@ -45,7 +44,7 @@ async def receive_file(
     store: Callable[[Db, User, ReceivedFile], Answer],
     store_named: Callable[[Db, User, NamedUpload], Answer] | None = None,
 ) -> Answer:
-    """Raise from `precheck` to refuse the upload before its body is read.
+    """Receive a file and hand it to `store`. Raise from `precheck` to refuse it before the body is read.
 
     No database connection is held while the body arrives. That can take minutes, so `store` must
     check the user's rights again.

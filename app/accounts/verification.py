@@ -1,11 +1,10 @@
 """Prove that an account's owner reads its address, by a link that is mailed there."""
 
-from datetime import timedelta
-
 from sqlalchemy import select
 
 from maskboard.app.accounts import credentials, mail, rate_limits
 from maskboard.app.accounts.models import Credential, CredentialKind, User
+from maskboard.app.accounts.rate_limits import Limit
 from maskboard.app.audit.service import audit
 from maskboard.app.kit.backend import Db
 from maskboard.app.kit.database import lock, utcnow
@@ -15,20 +14,19 @@ MAILS_AN_HOUR = 3
 
 
 def mail_link(db: Db, user: User, address: str) -> None:
-    """Earlier links go on working, because mails can arrive late and out of order."""
+    """Mail a verification link. Earlier ones go on working, because mails can arrive out of order."""
     if not db.settings.smtp_url:
         raise NotFound("This server sends no mail. Ask an admin to verify your address.", code="no_mail")
     email = _require_address(user)
     if user.email_verified:
         raise Conflict("Your address is verified already.", code="already_verified")
     # Anyone can type a stranger's address, so what one mailbox gets is limited too.
-    limits = {
-        f"verify as {user.id}": MAILS_AN_HOUR,
-        f"verify {email.casefold()}": MAILS_AN_HOUR,
-        f"verify from {address}": db.settings.signups_per_address,
-    }
-    for key, limit in limits.items():
-        rate_limits.spend(db, key, limit=limit, window=timedelta(hours=1), what="requests for a link")
+    limits = (
+        Limit(f"verify as {user.id}", MAILS_AN_HOUR),
+        Limit(f"verify {email.casefold()}", MAILS_AN_HOUR),
+        Limit(f"verify from {address}", db.settings.signups_per_address),
+    )
+    rate_limits.spend(db, *limits, what="requests for a link")
     secret = credentials.issue(db, user, CredentialKind.VERIFICATION, label=email)
     body = (
         f"Confirm within 24 hours that this address is yours:\n\n{db.settings.public_url}/verify/{secret}\n\n"
@@ -50,7 +48,7 @@ def link_holder(db: Db, secret: str) -> User:
 
 
 def verify(db: Db, secret: str) -> User:
-    """Following a link twice does no harm."""
+    """Mark the address that a link was mailed to as verified. Following it twice does no harm."""
     user = link_holder(db, secret)
     lock(db, user)
     link_holder(db, secret)  # The address may have changed while this waited for the lock.
@@ -61,7 +59,7 @@ def verify(db: Db, secret: str) -> User:
 
 
 def set_verified(db: Db, actor: User | None, user: User, verified: bool) -> None:
-    """The caller commits."""
+    """Mark the address as verified, or take that back. The caller commits."""
     if verified != user.email_verified:
         _require_address(user)
         user.email_verified_at = utcnow() if verified else None

@@ -1,4 +1,4 @@
-"""Reading the log. With no challenge, it is the log of the server itself."""
+"""Read and search a challenge's audit log or, with no challenge, the server's own."""
 
 import json
 from collections.abc import Iterator, Sequence

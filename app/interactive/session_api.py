@@ -65,7 +65,7 @@ async def get_starting_scribble(
         return viewer.require_user().id, session.truth.file
 
     user_id, file = await caller.in_session(find)
-    with slots.place(user_id):
+    with slots.admit(user_id):
         answer = await slots.compute(
             user_id, lambda: JSONResponse(referee.starting_scribble(caller.pool.backend, file, sample))
         )
@@ -78,7 +78,7 @@ async def interact(request: Request, caller: CallerDep) -> Response:
     """Have masks scored, and get the next scribble. The session's first uses one of your team's attempts."""
     slots = slots_of(request)
     user_id = await caller.in_session(lambda _db, _session, viewer: viewer.require_user().id)
-    with slots.place(user_id):
+    with slots.admit(user_id):
         allow_body(request, MAX_BODY_BYTES)
         body = await request.body()
         arrived_at = utcnow()
@@ -109,7 +109,7 @@ async def get_session_report(request: Request, caller: CallerDep) -> Response:
         parts = (f'"{name}":{json.dumps(column)}' for name, column in report.columns().items())
         return Response("{" + ",".join(parts) + "}", media_type="application/json")
 
-    with slots.place(user_id):
+    with slots.admit(user_id):
         if report.is_final:
             return await slots.compute(user_id, write)
         return await anyio.to_thread.run_sync(write)  # it is small, and a wait would be on the team's clock

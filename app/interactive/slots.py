@@ -6,7 +6,7 @@ from typing import TypeVar
 import anyio
 from fastapi import Request
 
-from maskboard.app.web.lines import FairLine
+from maskboard.app.web.limiter import FairLimiter
 
 T = TypeVar("T")
 
@@ -15,15 +15,15 @@ AT_ONCE = 1
 WAITING_PER_USER = 16  # each holds its body in memory
 
 
-class Slots(FairLine):
+class Slots(FairLimiter):
     """Limits how many interactions run and wait."""
 
     def __init__(self) -> None:
         super().__init__(at_once=AT_ONCE, waiting_per_sender=WAITING_PER_USER)
 
     async def compute(self, user_id: int, work: Callable[[], T]) -> T:
-        """Call it inside `place`."""
-        async with self.turn(user_id):
+        """Run `work` in a thread, once a slot is free. Call it inside `admit`."""
+        async with self.slot(user_id):
             return await anyio.to_thread.run_sync(work)
 
 

@@ -1,4 +1,4 @@
-"""Celery, as a doorbell. The queue is in the database, so a lost or repeated message does no harm."""
+"""Wake workers through Celery. The queue is in the database, so a lost or repeated message does no harm."""
 
 import queue
 import ssl
@@ -40,14 +40,14 @@ def create_celery(settings: Settings) -> Celery:
 class Broker:
     def __init__(self, settings: Settings) -> None:
         self._celery = create_celery(settings)
-        self._rings: queue.Queue[bool] = queue.Queue(maxsize=32)
-        self._sender = threading.Thread(target=self._send_rings, name="broker", daemon=True)
+        self._wake_ups: queue.Queue[bool] = queue.Queue(maxsize=32)
+        self._sender = threading.Thread(target=self._send_wake_ups, name="broker", daemon=True)
         self._sender.start()
 
     def wake_worker(self) -> None:
-        """Call after the commit. Never blocks and never fails: workers also look for work unasked."""
+        """Wake a worker, after the commit. This never blocks or fails: workers also look for work unasked."""
         with suppress(queue.Full):
-            self._rings.put_nowait(True)
+            self._wake_ups.put_nowait(True)
 
     def ping(self) -> None:
         try:
@@ -60,10 +60,10 @@ class Broker:
 
     def close(self) -> None:
         with suppress(queue.Full):
-            self._rings.put_nowait(False)
+            self._wake_ups.put_nowait(False)
 
-    def _send_rings(self) -> None:
-        while self._rings.get():
+    def _send_wake_ups(self) -> None:
+        while self._wake_ups.get():
             try:
                 self._celery.send_task(EVALUATE_TASK)
             except Exception as error:

@@ -26,13 +26,14 @@ from sqlalchemy import (
     event,
     update,
 )
+from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.orm import DeclarativeBase, Mapped, Session, mapped_column
 from sqlalchemy.pool import ConnectionPoolEntry
 
 from maskboard.app.kit.errors import Conflict
 
-# This is per process. Further requests wait without holding a thread.
+# The database connections of one process. Further requests wait without holding a thread.
 CONNECTIONS = 16
 # Without these, a query to a machine that has vanished hangs for a quarter of an hour, or for ever.
 _NOTICE_A_DEAD_PEER = {
@@ -62,7 +63,7 @@ def utcnow() -> datetime:
 
 
 class UtcDateTime(TypeDecorator[datetime]):
-    """SQLite drops an offset without converting, so both databases hold naive UTC."""
+    """A moment, stored as naive UTC, because SQLite drops an offset without converting."""
 
     impl = DateTime
     cache_ok = True
@@ -123,7 +124,7 @@ def _configure_sqlite(connection: Any, _record: object) -> None:
 
 
 def _connect_to_postgres(url: URL) -> Engine:
-    """Directly, or through a pooler such as PgBouncer. An option that the URL gives wins over ours."""
+    """Connect directly, or through a pooler such as PgBouncer. An option in the URL wins over ours."""
     engine = create_engine(
         url,
         pool_size=CONNECTIONS,
@@ -137,7 +138,7 @@ def _connect_to_postgres(url: URL) -> Engine:
 
 
 def _configure_session(connection: Any, entry: ConnectionPoolEntry) -> None:
-    """The settings are sent as queries, because PgBouncer refuses them as options of the connection."""
+    """Send the settings as queries, because PgBouncer refuses them as options of the connection."""
     # A pooler makes up the process id that it announces, so the server's own differs from it.
     [server_process] = connection.execute("SELECT pg_backend_pid()").fetchone()
     entry.info[_BEHIND_POOLER] = server_process != connection.info.backend_pid
@@ -154,7 +155,7 @@ def _configure_session(connection: Any, entry: ConnectionPoolEntry) -> None:
 
 
 def _configure_pooled_transaction(connection: Connection) -> None:
-    """A pooler lends a session for one transaction, so the settings must last exactly that long."""
+    """Send the settings with each transaction, because a pooler lends a session for only that long."""
     in_autocommit = connection.get_execution_options().get("isolation_level") == "AUTOCOMMIT"
     if connection.info[_BEHIND_POOLER] and not in_autocommit:
         connection.exec_driver_sql(
@@ -170,6 +171,11 @@ def is_disk_full(error: Exception) -> bool:
             or getattr(error.orig, "sqlstate", None) == _FULL_IN_POSTGRES
         )
     return isinstance(error, OSError) and error.errno in _FULL_IN_FILES
+
+
+def upsert(db: Session, model: type[Base]) -> postgresql.Insert | sqlite.Insert:
+    """An INSERT that takes an ON CONFLICT clause."""
+    return postgresql.insert(model) if db.get_bind().dialect.name == "postgresql" else sqlite.insert(model)
 
 
 def lock(db: Session, row: Base) -> None:

@@ -6,7 +6,7 @@ from dateutil import parser
 
 
 def read_moment(text: str, *, day_first: bool = False) -> datetime:
-    """In UTC, which it is taken to be unless it has an offset. Raises ValueError if it is no whole date."""
+    """Read a date and time, as UTC unless it has an offset. Raises ValueError if it is no whole date."""
     try:
         # What the text leaves out is taken from the default, so two defaults show whether it is whole.
         (moment,) = {

@@ -61,7 +61,7 @@ class InvalidInput(AppError):
 
     @classmethod
     def from_validation(cls, errors: Iterable[Mapping[str, Any]]) -> Self:
-        """From pydantic's list of errors."""
+        """Make one refusal from pydantic's list of errors, with a message for each field."""
         fields = {}
         for error in errors:
             place = [str(part) for part in error["loc"]]

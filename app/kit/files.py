@@ -17,7 +17,7 @@ from maskboard.app.kit.stores import CHUNK
 
 
 class StoredFile(Base):
-    """The row is written before its file, and marked `kept` by the transaction that first refers to it."""
+    """A file in the store. The row is written first, and marked `kept` once another row refers to it."""
 
     __tablename__ = "files"
 
@@ -84,7 +84,7 @@ def require_present(file: StoredFile) -> None:
 
 
 def delete_removed(db: Db) -> None:
-    """Commits. If the store fails, the next call tries again."""
+    """Delete the bytes of removed files, and commit. If the store fails, the next call tries again."""
     keys = db.scalars(select(StoredFile.key).where(StoredFile.awaits_deletion)).all()
     db.commit()
     with suppress(OSError):

@@ -23,7 +23,7 @@ _ENDPOINT_VARIABLES = ("AWS_ENDPOINT_URL", "AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT"
 
 class Store(Protocol):
     def put(self, key: str, source: IO[bytes]) -> None:
-        """Durable once it returns."""
+        """Store a file, which is durable once this returns."""
 
     def read(self, key: str) -> Iterator[bytes]: ...
 
@@ -75,7 +75,7 @@ class FolderStore:
 
 
 class BucketStore:
-    """Credentials and the endpoint come from the usual AWS_* variables."""
+    """Files in an S3 bucket. Credentials and the endpoint come from the usual AWS_* variables."""
 
     def __init__(self, url: str) -> None:
         allow_http = os.environ.get("AWS_ALLOW_HTTP", "").lower() in ("1", "true")
@@ -114,14 +114,14 @@ class BucketStore:
 
 
 def _unset_blank_aws_variables() -> None:
-    """The library reads the environment itself, and would take a blank for a value."""
+    """Unset blank variables, because obstore reads the environment and would take them for values."""
     for name, value in list(os.environ.items()):
         if name.startswith("AWS_") and not value.strip():
             del os.environ[name]
 
 
 def _check_endpoint(variable: str, allow_http: bool) -> None:
-    """The library accepts any text here, and panics at its first request."""
+    """Refuse a malformed endpoint, which obstore would accept and then panic on."""
     endpoint = os.environ.get(variable)
     if endpoint is None:
         return

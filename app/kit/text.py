@@ -51,7 +51,7 @@ def is_slug(text: str) -> bool:
 
 
 def byte_size(count: int) -> str:
-    """In the binary units that the settings are described in."""
+    """Write a size in the binary units that the settings are described in."""
     for unit, size in (("GiB", 2**30), ("MiB", 2**20), ("KiB", 2**10)):
         if count >= size:
             return f"{count / size:,.1f} {unit}"
@@ -59,13 +59,13 @@ def byte_size(count: int) -> str:
 
 
 def name_key(name: str) -> str:
-    """Names that differ only in case, width, spacing or invisible characters are one name."""
+    """A name without its case, width, spacing and invisible characters. Names are compared by it."""
     folded = unicodedata.normalize("NFKC", printable(name)).casefold()
     return " ".join("".join(c for c in folded if unicodedata.category(c) != "Cf").split())
 
 
 def letters(name: str) -> str:
-    """Headings such as "Team name" and "team_name" are one heading."""
+    """A name's letters and digits alone, so that "Team name" and "team_name" are one heading."""
     return "".join(filter(str.isalnum, name_key(name)))
 
 
@@ -84,7 +84,7 @@ Slug = Annotated[str, StringConstraints(pattern=f"^{_SLUG}$")]
 
 
 class Input(BaseModel):
-    """Refuses an unknown key, naming the nearest known one."""
+    """The base of all that users send. An unknown key is refused, and the nearest known one is named."""
 
     model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
 

@@ -11,6 +11,7 @@ from sqlalchemy import ColumnElement, true
 from sqlalchemy.orm import InstrumentedAttribute
 
 from maskboard.app.accounts.models import Credential, Mail, Organizer, RecoveryCode, SecondFactor
+from maskboard.app.accounts.schemas import Profile
 from maskboard.app.accounts.sign_on.models import Identity, ProviderVisit
 from maskboard.app.audit.models import AuditEvent, AuditName
 from maskboard.app.challenges.content.models import ChallengePage
@@ -48,7 +49,7 @@ class FreeText:
 
 
 ACCOUNT_EXPORTED = (
-    "id name full_name affiliation email email_verified_at email_is_private wants_notices "
+    f"id name {' '.join(Profile.model_fields)} email email_verified_at email_is_private wants_notices "
     "is_admin may_create_challenges is_disabled created_at"
 )
 ACCOUNT_WITHHELD = "name_key password_hash"

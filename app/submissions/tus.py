@@ -34,8 +34,7 @@ from maskboard.app.web.paging import Items, PagingDep
 from maskboard.app.web.paths import API, PHASE
 from maskboard.app.web.problems import error_response
 from maskboard.app.web.sessions import DbDep, sessions
-from maskboard.app.web.upload_slots import upload_slots
-from maskboard.app.web.uploads import require_size
+from maskboard.app.web.uploads import require_size, upload_slots
 from maskboard.app.web.urls import origin
 
 VERSION = "1.0.0"

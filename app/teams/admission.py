@@ -15,7 +15,7 @@ def has_accepted_terms(db: Db, challenge: Challenge, user: User) -> bool:
 
 
 def admits(registration: Registration, approval: Approval | None) -> bool:
-    """A team that the organizers refused stays out, even where registration is open."""
+    """Whether a team may take part. One that was declined stays out, even where registration is open."""
     return approval == Approval.APPROVED or (
         registration == Registration.OPEN and approval != Approval.REJECTED
     )

@@ -40,7 +40,7 @@ def rename(db: Db, viewer: Viewer, name: str) -> None:
 
 
 def set_byline(db: Db, viewer: Viewer, wanted: Byline) -> None:
-    """This works in an archived challenge too, so that a team can always take its names off the board."""
+    """Choose what boards show under the team's name. Names can be taken off even after archiving."""
     team = _hold_own_team(db, viewer, even_archived=True)
     changes = {name: [getattr(team, name), new] for name, new in wanted if getattr(team, name) != new}
     team.show_members, team.show_affiliation = wanted.show_members, wanted.show_affiliation
@@ -95,7 +95,7 @@ def require_running(challenge: Challenge) -> None:
 
 
 def create_team(db: Db, user: User, challenge: Challenge, name: str, approval: Approval) -> Team:
-    """Hold the challenge's lock, and commit afterwards."""
+    """Create a team with the user in it. The caller holds the challenge's lock, and commits."""
     if current := team_of(db, challenge, user):
         raise Conflict(f"You are in the team {current.name!r} already.", code="already_in_team")
     team = service.new_team(db, user, challenge, name, approval)
@@ -104,7 +104,7 @@ def create_team(db: Db, user: User, challenge: Challenge, name: str, approval: A
 
 
 def settle_terms(db: Db, challenge: Challenge, user: User, accepted: bool) -> None:
-    """Record that the user accepts them, or refuse. Hold the challenge's lock, and commit afterwards."""
+    """Record that the user accepts the terms, or refuse. The caller holds the lock, and commits."""
     if has_accepted_terms(db, challenge, user):
         return
     if not accepted:

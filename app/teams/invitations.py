@@ -40,7 +40,7 @@ def organizers_links(viewer: Viewer, origin: str) -> list[LinkOut]:
 
 
 def renew(db: Db, viewer: Viewer, phase: Phase | None, origin: str) -> LinkOut:
-    """The old link stops working. Teams that came in by it stay."""
+    """Replace the organizers' link. The old one stops working, and teams that came in by it stay."""
     actor, challenge = viewer.require_organizer(), viewer.challenge
     lock(db, challenge)
     scope, kind = (phase, "phase") if phase else (challenge, "challenge")
@@ -104,7 +104,7 @@ def accept(db: Db, viewer: Viewer, code: str, answer: Acceptance) -> None:
 
 
 def _check(db: Db, challenge: Challenge, invitation: Invitation, current: Team | None) -> None:
-    """The answer is final only while the locks are held. An invitation cannot overrule the organizers."""
+    """Refuse an invitation that cannot be accepted. The answer is final only while the locks are held."""
     forming.require_running(challenge)
     if invitation.team is None:
         if current is not None:
@@ -124,14 +124,14 @@ def _create_team(db: Db, user: User, challenge: Challenge, answer: Acceptance) -
 
 
 def _register(db: Db, user: User, team: Team, phase: Phase | None) -> None:
-    """An invitation to a phase also admits the team to the challenge, which it needs in order to submit."""
+    """Approve the team for the phase, if any, and for the challenge, which it needs in order to submit."""
     service.set_approval(db, user, team, None, Approval.APPROVED)
     if phase is not None:
         service.set_approval(db, user, team, phase, Approval.APPROVED)
 
 
 def _invite_only(challenge: Challenge) -> list[Phase | None]:
-    """None stands for the challenge itself."""
+    """The phases that are by invitation, with None for the challenge itself."""
     scopes: list[Phase | None] = [None, *challenge.phases]
     return [phase for phase in scopes if (phase or challenge).registration == Registration.INVITE]
 

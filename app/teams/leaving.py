@@ -33,7 +33,7 @@ def require_unlocked(db: Db, team: Team) -> None:
 
 
 def drop_member(db: Db, actor: User, team: Team, user_id: int) -> None:
-    """Hold the challenge's lock, and commit afterwards. A team ends when its last member goes."""
+    """Remove a member, and the team with its last one. The caller locks the challenge, and commits."""
     lock(db, team)
     member = next((member for member in team.members if member.user_id == user_id), None)
     if member is None:

@@ -43,7 +43,7 @@ class Team(Base):
         return self.is_baseline and not self.is_past_entry
 
     def deadline_in(self, phase: Phase) -> datetime | None:
-        """For pages. An upload is judged by `quota.deadline`, on a row that is read under the team's lock."""
+        """The team's deadline, for pages. An upload is judged by `quota.deadline`, under the team's lock."""
         granted = (row.closes_at for row in self.participations if row.phase_id == phase.id and row.closes_at)
         return phase.closes_at and max([phase.closes_at, *granted])
 

@@ -81,14 +81,11 @@ class MemberOut(BaseModel):
     accepted_terms: bool = Field(description="True if the challenge has none.")
 
 
-class StandingOut(BaseModel):
-    """One team in one phase."""
+class MergedPhaseOut(BaseModel):
+    """A team's attempts and deadline in one phase."""
 
     phase: str
-    state: PhaseState = Field(description="By this team's own deadline.")
-    registration: Registration
     approval: Approval | None = Field(description="For this phase; null if neither asked for nor given.")
-    admitted: bool = Field(description="Registered for the challenge and the phase, and not disqualified.")
     used: int
     limit: int | None = Field(description="With the extra attempts.")
     used_today: int
@@ -96,6 +93,14 @@ class StandingOut(BaseModel):
     remaining: int | None
     resets_at: datetime | None
     closes_at: datetime | None = Field(description="This team's deadline.")
+
+
+class StandingOut(MergedPhaseOut):
+    """One team in one phase."""
+
+    state: PhaseState = Field(description="By this team's own deadline.")
+    registration: Registration
+    admitted: bool = Field(description="Registered for the challenge and the phase, and not disqualified.")
     extra_attempts: int
     granted_closes_at: datetime | None
 
@@ -151,18 +156,6 @@ class InvitationOut(BaseModel):
     obstacle: str | None = Field(description="Why you cannot accept it, if you cannot.")
     show_members: bool = Field(False, exclude_if=not_, description="Present if the boards will name you.")
     show_affiliation: bool = Field(False, exclude_if=not_, description="Likewise, for your affiliation.")
-
-
-class MergedPhaseOut(BaseModel):
-    phase: str
-    used: int
-    limit: int | None
-    used_today: int
-    daily_limit: int | None
-    remaining: int | None
-    resets_at: datetime | None
-    closes_at: datetime | None
-    approval: Approval | None
 
 
 class MergePreviewOut(BaseModel):

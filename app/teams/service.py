@@ -55,7 +55,7 @@ def participation(db: Db, phase: Phase, team: Team | None) -> Participation:
 
 
 def new_team(db: Db, actor: User | None, challenge: Challenge, name: str, approval: Approval) -> Team:
-    """Hold the challenge's lock, and commit afterwards."""
+    """Create an empty team. The caller holds the challenge's lock, and commits."""
     _require_free_name(db, challenge, name)
     team = Team(challenge=challenge, name=name, name_key=name_key(name), approval=approval)
     db.add(team)
@@ -65,7 +65,7 @@ def new_team(db: Db, actor: User | None, challenge: Challenge, name: str, approv
 
 
 def set_name(db: Db, actor: User, team: Team, name: str) -> None:
-    """Hold the challenge's lock, and commit afterwards."""
+    """Rename a team. The caller holds the challenge's lock, and commits."""
     if name_key(name) != team.name_key:
         _require_free_name(db, team.challenge, name)
     if name != team.name:
@@ -75,7 +75,7 @@ def set_name(db: Db, actor: User, team: Team, name: str) -> None:
 
 
 def add_member(db: Db, actor: User | None, team: Team, user: User) -> None:
-    """Hold the challenge's lock, and commit afterwards."""
+    """Add a user who has no other team. The caller holds the challenge's lock, and commits."""
     lock(db, team)
     if team.is_baseline:
         raise Conflict(f"{team.name!r} is a baseline, and a baseline has no members.", code="baseline")
@@ -90,7 +90,7 @@ def add_member(db: Db, actor: User | None, team: Team, user: User) -> None:
 
 
 def set_approval(db: Db, actor: User | None, team: Team, phase: Phase | None, approval: Approval) -> None:
-    """For one phase or, with none, for the challenge. Hold the team's lock, and commit afterwards."""
+    """Set a team's approval for a phase, or for the challenge. The caller locks the team, and commits."""
     row = participation(db, phase, team) if phase else team
     if row.approval != approval:
         row.approval = approval

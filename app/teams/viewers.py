@@ -39,7 +39,7 @@ class Viewer:
 
 
 def viewer_of(db: Db, challenge: Challenge, user: User | None) -> Viewer:
-    """A draft does not exist for anyone but its organizers."""
+    """Find what a user is to a challenge. A draft does not exist for anyone but its organizers."""
     viewer = Viewer(challenge)
     if user is not None:
         organizes = user.is_admin or bool(

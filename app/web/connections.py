@@ -6,8 +6,9 @@ from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 
 class ClosingWhenSilent(HttpToolsProtocol):
-    """uvicorn starts its keep-alive timer only at the end of an answer, and any byte stops it for good.
+    """uvicorn's HTTP protocol, with a keep-alive timer that runs whenever no request is in progress.
 
+    uvicorn starts that timer only at the end of an answer, and any byte stops it for good.
     So a client that sends nothing, half its headers or more of a refused upload would stay for ever.
     """
 

@@ -32,7 +32,7 @@ def drop_cookie(request: Request, response: Response, name: str) -> None:
 
 
 def csrf_token(request: Request) -> str:
-    """Derived from the session's secret or, before log-in, from a cookie that `render` then sets."""
+    """Derive the token from the session's secret or, before log-in, from a cookie that `render` sets."""
     session = getattr(request.state, "new_session", None) or read_cookie(request, SESSION)
     secret = session or read_cookie(request, VISITOR)
     if not secret:

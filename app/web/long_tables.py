@@ -21,7 +21,7 @@ ROWS_A_PAGE = 100
 
 @dataclass(frozen=True)
 class LongTable:
-    """It is kept by column, as packed doubles, so that reading it makes no Python object for each cell."""
+    """Named rows of numbers, kept by column as packed doubles, so that no cell is a Python object."""
 
     names: Sequence[str]
     columns: Mapping[str, NDArray[np.float64]]  # NaN where a row has no value
@@ -45,7 +45,7 @@ class LongTable:
         return cls(stored["names"], columns, stored["notes"])
 
     def rows(self, places: Iterable[int] | None = None) -> Cells:
-        """By default, all of them."""
+        """Return the rows at these places, or all of them."""
         chosen = list(range(len(self.names)) if places is None else places)
         columns = {key: cells[chosen].tolist() for key, cells in self.columns.items()}
         return {
@@ -56,7 +56,7 @@ class LongTable:
         }
 
     def page(self, request: Request, key: str, size: int = ROWS_A_PAGE, around: str = "") -> "TablePage":
-        """As `KEY_find`, `KEY_sort` and `KEY_page` in the query ask. By default it has the row `around`."""
+        """Return the page that `KEY_find`, `KEY_sort` and `KEY_page` ask for, or the one with `around`."""
         find, sort, asked = (request.query_params.get(f"{key}_{p}", "") for p in ("find", "sort", "page"))
         if sort.removeprefix("-") not in ("", BY_NAME, *self.columns):
             raise InvalidInput.at(f"{key}_sort", f"Sort by one of {', '.join([BY_NAME, *self.columns])}.")
@@ -77,7 +77,7 @@ class LongTable:
         return TablePage(request, key, rows, notes, find, sort, number, pages, len(places), is_long)
 
     def _in_order(self, sort: str) -> list[int]:
-        """Equal rows keep their order, and those without a value come last."""
+        """Sort the rows' places. Equal rows keep their order, and those without a value come last."""
         column, descending = sort.removeprefix("-"), sort.startswith("-")
         if column in self.columns:
             cells = self.columns[column]
@@ -90,7 +90,7 @@ class LongTable:
 
 @dataclass(frozen=True)
 class TablePage:
-    """The macros of long_tables.html draw its headings and controls."""
+    """One page of a `LongTable`. The macros of long_tables.html draw its headings and controls."""
 
     request: Request
     key: str  # the start of its query parameters, and its place in the page
@@ -116,7 +116,7 @@ class TablePage:
 
     @property
     def kept_by_a_search(self) -> list[tuple[str, str]]:
-        """The query's other parameters."""
+        """The query's parameters that the search form must send again."""
         replaced = (f"{self.key}_find", f"{self.key}_page")
         return [(name, value) for name, value in self.request.query_params.items() if name not in replaced]
 

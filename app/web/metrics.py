@@ -23,7 +23,7 @@ def observe_request(method: str, route: str, status: int, seconds: float) -> Non
 
 
 def request_metrics() -> Iterable[Metric]:
-    """Summed over all the processes of one `maskboard serve`, including those that have died."""
+    """The request metrics, summed over all the processes of one `maskboard serve`, even dead ones."""
     registry = _REQUESTS
     if SHARED_METRICS in os.environ:
         registry = CollectorRegistry()

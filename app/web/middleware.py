@@ -30,7 +30,7 @@ SECURITY_HEADERS = {
 
 
 class SilentBody(HTTPException):
-    """Not an AppError, because FastAPI turns any other error in reading a body into a 400."""
+    """A request's body stopped arriving. FastAPI would turn an AppError from reading a body into a 400."""
 
     def __init__(self, seconds: float) -> None:
         super().__init__(408, f"Nothing arrived for {seconds:g} s, so the server stopped waiting.")
@@ -84,7 +84,7 @@ class Guard:
 
 
 def _bounded(request: Request, receive: Receive) -> Receive:
-    """Starlette's own limit answers in plain text, and cannot be raised after authentication."""
+    """Limit a body's size and silence. Starlette's own limit cannot be raised after authentication."""
     declared, received = int(request.headers.get("content-length", 0)), 0
     # After the body's end, `receive` only waits for a disconnect, and silence is normal.
     idle_seconds, more_to_come = sessions(request).backend.settings.upload_idle_seconds, True

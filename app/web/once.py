@@ -82,7 +82,7 @@ class ActOnce:
         return await self._act(request, receive, form)
 
     async def _act(self, request: Request, receive: Receive, form: SentForm) -> FormAnswer:
-        """A refusal changed nothing, so it leaves no receipt, and the next copy is judged afresh."""
+        """Run the route, and keep its answer. A refusal is not kept, so the next copy is judged afresh."""
         answer, pool = FormAnswer(), sessions(request)
         try:
             await self.app(request.scope, receive, answer.collect)
@@ -102,8 +102,9 @@ def _is_page_form(request: Request) -> bool:
 
 
 async def _redirect_without_cookies(pool: Sessions, form: SentForm) -> FormAnswer | None:
-    """The first answer's log-in or log-out may be what outdated the token, so the browser has its cookies.
+    """Return the first copy's redirect, if any, to a second copy whose CSRF token is no longer valid.
 
+    The first answer's log-in or log-out may be what outdated the token, so the browser has its cookies.
     They are withheld because the request may equally come from another site, to plant them.
     """
     earlier = await pool.run(form.answer)

@@ -34,7 +34,7 @@ def _show_confirming(paths: dict[str, Any]) -> None:
 
 
 def _show_optional_tokens(paths: dict[str, Any]) -> None:
-    """A public read shows more with a token, such as a blind board to its organizers. `{}` allows none."""
+    """Mark the token as optional on public reads, which show more with one. `{}` stands for no token."""
     for path, operations in paths.items():
         if path.startswith(API) and "get" in operations:
             operations["get"].setdefault("security", [{"HTTPBearer": []}, {}])

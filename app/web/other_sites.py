@@ -15,7 +15,7 @@ _READABLE = {"Access-Control-Allow-Origin": "*", "Cross-Origin-Resource-Policy":
 
 
 def allow_framing(request: Request) -> None:
-    """Call it once the answer is drawn, so that no error page can be framed. It must hold no form."""
+    """Let other sites frame this answer, which must hold no form. Call it last, so no error is framed."""
     request.state.header_changes = _FRAMED
 
 

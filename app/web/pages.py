@@ -13,11 +13,11 @@ from pydantic import BaseModel, ValidationError
 from maskboard.app.kit.backend import Db
 from maskboard.app.kit.errors import AppError, InvalidInput
 from maskboard.app.web import cookies
+from maskboard.app.web.fields import refuse_stale_edits
 from maskboard.app.web.middleware import DEFAULT_BODY_BYTES
 from maskboard.app.web.problems import retry_header, wants_json
 from maskboard.app.web.questions import Question, Unanswered, ask, question_page
 from maskboard.app.web.rendering import render
-from maskboard.app.web.stale_edits import refuse_stale_edits
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -33,12 +33,12 @@ async def checked_form(request: Request) -> dict[str, str]:
 
 
 def page_router() -> APIRouter:
-    """Every POST on it needs the CSRF token, which is read before a database connection is taken."""
+    """A router for pages. Every POST needs the CSRF token, which is read before a connection is taken."""
     return APIRouter(include_in_schema=False, dependencies=[Depends(checked_form)])
 
 
 def parse_form(model: type[Model], form: Mapping[str, object]) -> Model:
-    """A blank field is one that was left out, and so is an unticked box."""
+    """Validate a form as `model`. A blank field counts as left out, and so does an unticked box."""
     given = {name: value for name, value in form.items() if name in model.model_fields and value != ""}
     try:
         return model.model_validate(given)
@@ -91,7 +91,7 @@ def redirect(request: Request, path: str, message: str = "") -> Response:
 
 
 def redirect_upload(request: Request, path: str, message: str = "") -> Response:
-    """An upload form's script shows progress, and then goes to `path` itself."""
+    """Redirect after an upload. The form's script gets JSON instead, and goes to `path` itself."""
     if wants_json(request):
         return _flashing(request, JSONResponse({"location": path}), message)
     return redirect(request, path, message)

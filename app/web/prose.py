@@ -23,7 +23,7 @@ _double_dollar_rule = math_inline_dollar(allow_double=True)
 
 
 def _inline_formula(state: StateInline, silent: bool) -> bool:
-    """A single dollar sign is often just that, so it starts a formula only under strict rules."""
+    """Parse a formula inside a line. A single dollar sign is often just that, so its rules are strict."""
     if state.src.startswith("$$", state.pos):
         return _double_dollar_rule(state, silent)
     return not _NO_FORMULA.match(state.src, state.pos) and _dollar_rule(state, silent)
@@ -50,7 +50,7 @@ for _kind in _FORMULAS:
 
 
 def markdown(text: str, images: Mapping[str, str] | None = None) -> Markup:
-    """Raw HTML stays text. Headings sit one level down. `images` gives the address of each, by name."""
+    """Render Markdown, with raw HTML as text and h1 as h2. `images` gives each image's address, by name."""
     return _html(text, tuple((images or {}).items()))
 
 
@@ -87,7 +87,7 @@ def relative_path(address: str) -> str | None:
 
 
 def file_name(path: str) -> str:
-    """An image is known by this alone, so a text finds it whichever folder it came from."""
+    """The last part of a path. An image is known by it alone, whichever folder it came from."""
     return unicodedata.normalize("NFC", re.split(r"[/\\]", path)[-1])
 
 

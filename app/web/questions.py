@@ -21,7 +21,7 @@ class Question:
 
     @property
     def digest(self) -> str:
-        """A yes holds only for the consequences that were shown."""
+        """A hash of the consequences, so that a yes holds only for those that were shown."""
         return hashlib.sha256(json.dumps([self.warnings, self.details]).encode()).hexdigest()
 
 

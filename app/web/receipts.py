@@ -1,9 +1,11 @@
 """The answer to each form that succeeded, kept for a few minutes where all web processes can find it."""
 
 import hashlib
+from base64 import urlsafe_b64encode
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
+from cryptography.fernet import Fernet, InvalidToken
 from sqlalchemy import delete, select, update
 from sqlalchemy.exc import IntegrityError
 from sqlalchemy.orm import Mapped, mapped_column
@@ -24,7 +26,7 @@ class FormReceipt(Base):
 
 @dataclass(frozen=True)
 class SentForm:
-    """An answer can hold a session or a token, so only the request that earned it can read it again."""
+    """One sending of a form. Its answer can hold a token, so it is encrypted with the request itself."""
 
     secret: bytes  # the form's address and its whole body, which includes its random key
 
@@ -43,22 +45,20 @@ class SentForm:
 
     def answer(self, db: Db) -> bytes | None:
         sealed = db.scalar(select(FormReceipt.sealed_answer).filter_by(key=self.key))
-        return sealed and self._masked(sealed)
+        try:
+            return sealed and self._cipher.decrypt(sealed)
+        except InvalidToken:  # The form still counts as sent, so it does not act twice.
+            return None
 
     def record(self, db: Db, answer: bytes) -> None:
-        db.execute(update(FormReceipt).filter_by(key=self.key).values(sealed_answer=self._masked(answer)))
+        sealed = self._cipher.encrypt(answer)
+        db.execute(update(FormReceipt).filter_by(key=self.key).values(sealed_answer=sealed))
         db.commit()
 
     def release(self, db: Db) -> None:
         db.execute(delete(FormReceipt).filter_by(key=self.key))
         db.commit()
 
-    def _masked(self, data: bytes) -> bytes:
-        """XOR with a stream that is drawn from the secret. Doing it twice gives the data back."""
-        stream = hashlib.shake_256(b"answer " + self.secret).digest(len(data))
-        return (int.from_bytes(data) ^ int.from_bytes(stream)).to_bytes(len(data))
-
-
-def forget_old(db: Db) -> None:
-    db.execute(delete(FormReceipt).where(FormReceipt.created_at < utcnow() - KEPT_FOR))
-    db.commit()
+    @property
+    def _cipher(self) -> Fernet:
+        return Fernet(urlsafe_b64encode(hashlib.sha256(b"answer " + self.secret).digest()))

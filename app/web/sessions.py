@@ -26,12 +26,12 @@ class Sessions:
         self.costly_pages = anyio.Semaphore(1)
 
     async def run(self, work: Callable[[Db], T], *, slow: bool = False) -> T:
-        """For async routes, which hold no connection while they wait. Slow work cannot crowd out pages."""
+        """Run `work` in a thread, with a session. Slow work has its own connections, to leave pages some."""
         async with self.slow if slow else self.quick:
             return await anyio.to_thread.run_sync(_in_session, self.backend.session, work)
 
     async def poll(self, look: Callable[[Db], T]) -> T:
-        """Like `run`, for a read that is repeated again and again. It has no transaction."""
+        """Run a read that is repeated again and again, in a session with no transaction."""
         async with self.quick:
             return await anyio.to_thread.run_sync(_in_session, self.backend.polling_session, look)
 

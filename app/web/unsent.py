@@ -11,7 +11,7 @@ from maskboard.app.web.urls import local_path
 
 
 class UnsentForm(BaseModel):
-    """It travels in the log-in form, so the server stores nothing for someone it does not know."""
+    """What was typed into a form. It travels in the log-in form, so nothing is stored for a stranger."""
 
     path: str
     fields: dict[str, str]

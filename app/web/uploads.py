@@ -1,14 +1,16 @@
-"""Read an uploaded file. Routes call this only after they know who sends it, and that it would be taken."""
+"""Read an uploaded file, and limit how many one user sends at once."""
 
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from collections import Counter
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
 from typing import Any
 
+import anyio
 from fastapi import Request
 from pydantic import BaseModel
 from starlette.datastructures import UploadFile
 
-from maskboard.app.kit.errors import TooLarge
+from maskboard.app.kit.errors import RateLimited, TooLarge
 from maskboard.app.web.cookies import require_csrf
 from maskboard.app.web.middleware import allow_body
 from maskboard.app.web.paths import API
@@ -20,7 +22,10 @@ _FIELDS_BYTES = 2**16
 async def read_upload(
     request: Request, max_bytes: int
 ) -> AsyncIterator[tuple[UploadFile | None, dict[str, str]]]:
-    """Yield the `file` part and the text fields. The file has no name on disk, so a crash leaves nothing."""
+    """Yield the `file` part and the text fields. Call it only once the sender is known to be allowed.
+
+    The file has no name on disk, so a crash leaves nothing.
+    """
     require_size(least_file_size(request), max_bytes)
     allow_body(request, max_bytes + _FIELDS_BYTES)
     async with request.form(max_files=1, max_fields=100) as form:
@@ -63,3 +68,31 @@ def upload_schema(fields: type[BaseModel] | None = None, *, resumable: bool = Fa
     required = {} if resumable else {"required": ["file"]}
     schema = {"type": "object", **required, "properties": {"file": file, **properties}}
     return {"requestBody": {"required": True, "content": {"multipart/form-data": {"schema": schema}}}}
+
+
+class UploadSlots:
+    """The uploads that are open in this web process. Only the event loop uses it, so it needs no lock."""
+
+    def __init__(self, per_user: int) -> None:
+        self._per_user = per_user
+        self._open: Counter[int] = Counter()
+        # Threads that write parts to the store. They are apart from the others, so pages never wait for one.
+        self.writers = anyio.CapacityLimiter(4)
+        # Uploads that start together are checked a few at a time, or they would take every connection.
+        self.checks = anyio.Semaphore(2)
+
+    @contextmanager
+    def hold(self, user_id: int) -> Iterator[None]:
+        if self._open[user_id] >= self._per_user:
+            message = f"You are already sending {self._per_user} uploads. Wait until one has ended."
+            raise RateLimited(message, code="too_many_uploads", retry_after=5)
+        self._open[user_id] += 1
+        try:
+            yield
+        finally:
+            self._open -= Counter([user_id])
+
+
+def upload_slots(request: Request) -> UploadSlots:
+    slots: UploadSlots = request.app.state.upload_slots
+    return slots

@@ -18,7 +18,7 @@ PAUSE_SECONDS = 0.5
 
 
 async def when_ready(request: Request, look: Callable[[Db], T]) -> T:
-    """It holds no thread and no connection between looks, and raises NotReady when its patience ends."""
+    """Call `look` until it stops raising NotReady, or time is up. No connection is held between calls."""
     give_up = time.monotonic() + PATIENCE_SECONDS
     while True:
         try:

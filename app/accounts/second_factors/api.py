@@ -1,7 +1,6 @@
 from fastapi import APIRouter, Request
 
-from maskboard.app.accounts.administration import user_by_id
-from maskboard.app.accounts.dependencies import AdminUser, CurrentUser
+from maskboard.app.accounts.dependencies import AdminUser, CurrentUser, ManagedUser
 from maskboard.app.accounts.passwords import IN_PASSWORD_LINE
 from maskboard.app.accounts.second_factors import service
 from maskboard.app.accounts.second_factors.schemas import (
@@ -11,7 +10,6 @@ from maskboard.app.accounts.second_factors.schemas import (
     RecoveryCodesOut,
     SecondFactorOut,
 )
-from maskboard.app.web.paths import RowId
 from maskboard.app.web.sessions import DbDep
 from maskboard.app.web.urls import client_address, origin
 
@@ -52,6 +50,6 @@ def turn_off_second_factor(db: DbDep, request: Request, user: CurrentUser, proof
 
 
 @router.post("/admin/users/{id}/second-factor/remove", status_code=204)
-def remove_lost_second_factor(db: DbDep, admin: AdminUser, user_id: RowId) -> None:
+def remove_lost_second_factor(db: DbDep, admin: AdminUser, user: ManagedUser) -> None:
     """Remove the second factor of a user who has lost it, and end their sessions. For admins."""
-    service.remove_lost(db, admin, user_by_id(db, user_id))
+    service.remove_lost(db, admin, user)

@@ -1,14 +1,12 @@
 import segno
 from fastapi import Response
 
-from maskboard.app.accounts.administration import user_by_id
-from maskboard.app.accounts.dependencies import AdminUser, CurrentUser, PageDep
+from maskboard.app.accounts.dependencies import AdminUser, CurrentUser, ManagedUser, PageDep
 from maskboard.app.accounts.models import User
 from maskboard.app.accounts.passwords import IN_PASSWORD_LINE
 from maskboard.app.accounts.second_factors import service
 from maskboard.app.accounts.second_factors.schemas import BothFactors, NewApp
 from maskboard.app.web.pages import Page, page_router
-from maskboard.app.web.paths import RowId
 from maskboard.app.web.urls import client_address, origin
 
 router = page_router()
@@ -54,15 +52,15 @@ def turn_off(page: PageDep, user: CurrentUser) -> Response:
 
 
 @router.post("/admin/users/{id}/second-factor/remove")
-def remove_lost(page: PageDep, admin: AdminUser, user_id: RowId) -> Response:
-    service.remove_lost(page.db, admin, user_by_id(page.db, user_id))
+def remove_lost(page: PageDep, admin: AdminUser, user: ManagedUser) -> Response:
+    service.remove_lost(page.db, admin, user)
     return page.redirect(
-        f"/admin/users/{user_id}", "Their second factor is removed, and they are logged out."
+        f"/admin/users/{user.id}", "Their second factor is removed, and they are logged out."
     )
 
 
 def _set_up_form(page: Page, user: User, scanned: str | None = None) -> Response:
-    """After a refusal it keeps the secret that the app has already scanned."""
+    """Show the QR code. After a refusal, `scanned` is the secret that the app already has."""
     offer = service.offer(user, origin(page.request), scanned)
     qr_code = segno.make(offer.uri, micro=False).svg_data_uri(scale=4, light="white")
     status = service.status(page.db, user)

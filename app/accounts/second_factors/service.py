@@ -13,7 +13,6 @@ from maskboard.app.kit.database import lock
 from maskboard.app.kit.errors import Conflict, InvalidInput
 
 RECOVERY_CODES = 10
-_LOG_INS = (CredentialKind.SESSION, CredentialKind.AWAITING_CODE)
 
 
 def status(db: Db, user: User) -> SecondFactorOut:
@@ -26,7 +25,7 @@ def status(db: Db, user: User) -> SecondFactorOut:
 
 
 def offer(user: User, origin: str, secret: str | None = None) -> AppSecretOut:
-    """Nothing is stored until a code shows that the app has the secret."""
+    """Make a secret for an app. Nothing is stored until a code shows that the app has it."""
     secret = secret or random_base32()
     # A colon would split the label that the app shows.
     name, site = (text.replace(":", " ") for text in (user.name, f"Maskboard at {urlsplit(origin).hostname}"))
@@ -49,7 +48,7 @@ def set_up(db: Db, user: User, new: NewApp, address: str) -> list[str]:
     db.add(SecondFactor(user_id=user.id, secret=new.secret, last_step=step))
     # What was issued before the first app took only a password, so it would be a way round.
     tokens = [] if old else [CredentialKind.TOKEN]
-    credentials.revoke_others(db, user, *_LOG_INS, *tokens)
+    credentials.revoke_others(db, user, *credentials.LOG_INS, *tokens)
     recovery_codes = _add_recovery_codes(db, user)
     _record(db, user, user, "replaced" if old else "added")
     return recovery_codes
@@ -74,13 +73,13 @@ def turn_off(db: Db, user: User, proof: BothFactors, address: str) -> None:
 
 
 def remove_lost(db: Db, admin: User | None, user: User) -> None:
-    """For someone with neither the app nor a recovery code. The lost device may be logged in."""
+    """Remove a factor whose app and recovery codes are lost, and log out, as the lost device may be in."""
     if admin is user:
         raise Conflict("Your own second factor takes a code to change. Use your account page.")
     lock(db, user)
     _require_one(db, user)
     _forget(db, user)
-    credentials.revoke_all(db, user, *_LOG_INS)
+    credentials.revoke_all(db, user, *credentials.LOG_INS)
     _record(db, admin, user, "removed")
 
 
@@ -97,7 +96,7 @@ def _require_one(db: Db, user: User) -> None:
 
 
 def _confirm_both(db: Db, user: User, proof: BothFactors, address: str) -> None:
-    """Leaves the user locked."""
+    """Check the password and a code, and leave the user locked."""
     _require_one(db, user)
     confirm_password(db, user, proof.password, address)
     codes.check(db, user, proof.code)
@@ -106,7 +105,7 @@ def _confirm_both(db: Db, user: User, proof: BothFactors, address: str) -> None:
 
 
 def _add_recovery_codes(db: Db, user: User) -> list[str]:
-    """Each has 80 random bits, so a plain hash is safe to store."""
+    """Make new recovery codes. Each has 80 random bits, so a plain hash is safe to store."""
     groups = (random_base32().lower() for _ in range(RECOVERY_CODES))
     made = ["-".join(letters[at : at + 4] for at in range(0, 16, 4)) for letters in groups]
     db.add_all(RecoveryCode(user_id=user.id, code_hash=codes.recovery_hash(code)) for code in made)
@@ -120,6 +119,5 @@ def _forget(db: Db, user: User) -> None:
 
 def _record(db: Db, actor: User | None, user: User, change: str) -> None:
     audit(db, actor, None, f"user.second_factor_{change}", user)
-    subject = f"Your Maskboard second factor was {change}"
-    mail.post(db, user, subject, "If you did not ask for this, tell the organizers.\n")
+    mail.warn(db, user, f"Your Maskboard second factor was {change}")
     db.commit()

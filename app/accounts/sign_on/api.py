@@ -2,9 +2,8 @@ from fastapi import APIRouter, Request
 
 from maskboard.app.accounts.dependencies import CurrentUser
 from maskboard.app.accounts.passwords import IN_PASSWORD_LINE
-from maskboard.app.accounts.schemas import Confirmation
+from maskboard.app.accounts.schemas import Confirmation, IdentityOut
 from maskboard.app.accounts.sign_on import service
-from maskboard.app.accounts.sign_on.schemas import IdentityOut
 from maskboard.app.web.paging import Items, PagingDep
 from maskboard.app.web.paths import RowId
 from maskboard.app.web.sessions import DbDep

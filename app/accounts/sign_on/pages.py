@@ -1,4 +1,4 @@
-"""The routes that talk to the provider are async, so a slow one holds no thread and no connection."""
+"""Pages for single sign-on. Those that talk to the provider are async, so a slow one holds no thread."""
 
 import secrets
 from collections.abc import Callable
@@ -11,12 +11,11 @@ from maskboard.app.accounts.dependencies import CurrentUser, PageDep, identify
 from maskboard.app.accounts.login_pages import next_path, start_session
 from maskboard.app.accounts.models import User
 from maskboard.app.accounts.passwords import IN_PASSWORD_LINE
-from maskboard.app.accounts.schemas import Confirmation
+from maskboard.app.accounts.schemas import Confirmation, Newcomer
 from maskboard.app.accounts.service import confirm_password
 from maskboard.app.accounts.sign_on import provider, service, visits
 from maskboard.app.accounts.sign_on.models import ProviderVisit
 from maskboard.app.accounts.sign_on.provider import VerifiedClaims
-from maskboard.app.accounts.sign_on.schemas import Newcomer
 from maskboard.app.kit.backend import Db
 from maskboard.app.kit.errors import AppError
 from maskboard.app.kit.logs import log
@@ -31,7 +30,7 @@ router = page_router()
 
 @router.get("/login/sso")
 async def go_to_provider(request: Request, state: str = "") -> Response:
-    """A `state` names the visit that `link` began."""
+    """Send the browser to the provider. A `state` names the visit that `link` began."""
     pool, browser = sessions(request), _browser(request)
     back = local_path(request.query_params.get("next"))
 
@@ -45,7 +44,7 @@ async def go_to_provider(request: Request, state: str = "") -> Response:
         url = await provider.authorization_url(pool.backend.settings, origin(request), visit)
     except AppError as refusal:
         return await _on_page(request, partial(_refuse, refusal, back))
-    return _marking(request, RedirectResponse(url, 303), browser)
+    return _with_browser_cookie(request, RedirectResponse(url, 303), browser)
 
 
 @router.get(provider.CALLBACK)
@@ -92,7 +91,7 @@ def link(page: PageDep, user: CurrentUser) -> Response:
         visit = visits.begin(page.db, browser, address, "/account/identities", linking=user)
         # The Content-Security-Policy stops a form from being redirected to another site, so a page leads on.
         leaving = page.render("accounts/sign_on/leaving.html", url=f"/login/sso?state={visit.state}")
-        return _marking(page.request, leaving, browser)
+        return _with_browser_cookie(page.request, leaving, browser)
     return identities_page(page, user)
 
 
@@ -133,10 +132,10 @@ async def _on_page(request: Request, answer: Callable[[Page, User | None], Respo
 
 
 def _browser(request: Request) -> str:
-    """A browser keeps its secret, so that log-ins in two of its tabs can both finish."""
+    """Return the browser's secret. It keeps one, so that log-ins in two of its tabs can both finish."""
     return cookies.read_cookie(request, cookies.SIGN_ON) or secrets.token_hex(24)
 
 
-def _marking(request: Request, response: Response, browser: str) -> Response:
+def _with_browser_cookie(request: Request, response: Response, browser: str) -> Response:
     cookies.set_cookie(request, response, cookies.SIGN_ON, browser, int(visits.LIFETIME.total_seconds()))
     return response

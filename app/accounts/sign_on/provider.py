@@ -24,7 +24,7 @@ PATIENCE_SECONDS = 15
 
 
 class VerifiedClaims(BaseModel):
-    """From an ID token whose signature, issuer, audience, nonce and times have been checked."""
+    """The claims of an ID token whose signature, issuer, audience, nonce and times have been checked."""
 
     sub: Annotated[str, StringConstraints(pattern=r"^[^\x00]{1,255}$")]
     # These only fill in a newcomer's form.
@@ -51,7 +51,7 @@ async def redeem(settings: Settings, origin: str, visit: ProviderVisit, code: st
 
 
 def _client(settings: Settings) -> "StarletteOAuth2App":
-    # Imported here, so that a server without single sign-on never loads the cryptography.
+    # Imported here, so that a server without single sign-on never loads Authlib.
     from authlib.integrations.starlette_client import StarletteIntegration, StarletteOAuth2App
 
     issuer = settings.oidc_issuer or ""
@@ -71,7 +71,7 @@ def _client(settings: Settings) -> "StarletteOAuth2App":
 
 @contextmanager
 def _explained(settings: Settings) -> Iterator[None]:
-    """The user learns whose fault it is, and the log has the details for the operator."""
+    """Turn a failure into a message that says whose fault it is. The log gets the details."""
     try:
         with anyio.fail_after(PATIENCE_SECONDS):
             yield

@@ -4,11 +4,10 @@ from sqlalchemy import Select, delete, select, update
 from sqlalchemy.exc import IntegrityError
 
 from maskboard.app.accounts import credentials, mail, service
-from maskboard.app.accounts.models import NO_PASSWORD, CredentialKind, User
-from maskboard.app.accounts.schemas import Confirmation
+from maskboard.app.accounts.models import NO_PASSWORD, User
+from maskboard.app.accounts.schemas import Confirmation, Newcomer
 from maskboard.app.accounts.sign_on import visits
 from maskboard.app.accounts.sign_on.models import Identity, ProviderVisit
-from maskboard.app.accounts.sign_on.schemas import Newcomer
 from maskboard.app.audit.service import audit
 from maskboard.app.kit.backend import Db
 from maskboard.app.kit.database import lock
@@ -49,7 +48,7 @@ def sign_up(db: Db, visit: ProviderVisit, newcomer: Newcomer, address: str) -> U
 
 
 def link(db: Db, visit: ProviderVisit, user: User | None, subject: str, address: str) -> None:
-    """`user` is whoever is logged in as the browser comes back."""
+    """Link the identity to the account that asked. `user` is whoever is logged in as the browser returns."""
     if user is None or user.id != visit.user_id:
         message = "Nothing was linked, because the account that asked is no longer logged in here."
         raise Forbidden(message, code="sign_on_lapsed")
@@ -85,10 +84,10 @@ def unlink(db: Db, user: User, identity_id: int, proof: Confirmation, address: s
 
 
 def unlink_all(db: Db, user: User) -> None:
-    """For the operator. Whoever holds those identities may be logged in, so the sessions end."""
+    """Unlink every identity, for the operator. Their holders may be logged in, so the sessions end."""
     if not db.scalars(delete(Identity).filter_by(user_id=user.id).returning(Identity.id)).all():
         raise Conflict(f"The account {user.name} is not linked to single sign-on.")
-    credentials.revoke_all(db, user, CredentialKind.SESSION, CredentialKind.AWAITING_CODE)
+    credentials.revoke_all(db, user, *credentials.LOG_INS)
     _record(db, None, user, "unlinked")
     db.commit()
 
@@ -99,5 +98,4 @@ def _identity(db: Db, subject: str) -> Identity | None:
 
 def _record(db: Db, actor: User | None, user: User, change: str) -> None:
     audit(db, actor, None, f"user.sign_on_{change}", user)
-    subject = f"Single sign-on was {change} for your Maskboard account"
-    mail.post(db, user, subject, "If you did not ask for this, tell the organizers.\n")
+    mail.warn(db, user, f"Single sign-on was {change} for your Maskboard account")

@@ -8,6 +8,7 @@ from sqlalchemy import delete, select
 from maskboard.app.accounts import rate_limits
 from maskboard.app.accounts.credentials import hash_secret
 from maskboard.app.accounts.models import User
+from maskboard.app.accounts.rate_limits import Limit
 from maskboard.app.accounts.service import LOGIN_WINDOW
 from maskboard.app.accounts.sign_on.models import ProviderVisit
 from maskboard.app.kit.backend import Db
@@ -18,7 +19,7 @@ LIFETIME = timedelta(minutes=15)
 
 
 def require_provider(db: Db) -> str:
-    """Returns its issuer."""
+    """Return the provider's issuer, or refuse if the server has no single sign-on."""
     if db.settings.oidc_issuer is None:
         raise NotFound("This server has no single sign-on.", code="no_sign_on")
     return db.settings.oidc_issuer
@@ -26,8 +27,7 @@ def require_provider(db: Db) -> str:
 
 def begin(db: Db, browser: str, address: str, next_path: str, linking: User | None = None) -> ProviderVisit:
     require_provider(db)
-    limit, what = db.settings.login_failures_per_address, "unfinished log-ins"
-    rate_limits.spend(db, f"sign-on {address}", limit=limit, window=LOGIN_WINDOW, what=what)
+    rate_limits.spend(db, _limit(db, address), what="unfinished log-ins")
     visit = ProviderVisit(
         state=secrets.token_urlsafe(24),
         browser_hash=hash_secret(browser),
@@ -54,10 +54,10 @@ def find(db: Db, browser: str, state: str) -> ProviderVisit:
 
 
 def finish(db: Db, visit: ProviderVisit, address: str) -> None:
-    """Of two requests with one visit, only the first gets past this. The caller commits."""
+    """Use up a visit, so that a second request with it is refused. The caller commits."""
     if db.scalar(delete(ProviderVisit).filter_by(state=visit.state).returning(ProviderVisit.id)) is None:
         raise lapsed()
-    rate_limits.give_back(db, f"sign-on {address}")
+    rate_limits.give_back(db, _limit(db, address))
 
 
 def lapsed() -> AppError:
@@ -65,6 +65,5 @@ def lapsed() -> AppError:
     return AppError(message, code="sign_on_lapsed")
 
 
-def forget_lapsed(db: Db) -> None:
-    db.execute(delete(ProviderVisit).where(ProviderVisit.expires_at < utcnow()))
-    db.commit()
+def _limit(db: Db, address: str) -> Limit:
+    return Limit(f"sign-on {address}", db.settings.login_failures_per_address, LOGIN_WINDOW)

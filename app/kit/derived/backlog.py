@@ -16,7 +16,7 @@ KEPT_UNWANTED = timedelta(days=7)
 
 
 def make_next(db: Db, *, only_urgent: bool = False) -> bool:
-    """False if nothing is due. What a request has missed comes first."""
+    """Make the next batch, or return False if none is due. What a request has missed comes first."""
     due = (~Derivation.ready, Derivation.not_before <= utcnow(), Derivation.kind.in_(RECIPES))
     waiting = select(Derivation.id, Derivation.kind, Derivation.tries).where(*due).order_by(Derivation.id)
     for urgent in (True,) if only_urgent else (True, False):
@@ -42,6 +42,6 @@ def make_next(db: Db, *, only_urgent: bool = False) -> bool:
 
 
 def forget_unwanted(db: Db) -> None:
-    """Such as tests against an earlier leader, and all that an earlier version made."""
+    """Delete what nobody has wanted for a week, such as tests against an earlier leader."""
     db.execute(delete(Derivation).where(Derivation.wanted_at < utcnow() - KEPT_UNWANTED))
     db.commit()

@@ -19,9 +19,10 @@ class Outdated(Exception):
 
 @dataclass(frozen=True)
 class Recipe:
-    """A subclass's fields must name everything that the outcome depends on, so that none ever goes stale.
+    """Something that is worked out once and stored, under a key that is made from the recipe's fields.
 
-    They are numbers, text, None or tuples of those.
+    The fields must name all that the outcome depends on, so that it never goes stale. They are numbers,
+    text, None or tuples of those.
     """
 
     # Raise it with any change to what `make` returns. Workers then rebuild what is stored.
@@ -45,7 +46,7 @@ class Recipe:
 
     @classmethod
     def make_all(cls, db: Db, recipes: Sequence[Self]) -> Iterator[tuple[Self, Parts]]:
-        """Override this where several share most of their work."""
+        """Make several recipes. Override this where they share most of their work."""
         for recipe in recipes:
             yield recipe, recipe.make(db)
 

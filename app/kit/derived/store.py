@@ -4,11 +4,10 @@ import threading
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import TypeVar
 
-from sqlalchemy import Insert, select, update
-from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy import select, update
 
 from maskboard.app.kit.backend import Db
-from maskboard.app.kit.database import Base, utcnow
+from maskboard.app.kit.database import upsert, utcnow
 from maskboard.app.kit.derived.models import Derivation, DerivedPart
 from maskboard.app.kit.derived.recipes import Outdated, Parts, Recipe
 from maskboard.app.kit.errors import Unavailable
@@ -29,7 +28,7 @@ class NotReady(Unavailable):
 
 
 def fetch(db: Db, recipe: Recipe, *names: str) -> Parts:
-    """Those of the named parts that it has. Raises NotReady, after asking a worker for it."""
+    """Return the named parts of what a recipe makes. If it is not made, ask a worker and raise NotReady."""
     found = fetch_all(db, [recipe], *names)
     if recipe not in found:
         raise NotReady
@@ -37,7 +36,7 @@ def fetch(db: Db, recipe: Recipe, *names: str) -> Parts:
 
 
 def fetch_all(db: Db, recipes: Collection[R], *names: str) -> dict[R, Parts]:
-    """The same for several of one kind and size. Those that are left to a worker are left out."""
+    """Fetch several recipes of one kind and size. Those that a worker has still to make are left out."""
     found, asked_for = _look_up(db, recipes, names)
     missing = [recipe for recipe in recipes if recipe not in found]
     if missing and missing[0].is_quick(db):
@@ -57,12 +56,12 @@ def fetch_all(db: Db, recipes: Collection[R], *names: str) -> dict[R, Parts]:
 
 
 def read(db: Db, recipes: Collection[R], *names: str) -> dict[R, Parts]:
-    """Only those that are ready. It asks for nothing."""
+    """Return the recipes that are ready, without asking for the others."""
     return _look_up(db, recipes, names)[0]
 
 
 def read_or_make(db: Db, recipe: Recipe, *names: str) -> Parts:
-    """For a recipe that is made from others."""
+    """Return a recipe's parts, making them now if need be. Recipes that build on others call this."""
     return _only((read(db, [recipe], *names) or make(db, [recipe]))[recipe], names)
 
 
@@ -91,7 +90,7 @@ def make(db: Db, recipes: Sequence[R]) -> dict[R, Parts]:
             for id_, key in listed
             for name, value in by_key[key].items()
         ]:
-            db.execute(_insert_if_new(db, DerivedPart), rows)
+            db.execute(upsert(db, DerivedPart).on_conflict_do_nothing(), rows)
         # This comes last, because a poll's session has no transaction.
         db.execute(update(Derivation).where(*unmade).values(ready=True))
     db.commit()
@@ -99,7 +98,7 @@ def make(db: Db, recipes: Sequence[R]) -> dict[R, Parts]:
 
 
 def _look_up(db: Db, recipes: Collection[R], names: Sequence[str]) -> tuple[dict[R, Parts], set[R]]:
-    """Those that are ready, and those that a request has asked for."""
+    """Return the parts of the recipes that are ready, and the recipes that a request has asked for."""
     by_key = {recipe.key: recipe for recipe in recipes}
     named = (DerivedPart.derivation_id == Derivation.id) & DerivedPart.name.in_(names)
     columns = select(Derivation.key, Derivation.ready, Derivation.urgent, DerivedPart.name, DerivedPart.value)
@@ -115,20 +114,14 @@ def _look_up(db: Db, recipes: Collection[R], names: Sequence[str]) -> tuple[dict
 
 
 def _add(db: Db, recipes: Iterable[Recipe]) -> None:
-    """In the order of their keys, so that two processes that add the same rows cannot deadlock."""
+    """Add the missing rows, in the order of their keys, so that two processes cannot deadlock."""
     rows = [{"key": key, "kind": kind} for key, kind in sorted((r.key, r.kind()) for r in recipes)]
     for batch in _in_batches(rows):
         # On Postgres a refused insert still uses up an id, so rows that exist are left out first.
         keys = [row["key"] for row in batch]
         known = set(db.scalars(select(Derivation.key).where(Derivation.key.in_(keys))))
         if new := [row for row in batch if row["key"] not in known]:
-            db.execute(_insert_if_new(db, Derivation), new)
-
-
-def _insert_if_new(db: Db, model: type[Base]) -> Insert:
-    if db.backend.engine.dialect.name == "postgresql":
-        return postgresql.insert(model).on_conflict_do_nothing()
-    return sqlite.insert(model).on_conflict_do_nothing()
+            db.execute(upsert(db, Derivation).on_conflict_do_nothing(), new)
 
 
 def _only(parts: Parts, names: Sequence[str]) -> Parts:

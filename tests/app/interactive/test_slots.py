@@ -40,7 +40,7 @@ def test_users_are_served_in_turn():
     served, go_on = [], threading.Event()
 
     async def ask(shared, user_id):
-        with shared.place(user_id):
+        with shared.admit(user_id):
             await shared.compute(user_id, lambda: go_on.wait(60) and served.append(user_id))
 
     async def rush():

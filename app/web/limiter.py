@@ -9,31 +9,35 @@ import anyio
 from maskboard.app.kit.errors import RateLimited
 
 
-class FairLine:
-    """Each web process has its own. It is not thread-safe: use it only in the event loop."""
+class FairLimiter:
+    """Runs a few requests at once, and shares the slots evenly among their senders.
+
+    Each web process has its own. Use it only in the event loop, because it is not thread-safe.
+    """
 
     def __init__(self, *, at_once: int, waiting_per_sender: int) -> None:
-        self._turns = anyio.Semaphore(at_once)
+        self._slots = anyio.Semaphore(at_once)
         self._waiting_per_sender = waiting_per_sender
         self._waiting: Counter[Hashable] = Counter()
-        self._next_in_line: dict[Hashable, anyio.Lock] = {}
+        self._one_per_sender: dict[Hashable, anyio.Lock] = {}
 
     @contextmanager
-    def place(self, sender: Hashable) -> Iterator[None]:
+    def admit(self, sender: Hashable) -> Iterator[None]:
+        """Count a request as in progress, or refuse it if its sender has too many."""
         if self._waiting[sender] >= self._waiting_per_sender:
             message = f"You have {self._waiting_per_sender} requests in progress. Wait for their answers."
             raise RateLimited(message, retry_after=1)
         self._waiting[sender] += 1
-        self._next_in_line.setdefault(sender, anyio.Lock())
+        self._one_per_sender.setdefault(sender, anyio.Lock())
         try:
             yield
         finally:
             self._waiting[sender] -= 1
             if not self._waiting[sender]:
-                del self._waiting[sender], self._next_in_line[sender]
+                del self._waiting[sender], self._one_per_sender[sender]
 
     @asynccontextmanager
-    async def turn(self, sender: Hashable) -> AsyncIterator[None]:
-        """Enter it inside `place`. Senders take turns, however many requests each has waiting."""
-        async with self._next_in_line[sender], self._turns:
+    async def slot(self, sender: Hashable) -> AsyncIterator[None]:
+        """Wait for a free slot, inside `admit`. Only one of each sender's requests competes at a time."""
+        async with self._one_per_sender[sender], self._slots:
             yield

@@ -3,13 +3,13 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 from itertools import islice
 
 from maskboard.app.accounts import passwords
-from maskboard.app.web.lines import FairLine
+from maskboard.app.web.limiter import FairLimiter
 from tests.support.site import PASSWORD
 
 
 def test_a_crowd_of_sign_ups_waits_without_holding_up_pages(site, monkeypatch):
     crowd, go = 20, threading.Event()  # more than there are connections
-    site.app.state.password_line = FairLine(at_once=2, waiting_per_sender=crowd)
+    site.app.state.password_limiter = FairLimiter(at_once=2, waiting_per_sender=crowd)
     monkeypatch.setattr(passwords, "hash_password", lambda _password: go.wait(120) and "!")
     visitor = site.anonymous
     token = visitor.csrf_token()
