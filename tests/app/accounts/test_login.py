@@ -61,6 +61,7 @@ def test_an_unknown_name_and_a_wrong_password_get_one_answer(site):
     assert (unknown.status_code, unknown.text) == (wrong.status_code, wrong.text)
 
 
+@pytest.mark.both_databases
 def test_failed_log_ins_are_limited_across_processes_but_spare_the_lab(make_site):
     first, second = (make_site(login_failures_per_account=2, login_failures_per_address=5) for _ in range(2))
     first.user("team-a")

@@ -13,7 +13,7 @@ from tests.app.crawl import changes, doors
 from tests.app.crawl.crawling import CHALLENGE, WHILE_OPEN, crawl
 from tests.app.crawl.stage import BACKBONE, HARDWARE, Clock, Stage
 
-pytestmark = [pytest.mark.slow, pytest.mark.parametrize("database", ["sqlite"])]
+pytestmark = pytest.mark.slow
 
 SEEDS, STEPS = range(int(os.environ.get("MASKBOARD_TEST_SEEDS", "2"))), 25
 DIRECT, FILES = ["page", "rest"], list(changes.FILE_DOORS)

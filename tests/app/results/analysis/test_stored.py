@@ -115,6 +115,7 @@ def test_the_api_waits_for_the_worker_and_then_gives_up(site, monkeypatch):
     assert found["wins"] + found["losses"] + found["ties"] == len(found["objects"]) == 2 * SEQUENCES
 
 
+@pytest.mark.both_databases
 def test_what_is_stored_follows_the_phase_and_shows_no_more_than_it(site):
     large = LargePhase(site, decimals=4, **OPEN)
     large.work()
