@@ -4,30 +4,19 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from maskboard.client import Client, ServerError
-    from maskboard.interactive import InteractiveSession
-    from maskboard.local import score
-    from maskboard.scorer import Scorer
-    from maskboard.scoring.evaluation.results import ObjectResult, Result
-    from maskboard.scoring.problems.findings import Finding, InvalidSubmission, ScoringError, UnusableTruth
-    from maskboard.scoring.problems.limits import Limits
-    from maskboard.scoring.protocols import Protocol
-
-__all__ = [
-    "Client",
-    "Finding",
-    "InteractiveSession",
-    "InvalidSubmission",
-    "Limits",
-    "ObjectResult",
-    "Protocol",
-    "Result",
-    "Scorer",
-    "ScoringError",
-    "ServerError",
-    "UnusableTruth",
-    "score",
-]
+    from maskboard.client import Client as Client
+    from maskboard.client import ServerError as ServerError
+    from maskboard.interactive import InteractiveSession as InteractiveSession
+    from maskboard.local import score as score
+    from maskboard.scorer import Scorer as Scorer
+    from maskboard.scoring.evaluation.results import ObjectResult as ObjectResult
+    from maskboard.scoring.evaluation.results import Result as Result
+    from maskboard.scoring.problems.findings import Finding as Finding
+    from maskboard.scoring.problems.findings import InvalidSubmission as InvalidSubmission
+    from maskboard.scoring.problems.findings import ScoringError as ScoringError
+    from maskboard.scoring.problems.findings import UnusableTruth as UnusableTruth
+    from maskboard.scoring.problems.limits import Limits as Limits
+    from maskboard.scoring.protocols import Protocol as Protocol
 
 # Each name loads on first use, so that a command imports only what it needs.
 _HOMES = {
@@ -45,6 +34,7 @@ _HOMES = {
     "UnusableTruth": "maskboard.scoring.problems.findings",
     "score": "maskboard.local",
 }
+__all__ = list(_HOMES)
 
 
 def __getattr__(name: str) -> Any:

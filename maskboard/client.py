@@ -1,6 +1,5 @@
 """A client for the REST API. Answers are the API's own JSON; /docs on any server describes them."""
 
-import io
 import time
 import uuid
 from collections.abc import Callable, Iterator, Mapping
@@ -32,7 +31,10 @@ class ServerError(Exception):
 
 
 class Client:
-    """A `phase` is written CHALLENGE/TRACK/PHASE. An outage is waited out for up to `patience` seconds."""
+    """One user's connection to a server.
+
+    A `phase` is written CHALLENGE/TRACK/PHASE. An outage is waited out for up to `patience` seconds.
+    """
 
     def __init__(self, url: str, token: str | None = None, *, patience: float = 60) -> None:
         headers = {"Authorization": f"Bearer {token.strip()}"} if token else {}
@@ -62,7 +64,7 @@ class Client:
         return self._items("/challenges")
 
     def phase(self, phase: str) -> Json:
-        return self._get(phase_path(phase))
+        return self._from_a_recent_server(self._get(phase_path(phase)))
 
     def manifest(self, phase: str) -> Json:
         return self._get(f"{phase_path(phase)}/manifest")
@@ -74,15 +76,16 @@ class Client:
         return self._items(f"{phase_path(phase)}/submissions")
 
     def leaderboard(self, phase: str) -> Json:
-        """With the entries of every page."""
+        """Fetch the whole leaderboard, with the entries of every page."""
         pages = list(self._pages(f"{phase_path(phase)}/leaderboard", "entries"))
-        return pages[-1] | {"entries": [entry for page in pages for entry in page["entries"]]}
+        entries = [entry for page in pages for entry in page["entries"]]
+        return self._from_a_recent_server(pages[-1]) | {"entries": entries}
 
     def submission(self, submission_id: str) -> Json:
         return self._get(_submission_path(submission_id))
 
     def cancel(self, submission_id: str) -> Json:
-        return dict(self.request("POST", f"{_submission_path(submission_id)}/cancel").json())
+        return self._json("POST", f"{_submission_path(submission_id)}/cancel")
 
     def submit(
         self,
@@ -120,21 +123,20 @@ class Client:
 
     def answer(self, submission_id: str, answers: Mapping[str, str | bool | None]) -> Json:
         """Answer the phase's questions, by key. None withdraws an answer, and the others stay."""
-        return dict(
-            self.request("PATCH", _submission_path(submission_id), json={"answers": dict(answers)}).json()
-        )
+        return self._json("PATCH", _submission_path(submission_id), json={"answers": dict(answers)})
 
     def report(self, phase: str) -> Json:
+        self.phase(phase)  # A server that is too old would only say "not found".
         return self._get(f"{phase_path(phase)}/report")
 
     def send_report(self, phase: str, pdf: str | PathLike[str]) -> Json:
-        """It replaces the team's earlier report."""
+        """Send the team's report for a phase, in place of any earlier one."""
         state, path = self.report(phase), Path(pdf)
         if state["refusal"]:
             raise ServerError(**state["refusal"])
         _require_size(path, state["max_bytes"])
         files = {"file": ("report.pdf", path.read_bytes(), "application/pdf")}
-        return dict(self.request("POST", f"{phase_path(phase)}/report", files=files).json())
+        return self._json("POST", f"{phase_path(phase)}/report", files=files)
 
     def upload_truth(
         self,
@@ -150,7 +152,7 @@ class Client:
         return self._upload(phase, "truth", Path(truth), {"set": subset, "resolution": resolution}, progress)
 
     def wait(self, submission_id: str, on_change: Callable[[Json], None] | None = None) -> Json:
-        """The submission, once it is final."""
+        """Wait until the submission is final, and return it. `on_change` gets each state."""
         etag = '"none"'
         while True:
             response = self.request(
@@ -164,32 +166,29 @@ class Client:
                     return submission
 
     def request(self, method: str, path: str, **options: Any) -> httpx2.Response:
-        """Any route under /api/v1. It may be sent more than once, so it must be safe to repeat."""
+        """Call any route under /api/v1. The request may be sent again, so it must be safe to repeat."""
         return self._patiently(lambda: self._send(method, path, **options))
 
     def _upload(self, phase: str, route: str, path: Path, fields: Json, progress: Progress | None) -> Json:
-        uploads = f"{phase_path(phase)}/uploads"
-
-        def post(part: Json) -> Json:
+        self.phase(phase)  # A server that is too old would only say "not found".
+        transfer = Transfer(self._send, f"{phase_path(phase)}/uploads", path, progress)
+        upload = self._patiently(transfer.send_rest, lambda: transfer.offset)
+        return self._json(
+            "POST",
+            f"{phase_path(phase)}/{route}",
+            data=fields,
+            files={"upload": (None, upload)},
+            headers={"Idempotency-Key": uuid.uuid4().hex},
             # The server copies and checks the whole file before it answers.
-            timeout = httpx2.Timeout(120, connect=10, read=120 + path.stat().st_size / 2**21)
-            options = {"data": fields, "headers": {"Idempotency-Key": uuid.uuid4().hex}, "timeout": timeout}
-            return dict(self.request("POST", f"{phase_path(phase)}/{route}", files=part, **options).json())
+            timeout=httpx2.Timeout(120, connect=10, read=120 + path.stat().st_size / 2**21),
+        )
 
-        if not self._serves(uploads):  # a server from before resumable uploads
-            with _ReportingFile(path, progress) as file:
-                return post({"file": (path.name.encode(errors="replace").decode(), file, "application/zip")})
-        transfer = Transfer(self._send, uploads, path, progress)
-        return post({"upload": (None, self._patiently(transfer.send_rest, lambda: transfer.offset))})
-
-    def _serves(self, path: str) -> bool:
-        try:
-            self._get(path)
-        except ServerError as refusal:
-            if refusal.status != 404:
-                raise
-            return False
-        return True
+    def _from_a_recent_server(self, phase_or_board: Json) -> Json:
+        """Refuse a server that does not name the column that ranks. It lacks resumable uploads too."""
+        if "ranked_by" not in phase_or_board:
+            remedy = "Ask its organizers to upgrade it, or use its pages in a browser."
+            raise ServerError(426, "server_too_old", f"{self.url} is too old for this client. {remedy}")
+        return phase_or_board
 
     def _patiently(self, attempt: Callable[[], _Answer], headway: Callable[[], int] = lambda: 0) -> _Answer:
         """Try again after a failure that may pass. Patience starts anew whenever `headway` has changed."""
@@ -217,8 +216,11 @@ class Client:
             return response
         raise _failure(response)
 
+    def _json(self, method: str, path: str, **options: Any) -> Json:
+        return dict(self.request(method, path, **options).json())
+
     def _get(self, path: str, **params: int) -> Json:
-        return dict(self.request("GET", path, params=params).json())
+        return self._json("GET", path, params=params)
 
     def _pages(self, path: str, key: str) -> Iterator[Json]:
         # Counted here, not taken from `next`, so that the token goes to no address but the one given.
@@ -263,15 +265,3 @@ def _failure(response: httpx2.Response) -> ServerError:
     moved = f" It points to {response.headers['location']}." if response.has_redirect_location else ""
     detail = f"{response.url} answered {response.status_code}, and not as a Maskboard server does.{moved}"
     return ServerError(response.status_code, "unexpected_answer", detail)
-
-
-class _ReportingFile(io.FileIO):
-    def __init__(self, path: Path, progress: Progress | None) -> None:
-        super().__init__(path)
-        self._size, self._progress = path.stat().st_size, progress
-
-    def read(self, size: int | None = -1, /) -> bytes:
-        chunk = super().read(size)
-        if self._progress:
-            self._progress(self.tell(), self._size)
-        return chunk

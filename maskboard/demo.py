@@ -69,12 +69,13 @@ class Demo:
         )
 
     def _commands(self, url: str) -> Iterator[list[object]]:
-        """Programs are named in full, because `make demo` installs them off the PATH."""
+        """The commands to try. Programs are named in full, since `make demo` installs them off the PATH."""
         maskboard = shutil.which("maskboard", path=sysconfig.get_path("scripts")) or "maskboard"
         yield ["export", f"MASKBOARD_URL={url}", f"MASKBOARD_TOKEN={self.token}"]
         yield [maskboard, "submit", f"{SLUG}/{DEMO_PROTOCOLS[0]}/test-dev", self.sample, "--wait"]
-        for reference, sample in _later_samples(self.sample.parent).items():
-            yield [maskboard, "submit", f"{SLUG}/{reference}", sample, "--wait"]
+        for protocol in LATER_DEMO_PROTOCOLS:
+            if (sample := _later_sample(self.sample.parent, protocol)).exists():
+                yield [maskboard, "submit", f"{SLUG}/{protocol}/{LATER_PHASE}", sample, "--wait"]
         project, example = Path(__file__).parent.parent, "examples/interactive_baseline.py"
         if (project / example).exists():  # It is in a checkout, but not in an installed package.
             videos = self.sample.with_name("interactive.zip")
@@ -83,7 +84,7 @@ class Demo:
 
 
 def seed_demo(backend: Backend) -> Demo:
-    """A second run keeps what was uploaded, and only renews the logins."""
+    """Make the demo's challenge and entries. A second run keeps them, and only renews the logins."""
     folder = backend.settings.data_dir.resolve() / "synthetic"
     sample = folder / "sample.zip"
     with backend.session() as db:
@@ -144,7 +145,7 @@ def _write_challenge(folder: Path, scenes: dict[str, synthetic.Scene]) -> Path:
 
 
 def _write_interactive_track(folder: Path) -> dict[str, object]:
-    """With videos of its own, since scribbles would give the other tracks' truth away."""
+    """Write the interactive track. It has its own videos, since scribbles give a truth away."""
     scene = synthetic.make_scene(3, sequences=2, frames=12, width=192, height=108, max_objects=2)
     synthetic.write_truth(scene, folder / "interactive.zip", subset="test-dev")
     truth = {"path": "interactive.zip", "set": "test-dev", "public": True}
@@ -160,7 +161,7 @@ def _write_interactive_track(folder: Path) -> dict[str, object]:
 
 
 def _write_later_tracks(folder: Path) -> Iterator[dict[str, object]]:
-    """The later benchmarks' tracks. Their truths are laid out as the real downloads are."""
+    """Write the later benchmarks' tracks. Their truths are laid out as the real downloads are."""
     for protocol in LATER_DEMO_PROTOCOLS:
         benchmark, truth = protocol.benchmark, {"path": f"{protocol}-truth.zip", "public": True}
         synthetic.write_files(example_truth(benchmark, _true_clips()), folder / str(truth["path"]))
@@ -179,14 +180,6 @@ def _write_later_tracks(folder: Path) -> Iterator[dict[str, object]]:
 def _write_later_results(protocol: Protocol, dest: Path, *, quality: float, seed: int) -> None:
     predicted = _stacked(synthetic.predicted_clips(LATER_SCENE, quality=quality, seed=seed))
     synthetic.write_files(example_results(protocol.benchmark, _true_clips(), predicted), dest)
-
-
-def _later_samples(folder: Path) -> dict[str, Path]:
-    """By TRACK/PHASE. A demo that was made by an earlier release has none."""
-    paths = {
-        f"{protocol}/{LATER_PHASE}": _later_sample(folder, protocol) for protocol in LATER_DEMO_PROTOCOLS
-    }
-    return {reference: path for reference, path in paths.items() if path.exists()}
 
 
 def _later_sample(folder: Path, protocol: Protocol) -> Path:
@@ -243,7 +236,7 @@ def _score_everything(backend: Backend) -> None:
 
 
 def _account(db: Db, name: str, *, admin: bool = False) -> User:
-    """No password matches it until one is set: hashing one for each would slow the start."""
+    """Find or make an account. A new one has no password, since hashing each would slow the start."""
     user = find_user(db, name)
     if user is None:
         user = User(name=name, name_key=name_key(name), password_hash="!", is_admin=admin)

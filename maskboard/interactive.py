@@ -31,10 +31,10 @@ class Turn:
 
 
 class InteractiveSession:
-    """Iterate over it, and `submit` masks for each turn. The `with` block's end has the session scored.
+    """One attempt at an interactive phase. Iterate over it, and `submit` masks for each turn.
 
-    A turn that gets no masks ends its sample. `phase` is written CHALLENGE/TRACK/PHASE. An outage is
-    waited out for up to `patience` seconds.
+    A turn that gets no masks ends its sample, and the end of the `with` block has the session scored.
+    `phase` and `patience` are as for `Client`.
     """
 
     def __init__(
@@ -71,7 +71,7 @@ class InteractiveSession:
         return self._turns
 
     def submit(self, masks: ArrayLike, *, candidates: Iterable[int] | None = None) -> None:
-        """Object ids, shaped like `turn.shape`. The next scribble goes on the worst of `candidates`."""
+        """Send object ids, shaped like `turn.shape`. The next scribble is on the worst of `candidates`."""
         seconds, turn, ids = time.monotonic() - self._began, self._turn, np.asarray(masks)
         if turn is None:
             raise RuntimeError("Submit masks once for each turn, inside `for turn in session`.")
@@ -90,11 +90,11 @@ class InteractiveSession:
         self._seconds_left -= seconds
 
     def report(self) -> dict[str, list[Any]]:
-        """Columns of timings, and of such scores as the phase shows."""
+        """Fetch the session's timings, and such scores as the phase shows, by column."""
         return dict(self._call("GET", "evaluation/report"))
 
     def finish(self) -> Json:
-        """Have it scored on what it has done. The answer is also kept as `summary`."""
+        """Have the session scored on what it has done. The answer is also kept as `summary`."""
         self.summary = dict(self._call("POST", "evaluation/finish"))
         return self.summary
 

@@ -78,7 +78,7 @@ def checked_benchmark(
     stability: bool,
     threads: int | None,
 ) -> Benchmark:
-    """Raises ValueError for wrong arguments."""
+    """The protocol with these options set. Raises ValueError for wrong arguments."""
     if protocol not in UPLOAD_PROTOCOLS:
         raise ValueError(f"The protocol must be one of {', '.join(UPLOAD_PROTOCOLS)}, not {str(protocol)!r}.")
     benchmark = benchmark_of(protocol).with_options(scored_frames=scored_frames, objects=objects)
@@ -103,7 +103,7 @@ def score_opened(
     threads: int | None,
     progress: Progress | None,
 ) -> Result:
-    """`stable` are the sequences to measure stability on, if it is wanted."""
+    """Score against an open truth. `stable` names the sequences to measure stability on, if wanted."""
     # Copying arrays to other processes would take longer than scoring them here.
     from_files = isinstance(results, Path) and not truth.is_arrays
     result = evaluate(
@@ -137,7 +137,7 @@ def with_stability(result: Result, by_sequence: Mapping[str, float], stable: Col
 
 
 def stability_sequences(truth: Truth, attributes: str | PathLike[str] | None) -> frozenset[str]:
-    """Of the whole split, even where only a part is scored."""
+    """The sequences to measure stability on. They are of the whole split, even if a part is scored."""
     names = truth.origin.sequences
     if attributes is None:
         return frozenset(names)

@@ -61,7 +61,7 @@ def scores_txt(result: Result) -> str:
 
 
 def scores_json(result: Result) -> str:
-    """As rounded as scores.txt: further digits would give a hidden truth away, a few pixels at a time."""
+    """The text of scores.json. It is rounded like scores.txt, since more digits give a truth away."""
     return json.dumps({key: round(value, 6) for key, value in _platform_scores(result).items()}) + "\n"
 
 
@@ -87,7 +87,7 @@ def problems_html(problems: Iterable[Finding]) -> str:
 
 
 def _platform_scores(result: Result) -> Mapping[str, float]:
-    """The platforms take only numbers, so a mean over nothing is left out."""
+    """The scores by the platforms' keys. They take only numbers, so a mean over nothing is left out."""
     scores = result.global_scores
     if _has_davis_columns(result):
         return {key: scores[column] for key, column in zip(SCORE_KEYS, COLUMNS, strict=True)}

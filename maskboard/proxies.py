@@ -20,7 +20,7 @@ def proxy_for(url: str) -> str | None:
 
 
 def proxy_options(url: str) -> dict[str, Any]:
-    """For httpx2's client. It reads the environment itself, but fails on any scheme that it does not know."""
+    """The options that httpx2 needs when the environment names a proxy by a scheme that it lacks."""
     named = (proxy for kind, proxy in getproxies().items() if kind in ("http", "https", "all"))
     if all(_is_spoken(proxy) for proxy in named):
         return {}

@@ -59,7 +59,7 @@ def write_report(
     attributes: Attributes | None = None,
     scale: Scale = Scale.FRACTION,
 ) -> None:
-    """`result` is what `results` scored against `truth`, which are read again for the pictures."""
+    """Write the report on `result`. Its `results` and `truth` are read again, for the pictures."""
     benchmark, rows = benchmark_of(protocol), result.rows
     style = ScoreStyle(benchmark, benchmark.ranked_by, DECIMALS, DECIMALS, scale)
     means = weighted_means(rows, style.ranked_by)
@@ -111,7 +111,7 @@ def write_report(
 def _sequence_parts(
     analysis: AnalysisOut, result: Result, manifest: Manifest, embed: Callable[[FrameOut], None]
 ) -> Iterator[SequencePart]:
-    """The worst sequences first, until the file would grow too large."""
+    """Yield each sequence's part, the worst first, until the file would grow too large."""
     benchmark, room = manifest.benchmark, FRAME_BY_FRAME_BYTES
     for listed in analysis.sequences[:MAX_SEQUENCES]:
         sequence = follow_sequence(benchmark, manifest.sequences[listed.name], result)

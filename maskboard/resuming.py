@@ -19,7 +19,7 @@ _TUS = {"Tus-Resumable": "1.0.0"}
 
 
 class Transfer:
-    """`send` makes one request, and raises if it fails. `offset` is how much the server is known to have."""
+    """One file's upload. `send` makes a request or raises, and `offset` is how much the server has."""
 
     def __init__(
         self,
@@ -34,7 +34,7 @@ class Transfer:
             self._fingerprint = sha256_of(content)
 
     def send_rest(self) -> str:
-        """The id of the whole upload. Call it again after a failure."""
+        """Send what the server lacks, and return the upload's id. After a failure, call it again."""
         upload = self._find() or self._begin()
         self.offset = upload["offset"]
         with self._file.open("rb") as content:

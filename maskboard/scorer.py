@@ -38,10 +38,10 @@ class _AddedSequence:
 
 
 class Scorer:
-    """Reads and prepares `truth` once. The arguments are those of `maskboard.score`.
+    """Scores many runs, or a sequence at a time, against a truth that it prepares once.
 
-    It has no file open and keeps no masks that it is given. It can be pickled, and needs no closing.
-    Raises UnusableTruth, or ValueError for wrong arguments.
+    The arguments are those of `maskboard.score`. A scorer has no file open, keeps no masks that it is
+    given, and can be pickled. Raises UnusableTruth, or ValueError for wrong arguments.
     """
 
     def __init__(
@@ -72,7 +72,7 @@ class Scorer:
 
     @property
     def sequences(self) -> tuple[str, ...]:
-        """All that a whole result needs, in the truth's order."""
+        """The sequences that a whole result needs, in the truth's order."""
         return tuple(self._truth.sequences)
 
     @property
@@ -134,7 +134,7 @@ class Scorer:
         return self
 
     def result(self, *, partial: bool = False) -> Result:
-        """Raises InvalidSubmission while a sequence is missing. `partial` scores those added so far."""
+        """Combine the added sequences. If any is missing, it raises InvalidSubmission unless `partial`."""
         if self.missing and not (partial and self._added):
             text = f"These sequences were not added: {listed(self.missing, MAX_NAMES)}."
             fix = "Add them, or merge the scorers that have them. `result(partial=True)` scores the others."
@@ -160,7 +160,7 @@ class Scorer:
 
 
 def _require_same_masks(ours: dict[str, _AddedSequence], theirs: dict[str, _AddedSequence]) -> None:
-    """If either of two versions of a sequence won, the order of adding would change the score."""
+    """Refuse two versions of a sequence, since the order of adding would then change the score."""
     shared = sorted(ours.keys() & theirs.keys())
     if differing := [name for name in shared if ours[name].mask_digest != theirs[name].mask_digest]:
         raise ValueError(

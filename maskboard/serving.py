@@ -36,7 +36,7 @@ class Child:
 
 
 def listen(host: str, port: int) -> socket.socket:
-    """Bound early, so that a port in use is reported before any slow start-up."""
+    """Bind the port. Call it early, so that a port in use is reported before any slow start-up."""
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     listener = socket.create_server((host, port), family=family, backlog=2048)
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # accepted sockets inherit it
@@ -70,7 +70,7 @@ def serve(backend: Backend, listener: socket.socket, *, with_worker: bool, quiet
 
 
 def serve_in_processes(settings: Settings, listener: socket.socket, count: int, *, with_worker: bool) -> None:
-    """Runs until a signal raises. This process keeps the port, so a child's death refuses no connection."""
+    """Run `count` web processes until a signal comes. This one keeps the port open if a child dies."""
     descriptor = listener.fileno()
     with _metrics_folder(settings, listener) as folder:
         web = Child("web", ["web-process", str(descriptor)], {SHARED_METRICS: str(folder)}, [descriptor])
@@ -86,7 +86,7 @@ def _worker(quiet: bool) -> Child:
 
 @contextmanager
 def _metrics_folder(settings: Settings, listener: socket.socket) -> Iterator[Path]:
-    """It is named after our address, so the next start clears what a kill -9 leaves."""
+    """A folder for the processes' metrics, named by our address so a restart clears what a kill left."""
     host, port = listener.getsockname()[:2]
     folder = settings.data_dir / "metrics" / f"{socket.gethostname()}-{host}-{port}"
     shutil.rmtree(folder, ignore_errors=True)
@@ -101,7 +101,7 @@ def _metrics_folder(settings: Settings, listener: socket.socket) -> Iterator[Pat
 def supervised(
     children: Sequence[Child], settings: Settings, is_stopping: Callable[[], bool] = lambda: False
 ) -> Iterator[None]:
-    """Restarts any child that ends. Leaving the block stops them all, and waits for them."""
+    """Run the children, and restart any that ends. Leaving the block stops them all, and waits for them."""
     stopping = threading.Event()
 
     def supervise(child: Child) -> None:

@@ -30,7 +30,7 @@ def load_settings() -> Settings:
 
 @contextmanager
 def open_backend(settings: Settings | None = None, *, migrated: bool = True) -> Iterator[Backend]:
-    """Migrated, so that any command works on an empty data folder."""
+    """Open the database and the store. It migrates first, so any command works on an empty data folder."""
     try:
         backend = Backend(settings or load_settings())
         try:

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import click
 
-from maskboard.cli.connection import connect, json_option, phase_argument, server_options
+from maskboard.cli.connection import connect, phase_argument, server_options
 from maskboard.cli.errors import Refused
-from maskboard.cli.output import plain, print_findings, progress_bar
+from maskboard.cli.output import json_option, plain, print_findings, progress_bar
 from maskboard.client import Json
 from maskboard.scoring.problems.findings import InvalidSubmission
 from maskboard.scoring.problems.limits import Limits
@@ -71,7 +71,7 @@ def check(
 
 
 def check_against(published: Json, source: str, results: Path) -> list[Json]:
-    """The notes on valid results. `published` is a phase's manifest, and `source` names it in messages."""
+    """Check results against a published manifest, which messages call `source`. Returns the notes."""
     try:
         facts, limits = _parse(published, source)
     except (AttributeError, KeyError, TypeError, ValueError):

@@ -8,6 +8,7 @@ import click
 
 from maskboard.cli.output import (
     Notation,
+    json_option,
     percent_option,
     plain,
     print_findings,
@@ -15,38 +16,37 @@ from maskboard.cli.output import (
     print_unofficial,
     progress_bar,
 )
-from maskboard.cli.score import choice_options, chosen_benchmark, exit_on_problems, limit_options
+from maskboard.cli.score import (
+    EXISTING,
+    PROTOCOL_NAME,
+    chosen_benchmark,
+    exit_on_problems,
+    limit_options,
+    split_options,
+    threads_option,
+)
 from maskboard.local import score_opened
 from maskboard.scoring.analysis.saved import SavedResult, doubts_about, require_comparable
 from maskboard.scoring.benchmark.base import Benchmark
 from maskboard.scoring.problems.findings import Finding, InvalidSubmission
 from maskboard.scoring.problems.limits import Limits
-from maskboard.scoring.protocols import DEFAULT_PROTOCOL, UPLOAD_PROTOCOLS
+from maskboard.scoring.protocols import DEFAULT_PROTOCOL
 from maskboard.scoring.truth.opening import open_truth
 from maskboard.scoring.truth.reading import Truth
 
 if TYPE_CHECKING:
     from maskboard.scoring.analysis.comparison import Comparison
 
-EXISTING = click.Path(exists=True, path_type=Path)
-
 
 @click.command()
 @click.argument("a", type=EXISTING)
 @click.argument("b", type=EXISTING)
 @click.option("--truth", type=EXISTING, help="As for `maskboard score`. Saved scores need none.")
-@click.option(
-    "--protocol",
-    type=click.Choice([p.value for p in UPLOAD_PROTOCOLS]),
-    default=DEFAULT_PROTOCOL.value,
-    show_default=True,
-)
-@click.option("--set", "subset", metavar="NAME", help="The split.  [default: the only one, or val]")
-@click.option("--resolution", default="480p", show_default=True, help="Or Full-Resolution.")
-@choice_options
-@click.option("--threads", type=click.IntRange(1), metavar="N", help="[default: one for each core]")
+@click.option("--protocol", type=PROTOCOL_NAME, default=DEFAULT_PROTOCOL.value, show_default=True)
+@split_options
+@threads_option
 @percent_option
-@click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+@json_option
 @limit_options
 def compare(
     a: Path,
@@ -98,7 +98,7 @@ def compare(
 
 
 def _is_saved(path: Path, truth: Path | None) -> bool:
-    """Without a truth, a file of any other name is taken for scores too, such as a shell's pipe."""
+    """Whether the path is saved scores. Without a truth, any file but a zip is, such as a shell's pipe."""
     suffix = path.suffix.lower()
     return not path.is_dir() and (suffix == ".json" or (truth is None and suffix != ".zip"))
 
@@ -106,7 +106,7 @@ def _is_saved(path: Path, truth: Path | None) -> bool:
 def _score_each(
     sides: dict[str, Path], truth: Truth, limits: Limits, threads: int | None
 ) -> dict[str, SavedResult]:
-    """Raises InvalidSubmission with the problems of both."""
+    """Score each side. Raises InvalidSubmission with the problems of both."""
     scored: dict[str, SavedResult] = {}
     problems: list[Finding] = []
     for side, results in sides.items():
@@ -122,7 +122,7 @@ def _score_each(
 
 
 def _print(compared: "Comparison", benchmark: Benchmark, sentences: dict[str, str], text: Notation) -> None:
-    """The verdict comes last, where the eye lands."""
+    """Print the rows, the intervals and then the verdict, where the eye lands."""
     ahead, noun = {"win": "A", "loss": "B", "tie": "tie"}, benchmark.target_noun
     if compared.object_column != compared.column:
         click.echo(
@@ -139,17 +139,11 @@ def _print(compared: "Comparison", benchmark: Benchmark, sentences: dict[str, st
     click.echo()
     gap = compared.difference
     estimates = [("A", compared.a, False), ("B", compared.b, False), ("A - B", gap, True)]
-    print_table(
-        ["", compared.column, "95% interval"],
-        [
-            [
-                name,
-                text(e.value, signed=signed),
-                " to ".join(text(end, signed=signed) for end in (e.low, e.high)),
-            ]
-            for name, e, signed in estimates
-        ],
-    )
+    rows = [
+        [name, text(e.value, signed=signed), " to ".join(text(end, signed=signed) for end in (e.low, e.high))]
+        for name, e, signed in estimates
+    ]
+    print_table(["", compared.column, "95% interval"], rows)
     wins, losses, ties = map(compared.count, ("win", "loss", "tie"))
     click.echo(f"\nBy {noun}, A wins {wins}, loses {losses} and ties {ties}.")
     chance = "p < 0.001" if gap.p_value < 0.001 else f"p = {gap.p_value:.3f}"

@@ -15,7 +15,6 @@ from maskboard.client import Client, ServerError
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 phase_argument = click.argument("phase", metavar="CHALLENGE/TRACK/PHASE")
-json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 
 
 def server_options(command: Command) -> Command:

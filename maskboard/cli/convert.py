@@ -10,17 +10,13 @@ from maskboard.app.kit.errors import AppError
 from maskboard.cli.backend import load_settings
 from maskboard.cli.errors import Refused
 from maskboard.cli.output import plain
-from maskboard.scoring.protocols import UPLOAD_PROTOCOLS, benchmark_of
+from maskboard.cli.score import EXISTING, PROTOCOL_NAME
+from maskboard.scoring.protocols import benchmark_of
 
 
 @click.command()
-@click.argument("bundle", type=click.Path(exists=True, path_type=Path))
-@click.option(
-    "--protocol",
-    required=True,
-    type=click.Choice([p.value for p in UPLOAD_PROTOCOLS]),
-    help="What scores it here.",
-)
+@click.argument("bundle", type=EXISTING)
+@click.option("--protocol", required=True, type=PROTOCOL_NAME, help="What scores it here.")
 @click.option("--out", required=True, metavar="FOLDER", type=click.Path(path_type=Path), help="A new folder.")
 @click.option("--slug", help="The challenge's short name.  [default: made from its title]")
 def convert(bundle: Path, protocol: str, out: Path, slug: str | None) -> None:

@@ -9,15 +9,19 @@ import click
 from maskboard import local, official_formats
 from maskboard.cli.errors import Refused
 from maskboard.cli.output import plain, print_findings, print_scores, print_unofficial, progress_bar
-from maskboard.cli.score import choice_options, chosen_benchmark, exit_on_problems, limit_options
+from maskboard.cli.score import (
+    EXISTING,
+    PROTOCOL_NAME,
+    choice_options,
+    chosen_benchmark,
+    exit_on_problems,
+    limit_options,
+)
 from maskboard.scoring.archives.packing import replacing
 from maskboard.scoring.evaluation.evaluate import evaluate as score_for_team
 from maskboard.scoring.problems.findings import InvalidSubmission
 from maskboard.scoring.problems.limits import Limits
-from maskboard.scoring.protocols import UPLOAD_PROTOCOLS
 from maskboard.scoring.truth.opening import open_truth
-
-TASKS = click.Choice([protocol.value for protocol in UPLOAD_PROTOCOLS])
 
 # Teams can read a scoring program's log and output folder. Any other set, however named, shows no detail.
 DETAILED_SETS = ("train", "val", "test-dev")
@@ -30,14 +34,9 @@ def _set_name(_context: click.Context, _parameter: click.Parameter, name: str) -
 
 
 @click.command()
-@click.option(
-    "--davis_path",
-    required=True,
-    type=click.Path(exists=True, path_type=Path),
-    help="The DAVIS download, as a folder or a zip.",
-)
+@click.option("--davis_path", required=True, type=EXISTING, help="The DAVIS download, as a folder or a zip.")
 @click.option("--set", "subset", default="val", show_default=True, callback=_set_name, help="The split.")
-@click.option("--task", type=TASKS, default="unsupervised", show_default=True)
+@click.option("--task", type=PROTOCOL_NAME, default="unsupervised", show_default=True)
 @click.option(
     "--results_path",
     required=True,
@@ -89,7 +88,7 @@ def evaluate(
 @click.command()
 @click.argument("input_dir", metavar="INPUT", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.argument("output", type=click.Path(file_okay=False, writable=True, path_type=Path))
-@click.option("--task", type=TASKS, default="semi-supervised", show_default=True)
+@click.option("--task", type=PROTOCOL_NAME, default="semi-supervised", show_default=True)
 @click.option("--set", "subset", default="test-dev", show_default=True, callback=_set_name, help="The split.")
 @choice_options
 @limit_options
@@ -138,7 +137,7 @@ def codalab(
 
 
 def _remove_stale(paths: Iterable[Path]) -> None:
-    """Before scoring, so that a run that fails leaves no earlier scores to be taken for its own."""
+    """Delete an earlier run's scores, so that nobody takes them for those of a run that fails."""
     for path in paths:
         path.unlink(missing_ok=True)
 

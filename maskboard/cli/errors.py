@@ -1,10 +1,12 @@
+"""The error by which a command refuses."""
+
 import click
 
 from maskboard.cli.output import plain
 
 
 class Refused(click.ClickException):
-    """Status 2: the fault is not in a submission, which is what status 1 is kept for."""
+    """A message that ends the command with status 2. Status 1 is kept for an invalid submission."""
 
     exit_code = 2
 

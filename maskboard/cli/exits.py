@@ -17,7 +17,7 @@ PIPE_CLOSED = 141
 
 
 class CarefulGroup(click.Group):
-    """Left to themselves, Python and click end a crash, Ctrl-C and a closed pipe with status 1."""
+    """A group that gives a crash, Ctrl-C and a closed pipe their own statuses. Click would give them 1."""
 
     def main(self, *args: Any, **options: Any) -> Any:
         # Windows redirects output in a code page such as cp1252, which lacks most of the world's letters.

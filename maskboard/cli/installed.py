@@ -39,7 +39,7 @@ def _find(name: str) -> Distribution | None:
 
 
 def _overwrote(lite: Distribution, full: Distribution) -> bool:
-    """Both own the scorer's files, and the one that was installed last wrote them."""
+    """Whether maskboard-lite, installed last, changed any of the files that both distributions own."""
     shared = {file for file in lite.files or () if file.parts[0] == "maskboard"}
     return any(_has_changed(file) for file in full.files or () if file in shared)
 

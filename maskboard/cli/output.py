@@ -28,28 +28,27 @@ class Notation:
 
     @classmethod
     def of_server(cls, answer: Mapping[str, Any]) -> Self:
-        """From a phase or a leaderboard. An older server may send neither key."""
-        decimals = answer.get("decimals", cls.decimals)
-        return cls(
-            Scale(answer.get("scale", cls.scale)),
-            decimals if isinstance(decimals, int) else _UNROUNDED_DECIMALS,
-        )
+        """The notation that a phase or a leaderboard asks for."""
+        decimals = answer["decimals"]
+        return cls(Scale(answer["scale"]), decimals if isinstance(decimals, int) else _UNROUNDED_DECIMALS)
 
     def __call__(self, value: float | None, *, signed: bool = False) -> str:
         return "-" if value is None else self.scale.text(value, self.decimals, signed=signed)
 
 
 FRACTIONS = Notation()
+json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 percent_option = click.option("--percent", is_flag=True, help="Show 86.2 for 0.862. JSON stays from 0 to 1.")
 
 
 def plain(text: object) -> str:
+    """Spell out control characters, so that text from outside cannot steer the terminal."""
     return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in str(text))
 
 
 @contextmanager
 def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
-    """Yields a callback for (done, total). The bar shows on standard error, and only on a terminal."""
+    """Show a bar on standard error, if that is a terminal. Yields a callback for (done, total)."""
     if not sys.stderr.isatty():
         yield lambda done, total: None
         return
@@ -76,9 +75,9 @@ def print_table(
     *,
     text_columns: int = 1,
 ) -> None:
-    """The first `text_columns` are set left and the others right. No cell is cut, even on a narrow terminal.
+    """Print aligned columns: the first `text_columns` to the left, and the others to the right.
 
-    `sentences` are by a row's first cell, and go after its last.
+    No cell is cut. `sentences` are by a row's first cell, and go after its last.
     """
     lines = [[plain(cell) for cell in row] for row in (header, *rows)]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
@@ -93,7 +92,7 @@ def print_table(
 def print_scores(
     scores_json: Mapping[str, Any], notation: Notation = FRACTIONS, unofficial_because: str | None = None
 ) -> None:
-    """Scores shaped as `score --json` prints them. The global ones come last, where the eye lands."""
+    """Print a table of what `score --json` gives. The global scores come last, where the eye lands."""
     from maskboard.scoring.protocols import benchmark_with_columns  # loads NumPy, which few commands need
 
     overall = scores_json["global"]
@@ -127,7 +126,7 @@ def print_unofficial(reason: str | None, before: str = "\n") -> None:
 def print_attributes(
     table: Mapping[str, Mapping[str, Any]], heading: str, notation: Notation = FRACTIONS
 ) -> None:
-    """The mean score of the sequences with each attribute and without it."""
+    """Print the mean score of the sequences with each attribute and without it."""
     click.echo()
     if not table:
         click.echo("The attributes file tags none of these sequences.")
@@ -142,7 +141,7 @@ def print_findings(title: str, findings_json: Iterable[Mapping[str, Any]], *, er
         click.secho(plain(title), bold=True, err=err)
     for finding in findings:
         code = plain(finding["code"])
-        if places := finding.get("places"):  # Plain notes have none, nor has what an older server sends.
+        if places := finding.get("places"):  # Plain notes have none.
             fix = finding.get("fix") and f"What to do: {finding['fix']}"
             lines = [*(f"* {place}" for place in places), fix, finding.get("unchecked")]
             click.echo("\n    ".join([f"- [{code}]", *(plain(line) for line in lines if line)]), err=err)
@@ -151,5 +150,5 @@ def print_findings(title: str, findings_json: Iterable[Mapping[str, Any]], *, er
 
 
 def _cell(value: float | None, notation: Notation) -> str:
-    """A whole number is a count or an id."""
+    """Write a score in the notation, and a whole number, which is a count or an id, as it is."""
     return str(value) if isinstance(value, int) else notation(value)

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import click
 
-from maskboard.cli.connection import connect, json_option, phase_argument, server_options
+from maskboard.cli.connection import connect, phase_argument, server_options
 from maskboard.cli.errors import Refused
-from maskboard.cli.output import plain
+from maskboard.cli.output import json_option, plain
 from maskboard.cli.remote import time_text
 from maskboard.client import Client, Json, ServerError
 
@@ -31,8 +31,10 @@ def answer(
 ) -> None:
     """Answer the phase's questions about a submission, and list them. It uses no attempt."""
     with connect(url, token) as client:
-        submission = client.answer(submission_id, answers) if answers else client.submission(submission_id)
-        questions = client.phase(submission["phase"]).get("questions", [])
+        submission = client.submission(submission_id)
+        questions = client.phase(submission["phase"])["questions"]
+        if answers:
+            submission = client.answer(submission_id, answers)
     if as_json:
         click.echo(json.dumps(submission))
         return
@@ -59,7 +61,7 @@ def send_report(phase: str, pdf: Path, as_json: bool, url: str | None, token: st
 
 def check_answers(phase: Json, answers: dict[str, str]) -> None:
     """Catch a slip before the upload. The server would take the upload, and leave that answer out."""
-    questions = {question["key"]: question for question in phase.get("questions", [])}
+    questions = {question["key"]: question for question in phase["questions"]}
     for key, text in answers.items():
         if key not in questions:
             known = "".join(f"\n  {_described(question)}" for question in questions.values())
@@ -73,13 +75,13 @@ def print_what_is_owed(client: Client, phase: Json, submission: Json) -> None:
     for note in submission["notes"]:
         if note["code"] == "answer_not_taken":
             _say(plain(note["message"]))
-    if missing := submission.get("missing_answers"):
+    if missing := submission["missing_answers"]:
         _say("It counts, but the organizers still need these answers:")
         for question in phase["questions"]:
             if question["key"] in missing:
                 _say(f"  {_described(question)}")
         _say(f"Give them with: maskboard answer {plain(submission['id'])} KEY=ANSWER")
-    if phase.get("report") == "required":
+    if phase["report"] == "required":
         with suppress(ServerError):  # The upload was taken, and a lost reminder must not say otherwise.
             _remind_of_report(phase, client.report(phase["reference"]))
 

@@ -4,12 +4,12 @@ import json
 
 import click
 
-from maskboard.cli.output import print_unofficial
+from maskboard.cli.output import json_option, print_unofficial
 from maskboard.scoring.protocols import BENCHMARKS, describe
 
 
 @click.command()
-@click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+@json_option
 def protocols(as_json: bool) -> None:
     """List the protocols, and the scores of each."""
     if as_json:

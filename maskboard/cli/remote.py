@@ -5,15 +5,8 @@ import sys
 
 import click
 
-from maskboard.cli.connection import (
-    connect,
-    json_option,
-    login_file,
-    phase_argument,
-    remember,
-    server_options,
-)
-from maskboard.cli.output import Notation, plain, print_table, print_unofficial
+from maskboard.cli.connection import connect, login_file, phase_argument, remember, server_options
+from maskboard.cli.output import Notation, json_option, plain, print_table, print_unofficial
 from maskboard.client import Json
 
 
@@ -42,18 +35,11 @@ def phases(challenge: str | None, as_json: bool, url: str | None, token: str | N
         wanted = [found for found in client.challenges() if challenge in (None, found["slug"])]
     listed = [phase for found in wanted for track in found["tracks"] for phase in track["phases"]]
     rows = [
-        [
-            p["reference"],
-            p["protocol"],
-            p["state"],
-            str(p["max_submissions"] or "unlimited"),
-            time_text(p["closes_at"]),
-        ]
+        [p["reference"], p["protocol"], p["state"], _count(p["max_submissions"]), time_text(p["closes_at"])]
         for p in listed
     ]
-    _show(
-        {"items": listed}, as_json, ["Phase", "Protocol", "State", "Attempts", "Closes"], rows, "No phases."
-    )
+    header = ["Phase", "Protocol", "State", "Attempts", "Closes"]
+    _show({"items": listed}, as_json, header, rows, "No phases.")
 
 
 @click.command()
@@ -64,8 +50,11 @@ def quota(phase: str, as_json: bool, url: str | None, token: str | None) -> None
     """Show your team's attempts in a phase."""
     with connect(url, token) as client:
         left = client.quota(phase)
-    remaining = "unlimited" if left["remaining"] is None else str(left["remaining"])
-    row = [str(left["used"]), remaining, time_text(left["resets_at"]), time_text(left["closes_at"])]
+    row = [
+        str(left["used"]),
+        _count(left["remaining"]),
+        *map(time_text, (left["resets_at"], left["closes_at"])),
+    ]
     _show(left, as_json, ["Used", "Remaining", "Renews", "Closes"], [row])
     if left["refusal"] and not as_json:
         click.echo(plain(left["refusal"]["detail"]))
@@ -80,23 +69,13 @@ def submissions(phase: str, as_json: bool, url: str | None, token: str | None) -
     with connect(url, token) as client:
         listed, settings = list(client.submissions(phase)), client.phase(phase)
     text = Notation.of_server(settings)
+    scores = [s["scores"]["global"].get(settings["ranked_by"]) if s["scores"] else None for s in listed]
     rows = [
-        [
-            s["id"],
-            time_text(s["submitted_at"]),
-            s["method"],
-            s["status"],
-            text(_headline(s["scores"], settings)),
-        ]
-        for s in listed
+        [s["id"], time_text(s["submitted_at"]), s["method"], s["status"], text(score)]
+        for s, score in zip(listed, scores, strict=True)
     ]
-    _show(
-        {"items": listed},
-        as_json,
-        ["Id", "Arrived", "Method", "Status", "Score"],
-        rows,
-        "No submissions yet.",
-    )
+    header = ["Id", "Arrived", "Method", "Status", "Score"]
+    _show({"items": listed}, as_json, header, rows, "No submissions yet.")
 
 
 @click.command()
@@ -109,18 +88,18 @@ def leaderboard(phase: str, as_json: bool, url: str | None, token: str | None) -
         board = client.leaderboard(phase)
     text = Notation.of_server(board)
     rows = [
-        [f"{entry['rank'] or '-':>3} {entry['team']}{' *' if entry.get('imported') else ''}", entry["method"]]
+        [f"{entry['rank'] or '-':>3} {entry['team']}{' *' if entry['imported'] else ''}", entry["method"]]
         + [text(entry["scores"].get(column)) for column in board["columns"]]
         for entry in board["entries"]
     ]
     empty = "This leaderboard is hidden for now." if board["hidden"] else "No entries yet."
     _show(board, as_json, ["  # Team", "Method", *board["columns"]], rows, empty)
     if rows and not as_json:
-        if board.get("ranked_by", board["columns"][0]) != board["columns"][0]:
+        if board["ranked_by"] != board["columns"][0]:
             click.echo(f"\nRanked by {plain(board['ranked_by'])}.")
-        if any(entry.get("imported") for entry in board["entries"]):
+        if any(entry["imported"] for entry in board["entries"]):
             click.echo("\n* Imported from another leaderboard, and not scored here.")
-        print_unofficial(board.get("unofficial_because"))
+        print_unofficial(board["unofficial_because"])
 
 
 def _show(answer: Json, as_json: bool, header: list[str], rows: list[list[str]], empty: str = "") -> None:
@@ -132,10 +111,8 @@ def _show(answer: Json, as_json: bool, header: list[str], rows: list[list[str]],
         click.echo(empty)
 
 
-def _headline(scores: Json | None, phase: Json) -> float | None:
-    """An older server does not name the column that ranks, and sends that one first."""
-    overall: dict[str, float] = scores["global"] if scores else {}
-    return overall.get(phase.get("ranked_by") or next(iter(overall), ""))
+def _count(attempts: int | None) -> str:
+    return "unlimited" if attempts is None else str(attempts)
 
 
 def time_text(moment: str | None) -> str:

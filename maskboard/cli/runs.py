@@ -28,7 +28,7 @@ Printed = dict[str, Any]  # as `score --json` prints one run: its scores, or its
 
 
 def name_runs(paths: Iterable[Path]) -> dict[str, Path]:
-    """By a folder's or a zip's name. Where names clash, as a/masks and b/masks do, parents are added."""
+    """Name each run after its folder or zip. Where names clash, as a/masks and b/masks do, add parents."""
     # Links are not followed: the name that was typed is the one that was meant.
     by_place = {Path(os.path.normpath(path.absolute())): path for path in paths}
     spellings = {place: _spellings(place) for place in by_place}
@@ -45,7 +45,7 @@ def name_runs(paths: Iterable[Path]) -> dict[str, Path]:
 
 
 def _spellings(place: Path) -> list[str]:
-    """From the shortest to the one that says the most."""
+    """The names that a run could have, from the shortest to the one that says the most."""
     own = place.stem if place.suffix.lower() == ".zip" else place.name
     parents = place.parts[1:-1]
     return [*("-".join([*parents[start:], own]) for start in range(len(parents), -1, -1)), place.name]
@@ -54,7 +54,7 @@ def _spellings(place: Path) -> list[str]:
 def score_and_save(
     name: str, results: Path, score: Callable[..., Result], tags: "Attributes | None", out: Path | None
 ) -> tuple[Result, Printed]:
-    """Raises InvalidSubmission."""
+    """Score one run, and save it in `out` if that is given. Raises InvalidSubmission."""
     dest = out and out / f"{name}.json"
     try:
         with progress_bar(f"Scoring {name}") as progress:
@@ -76,7 +76,7 @@ def score_and_save(
 def score_each(
     runs: Mapping[str, Path], score: Callable[..., Result], tags: "Attributes | None", out: Path | None
 ) -> dict[str, Printed]:
-    """An invalid run does not stop the others."""
+    """Score and save every run. An invalid one does not stop the others."""
     printed: dict[str, Printed] = {}
     for name, results in runs.items():
         try:
@@ -87,7 +87,7 @@ def score_each(
 
 
 def print_runs(printed: Mapping[str, Printed], benchmark: Benchmark, notation: Notation) -> None:
-    """The table comes last, where the eye lands."""
+    """Print each run's problems and notes, and then the table, where the eye lands."""
     scored = {name: run for name, run in printed.items() if "global" in run}
     first_notes = next(iter(scored.values()))["notes"] if scored else []
     shared = [note for note in first_notes if all(note in run["notes"] for run in scored.values())]

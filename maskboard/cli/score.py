@@ -13,6 +13,7 @@ from maskboard import local
 from maskboard.cli.errors import Refused
 from maskboard.cli.output import (
     Notation,
+    json_option,
     percent_option,
     print_attributes,
     print_findings,
@@ -30,6 +31,11 @@ from maskboard.scoring.truth.opening import UnknownSequences
 if TYPE_CHECKING:
     from maskboard.scoring.analysis.attributes import Attributes
 
+EXISTING = click.Path(exists=True, path_type=Path)
+PROTOCOL_NAME = click.Choice([protocol.value for protocol in UPLOAD_PROTOCOLS])
+threads_option = click.option(
+    "--threads", type=click.IntRange(1), metavar="N", help="[default: one for each core]"
+)
 _LIMITS = {
     "max_upload_bytes": "The largest zip.",
     "max_entries": "The most files.",
@@ -62,6 +68,15 @@ def choice_options(command: Callable[..., None]) -> Callable[..., None]:
     return command
 
 
+def split_options(command: Callable[..., None]) -> Callable[..., None]:
+    """The flags that pick a part of a download, and those of `choice_options`."""
+    split = click.option(
+        "--set", "subset", metavar="NAME", help="The split.  [default: the only one, or val]"
+    )
+    size = click.option("--resolution", default="480p", show_default=True, help="Or Full-Resolution.")
+    return split(size(choice_options(command)))
+
+
 def chosen_benchmark(protocol: str, scored_frames: str | None, objects: str | None) -> Benchmark:
     try:
         return Protocol(protocol).benchmark.with_options(scored_frames=scored_frames, objects=objects)
@@ -88,21 +103,19 @@ def comma_separated(_context: click.Context, _option: click.Parameter, text: str
 
 
 @click.command()
-@click.argument("runs", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path))
+@click.argument("runs", nargs=-1, required=True, type=EXISTING)
 @click.option(
     "--truth",
     required=True,
-    type=click.Path(exists=True, path_type=Path),
+    type=EXISTING,
     help="The benchmark's download or a <sequence>/<frame>.png tree, as a folder or a zip.",
 )
-@click.option("--protocol", required=True, type=click.Choice([p.value for p in UPLOAD_PROTOCOLS]))
-@click.option("--set", "subset", metavar="NAME", help="The split.  [default: the only one, or val]")
-@click.option("--resolution", default="480p", show_default=True, help="Or Full-Resolution.")
-@choice_options
+@click.option("--protocol", required=True, type=PROTOCOL_NAME)
+@split_options
 @click.option(
     "--sequences", metavar="A,B", callback=comma_separated, help="Score only this part of the split."
 )
-@click.option("--threads", type=click.IntRange(1), metavar="N", help="[default: one for each core]")
+@threads_option
 @click.option("--stability", is_flag=True, help=f"Add the temporal instability ({STABILITY_PROTOCOLS}).")
 @click.option(
     "--attributes",
@@ -121,7 +134,7 @@ def comma_separated(_context: click.Context, _option: click.Parameter, text: str
     help="Also save FOLDER/RUN.json for each run, for `maskboard table` and `maskboard compare`.",
 )
 @percent_option
-@click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+@json_option
 @limit_options
 def score(
     runs: tuple[Path, ...],
@@ -208,7 +221,7 @@ def score(
 
 @contextmanager
 def exit_on_problems(as_json: bool) -> Iterator[None]:
-    """Prints every problem, then exits with 1 for a submission's fault and 2 for any other."""
+    """Print every problem, then exit with 1 for a submission's fault and 2 for any other."""
     try:
         yield
     except ScoringError as error:

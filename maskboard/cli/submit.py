@@ -6,8 +6,8 @@ from pathlib import Path
 import click
 
 from maskboard.cli.check import check_against, print_problems, reporting_problems, results_argument
-from maskboard.cli.connection import connect, json_option, phase_argument, server_options
-from maskboard.cli.output import Notation, plain, print_findings, print_scores, progress_bar
+from maskboard.cli.connection import connect, phase_argument, server_options
+from maskboard.cli.output import Notation, json_option, plain, print_findings, print_scores, progress_bar
 from maskboard.cli.paperwork import as_answers, check_answers, print_what_is_owed
 from maskboard.client import Json
 
@@ -35,21 +35,17 @@ def submit(
     phase: str,
     results: Path,
     wait: bool,
-    method: str,
-    description: str,
-    paper_url: str,
-    code_url: str,
     answers: dict[str, str],
     no_check: bool,
     as_json: bool,
     url: str | None,
     token: str | None,
+    **about: str,
 ) -> None:
     """Check RESULTS, a folder or a zip, and upload it.
 
     Exit status: 0 accepted or scored, 1 invalid, 2 anything else. Neither 1 nor a refusal uses an attempt.
     """
-    about = {"method": method, "description": description, "paper_url": paper_url, "code_url": code_url}
     with connect(url, token) as client, reporting_problems(as_json):
         settings = client.phase(phase)
         check_answers(settings, answers)
@@ -69,7 +65,7 @@ def submit(
 
 
 def _warn_of_unused_text(submission: Json, about: dict[str, str]) -> None:
-    """The server answers a file that it already has with the earlier submission, unchanged."""
+    """Name the flags that had no effect, because the server already had this file and kept its text."""
     differing = [name for name, text in about.items() if text.split() not in ([], submission[name].split())]
     if differing:
         flags = " and ".join(f"--{name.replace('_', '-')}" for name in differing)
@@ -85,7 +81,7 @@ def _report(submission: Json, as_json: bool, phase: Json) -> None:
     if as_json:
         click.echo(json.dumps(submission))
     elif submission["scores"]:
-        print_scores(submission["scores"], Notation.of_server(phase), phase.get("unofficial_because"))
+        print_scores(submission["scores"], Notation.of_server(phase), phase["unofficial_because"])
     elif submission["problems"]:
         print_problems(submission)
     else:

@@ -11,11 +11,12 @@ import click
 from maskboard.app.accounts import administration, profiles, resets, verification
 from maskboard.app.accounts.models import User
 from maskboard.app.accounts.schemas import AccountChanges, AccountOut, LogIn, Rights
+from maskboard.app.accounts.second_factors.service import remove_lost
 from maskboard.app.accounts.service import create_user, get_user
+from maskboard.app.accounts.sign_on.service import unlink_all
 from maskboard.app.kit.backend import Db
 from maskboard.app.privacy import erasure, preview
 from maskboard.app.privacy.export import personal_data
-from maskboard.cli import logins
 from maskboard.cli.backend import open_db
 from maskboard.cli.errors import Refused
 from maskboard.cli.output import plain, print_table
@@ -24,10 +25,6 @@ from maskboard.cli.output import plain, print_table
 @click.group()
 def user() -> None:
     """Manage accounts."""
-
-
-user.add_command(logins.remove_second_factor)
-user.add_command(logins.unlink)
 
 
 @user.command("create")
@@ -116,6 +113,26 @@ def reset_link(name: str) -> None:
         click.echo((db.settings.public_url or "") + resets.issue_link(db, None, account))
         if not db.settings.public_url:
             click.echo("Put the server's address before this path, or set MASKBOARD_PUBLIC_URL.", err=True)
+
+
+@user.command("remove-second-factor")
+@click.argument("name")
+def remove_second_factor(name: str) -> None:
+    """Remove the lost second factor of NAME, and end their sessions."""
+    with _account(name) as (db, account):
+        remove_lost(db, None, account)
+        click.echo(f"{plain(account.name)} has no second factor now, and is logged out.")
+
+
+@user.command()
+@click.argument("name")
+def unlink(name: str) -> None:
+    """Unlink NAME from single sign-on, and end their sessions."""
+    with _account(name) as (db, account):
+        unlink_all(db, account)
+        click.echo(f"{plain(account.name)} is unlinked from single sign-on, and logged out.")
+        if not account.has_password:
+            click.echo("They have no password. `maskboard user reset-link` lets them set one.")
 
 
 @user.command("log-out")
