@@ -12,7 +12,6 @@ BENCHMARKS = [
     "large_frames",
     "in_memory",
     "protocols",
-    "threads",
     "stability",
     "coverage",
     "interaction",

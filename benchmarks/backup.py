@@ -21,7 +21,7 @@ TARGET_MB = 300
 
 
 def measure(_runs: int) -> list[Figure]:
-    """Measured once, since it needs about five times the results' size on disk."""
+    """Measure a backup and a restore once, since that needs five times the results' size on disk."""
     with TemporaryDirectory(prefix="maskboard-bench-") as folder, Postgres() as postgres:
         source_url = postgres.create_database()
         with Deployment(Path(folder, "source"), database_url=source_url) as source:

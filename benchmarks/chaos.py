@@ -116,7 +116,7 @@ def _plan_uploads(samples: Samples, tokens: list[str], chance: random.Random) ->
 
 
 def _plan_faults(kinds: list[str], submissions: int, chance: random.Random) -> list[str]:
-    """Every kind equally often, so that even a short run meets each."""
+    """Choose the faults: every kind equally often, so that even a short run meets each."""
     faults = kinds * math.ceil(submissions / SUBMISSIONS_A_FAULT / len(kinds))
     return chance.sample(faults, len(faults))
 
@@ -166,7 +166,7 @@ def figures(report: Report, *, embedded: bool) -> list[Figure]:
 
 
 def measure(runs: int) -> list[Figure]:
-    """A count has no median, so each set-up runs once. `runs` is the seed."""
+    """Run each set-up once, since a count has no median. `runs` is the seed."""
     return [
         figure
         for embedded in (True, False)

@@ -33,7 +33,7 @@ class Counts:
 
 
 def note_every_ending(db: Db) -> None:
-    """A second result would overwrite the first, so the database is made to keep a tally."""
+    """Have the database tally every ending, since a second result would overwrite the first."""
     db.execute(text("CREATE TABLE chaos_endings (evaluation_id INTEGER)"))
     if db.backend.engine.dialect.name == "sqlite":
         db.execute(text(f"CREATE TRIGGER chaos {_WHEN_ENDING} BEGIN {_NOTE_ENDING} END"))
@@ -45,7 +45,7 @@ def note_every_ending(db: Db) -> None:
 
 
 def count(db: Db, acknowledged: Mapping[str, Sent], quota: int) -> Counts:
-    """`acknowledged` is what the clients were told, by submission id. No two uploads had the same bytes."""
+    """Count broken promises. `acknowledged` is what clients were told of their distinct uploads, by id."""
     rows = {row.public_id: row for row in db.scalars(select(Submission))}
     endings = Counter(db.scalars(text("SELECT evaluation_id FROM chaos_endings")))
     copies = Counter(row.file.sha256 for row in rows.values() if row.file and row.status == Status.FINISHED)
@@ -81,7 +81,7 @@ def _is_kept(db: Db, row: Submission | None, sent: Sent) -> bool:
 
 
 def _is_wrong(row: Submission, sent: Sent) -> bool:
-    """`failed` is not wrong: it is the promised end of a run that was struck three times."""
+    """Whether the verdict or a score is wrong. `failed` is the promised end of a run struck thrice."""
     if row.status == Status.FAILED:
         return False
     if sent.scores is None:

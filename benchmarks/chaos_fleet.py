@@ -16,7 +16,7 @@ from tests.support.services import Server, free_port, wait_until
 
 
 class Fleet:
-    """Each fault returns once what it struck has been started again. It strikes only its own processes.
+    """The processes that a chaos run starts and strikes. A fault returns once its victim is restarted.
 
     The first server has two web processes on one port, and the second has one.
     """
@@ -51,14 +51,14 @@ class Fleet:
         self._replace_the_dead()
 
     def _kill_one_of_two(self) -> None:
-        """Their server must replace it by itself."""
+        """Kill one of a server's two web processes, which the server must replace by itself."""
         server = self._webs[self.ports[0]]
         victim = self._chance.choice(server.children())
         victim.kill()
         wait_until(lambda: len(set(server.children()) - {victim}) == 2, 180, "another web process")
 
     def _replace_the_dead(self) -> None:
-        """Only those that were killed: one that died by itself ends the run."""
+        """Restart the processes that were killed. One that died by itself ends the run."""
         self._workers += [self._deployment.worker() for _ in range(2 - len(self._workers))]
         for port, count in zip(self.ports, ("2", "1"), strict=True):
             if port not in self._webs:
@@ -75,7 +75,7 @@ class Fleet:
             raise RuntimeError("A process died by itself:\n" + self._deployment.log.read_text()[-4000:])
 
     def _busy_worker(self) -> psutil.Popen:
-        """One that is in mid-score, if that happens soon."""
+        """Pick a worker: one that is in mid-score, if that happens soon."""
 
         def busy() -> list[psutil.Popen]:
             with self._backend.session() as db:

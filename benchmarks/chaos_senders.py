@@ -102,7 +102,7 @@ class Sender:
     def _request(
         self, method: str, path: str, headers: dict[str, str], also: int | None = None, **body: Any
     ) -> httpx2.Response:
-        """Each request goes to the next web process. `also` is a refusal that the caller expects."""
+        """Send a request to the next web process. `also` is a refusal that the caller expects."""
         url = f"http://{HOST}:{next(self._ports)}/api/v1{PHASE}/{path}"
         headers = headers | {"Authorization": f"Bearer {self._upload.token}"}
         response = self._http.request(method, url, headers=headers, **body)

@@ -87,7 +87,7 @@ def _population(objects: dict[str, dict[str, float]]) -> Population:
 
 
 def _synthetic(rng: np.random.Generator) -> Population:
-    """Mostly good with a tail of failures. A sequence's one to five objects do alike."""
+    """Make up scores: mostly good, with a tail of failures. A sequence's objects do alike."""
     levels, counts = rng.beta(4, 1.3, 500), rng.choice([1, 2, 3, 4, 5], 500, p=[0.4, 0.3, 0.2, 0.05, 0.05])
     return [
         rng.normal(level, 0.07, count).clip(0, 1).tolist()
@@ -104,7 +104,7 @@ def _mean(population: Population) -> float:
 
 
 def _chance_dependencies(rng: np.random.Generator, attributes: Attributes, shuffles: int) -> Figure:
-    """Each tag is dealt out anew among the sequences, so that every pair found is a false one."""
+    """Look for dependencies among tags that are dealt out at random, so every pair found is false."""
     tags, counts = attributes.tags, []
     present = np.array([[tag in having for tag in tags] for having in attributes.by_sequence.values()])
     for _ in range(shuffles):

@@ -100,7 +100,7 @@ def measure(runs: int, size: tuple[int, int] = FULL) -> list[Figure]:
 def _costs(
     site: PlantedSite, runs: int
 ) -> tuple[dict[str, float], dict[str, float], dict[str, float], float]:
-    """Each read with nothing derived yet, as the first in a new process, and repeated. Then the worker's."""
+    """Time each read with nothing derived, in a new process and repeated, and then the worker's part."""
     with site.new_web_process() as web:
         unprepared = {name: site.cost(web, name) for name in site.reads}
         work = site.work_until_ready()
@@ -190,7 +190,7 @@ def _site(postgres: Postgres, sequences: int, frames: int) -> Iterator[PlantedSi
 
 
 def _cpu_seconds(process: psutil.Process) -> float:
-    """To the nanosecond, where psutil counts in hundredths of a second."""
+    """A process's CPU time, to the nanosecond. psutil counts in hundredths of a second."""
     clock = ctypes.c_int()
     if ctypes.CDLL(None).clock_getcpuclockid(process.pid, ctypes.byref(clock)):
         raise ProcessLookupError(process.pid)

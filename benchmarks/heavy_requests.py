@@ -1,4 +1,4 @@
-"""What a crowd of sign-ups and one very long interaction cost the web process, beside the last release."""
+"""What a crowd of sign-ups and one very long interaction cost the web process."""
 
 import secrets
 import time
@@ -15,7 +15,6 @@ import numpy as np
 import psutil
 
 from benchmarks.figures import Figure, seconds
-from benchmarks.released import released_source
 from maskboard.scoring import synthetic
 from maskboard.scoring.interactive.rle import encode_masks
 from tests.support.deployment import Deployment
@@ -33,33 +32,25 @@ def measure(runs: int) -> list[Figure]:
         file = Samples(folder).challenge_file(
             folder / "c.yaml", track={"protocol": "interactive"}, truth={"path": str(folder / "long.zip")}
         )
-        rounds = [(*_run(file, released=False), *_run(file, released=True)) for _ in range(runs)]
-    wait, growth, released_wait, released_growth = map(median, zip(*rounds, strict=True))
+        rounds = [_run(file) for _ in range(runs)]
+    growth, quiet, slowest = map(median, zip(*rounds, strict=True))
     return [
         Figure(
             f"The slowest page while {SIGN_UPS} people sign up at once",
-            f"{wait:.2f} s",
-            f"the last release: {released_wait:.2f} s",
-            f"{wait / released_wait:.2f} times the time",
+            f"{slowest:.2f} s",
+            f"a quiet server: {quiet:.3f} s",
         ),
-        Figure(
-            f"The web process's growth in one interaction of {FRAMES:,} frames",
-            f"{growth:.0f} MB",
-            f"the last release: {released_growth:.0f} MB",
-            f"{growth / released_growth:.2f} times as much",
-        ),
+        Figure(f"The web process's growth in one interaction of {FRAMES:,} frames", f"{growth:.0f} MB"),
     ]
 
 
-def _run(challenge_file: Path, *, released: bool) -> tuple[float, float]:
-    settings = {"PYTHONPATH": str(released_source())} if released else {}
-    with TemporaryDirectory() as folder, Deployment(Path(folder), **settings) as deployment:
+def _run(challenge_file: Path) -> tuple[float, ...]:
+    with TemporaryDirectory() as folder, Deployment(Path(folder)) as deployment:
         deployment.run("challenge", "apply", challenge_file)
         web = deployment.serve("--no-worker")
         with deployment.api() as api:
             token = _sign_up(api, "first")
-        growth = _growth_in_an_interaction(deployment, web, token)
-        return _slowest_page_among_sign_ups(deployment), growth
+        return _growth_in_an_interaction(deployment, web, token), *_page_among_sign_ups(deployment)
 
 
 def _sign_up(api: httpx2.Client, name: str) -> str:
@@ -67,18 +58,19 @@ def _sign_up(api: httpx2.Client, name: str) -> str:
     return str(answer.raise_for_status().json()["token"])
 
 
-def _slowest_page_among_sign_ups(deployment: Deployment) -> float:
+def _page_among_sign_ups(deployment: Deployment) -> tuple[float, float]:
+    """A page's seconds before the crowd comes, and at worst among it."""
     with deployment.api() as crowd, deployment.api() as visitor:
 
         def visit() -> float:
             return seconds(lambda: visitor.get(f"{deployment.url}/challenges/davis").raise_for_status())
 
-        visit()
+        quiet = min(visit(), visit())
         with _meanwhile([partial(_sign_up, crowd, f"team-{k}") for k in range(SIGN_UPS)]) as is_busy:
             times = [visit()]
             while is_busy():
                 times.append(visit())
-    return max(times)
+    return quiet, max(times)
 
 
 def _growth_in_an_interaction(deployment: Deployment, web: psutil.Process, token: str) -> float:
@@ -108,7 +100,7 @@ def _growth_in_an_interaction(deployment: Deployment, web: psutil.Process, token
 
 @contextmanager
 def _meanwhile(requests: Sequence[Callable[[], object]]) -> Iterator[Callable[[], bool]]:
-    """Sends them all at once, and yields a test of whether some are unanswered."""
+    """Send the requests all at once, and yield a test of whether some are unanswered."""
     with ThreadPoolExecutor(len(requests)) as pool:
         answers = [pool.submit(request) for request in requests]
         yield lambda: not all(answer.done() for answer in answers)

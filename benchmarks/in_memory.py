@@ -26,7 +26,7 @@ def measure(runs: int) -> list[Figure]:
     expected = maskboard.score(job.results, job.truth, protocol=job.protocol)
 
     def loop(dtype: DTypeLike) -> float:
-        """Making a sequence's array is the model's work, and is not timed."""
+        """Time one validation loop, without the making of arrays, which is the model's work."""
         scorer.reset()
         took = sum(seconds(partial(scorer.add, name, clips[name].astype(dtype))) for name in scorer.sequences)
         took += seconds(scorer.result)

@@ -98,7 +98,7 @@ def _site(postgres: Postgres, teams: int) -> Iterator[tuple[Engine, Reads]]:
 
 
 def _team(db: Db, challenge: Challenge, name: str) -> tuple[int, str]:
-    """Returns the new team's id, and a token of its one member."""
+    """Make a team, and return its id and a token of its one member."""
     user = create_user(db, LogIn(name=name, password="never used to log in"))
     return enrol(db, None, challenge, name, [user]).id, credentials.issue(db, user, CredentialKind.TOKEN)
 

@@ -92,7 +92,7 @@ def _peer_python() -> Path:
 
 @cache
 def _unpacked() -> "tempfile.TemporaryDirectory[str]":
-    """The peer reads only folders. This one is removed when the process ends."""
+    """Unpack the zips for the peer, into a folder that is removed when the process ends."""
     folder = tempfile.TemporaryDirectory(prefix="maskboard-peer-")
     for name, path in (("truth", stand_in().truth), ("results", stand_in().semi_supervised)):
         with zipfile.ZipFile(path) as archive:

@@ -109,7 +109,7 @@ def _clip(source: Path, prefix: str, split: Split) -> Ids:
 
 
 def _remembering_encoder() -> Callable[[Ids], bytes]:
-    """Every video has the same masks, and encoding them takes longer than scoring them."""
+    """A PNG encoder that remembers, since every video has the same masks and encoding is slow."""
     files: dict[bytes, bytes] = {}
 
     def encode(mask: Ids) -> bytes:

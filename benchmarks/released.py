@@ -1,47 +1,49 @@
-"""The last release, taken from git history, as a peer. It runs on the libraries that are installed here."""
+"""Time any `maskboard` command as a whole process, with today's code and with the last release's.
 
-import io
-import subprocess
-import sys
-import zipfile
-from functools import cache
-from pathlib import Path
-from tempfile import TemporaryDirectory
-
-from benchmarks.peers import PROJECT
-from tests.support.deployment import Deployment
-
-RELEASE = "3ca48ad"
-_MAKE_USERS = """
-import sys
-from app.accounts import credentials, models
-from maskboard.cli.backend import open_db
-
-with open_db() as db:
-    for name in sys.argv[1:]:
-        user = models.User(name=name, name_key=name, password_hash="!")
-        print(credentials.issue(db, user, models.CredentialKind.TOKEN))
+python -m benchmarks.released [--runs 5] -- score results.zip --truth DAVIS --protocol semi-supervised
 """
 
+import os
+import subprocess
+import time
+from collections.abc import Sequence
+from statistics import median
+from typing import NamedTuple
 
-def released_source() -> Path:
-    """Put this folder on PYTHONPATH, and `python -P -m maskboard` is the release."""
-    return Path(_checked_out().name)
+import click
+
+from tests.support.deployment import MASKBOARD, clean_environment
+from tests.support.releases import LAST_RELEASE, source_of
 
 
-def released_tokens(deployment: Deployment, names: list[str]) -> list[str]:
-    """Like `Deployment.tokens`, which would migrate the database beyond what the release can open."""
-    command = [sys.executable, "-P", "-c", _MAKE_USERS, *names]
-    return subprocess.check_output(command, env=deployment.environment(), text=True).split()
+class Cost(NamedTuple):
+    seconds: float
+    cpu_seconds: float  # with those of the child processes that it waited for
 
 
-@cache
-def _checked_out() -> "TemporaryDirectory[str]":
-    """The folder is removed when the process ends."""
-    archived = subprocess.run(["git", "archive", "--format=zip", RELEASE], cwd=PROJECT, capture_output=True)
-    if archived.returncode:
-        raise FileNotFoundError(f"This needs a clone that holds {RELEASE}: {archived.stderr.decode()}")
-    folder = TemporaryDirectory(prefix="maskboard-released-")
-    with zipfile.ZipFile(io.BytesIO(archived.stdout)) as archive:
-        archive.extractall(folder.name)
-    return folder
+def beside_release(arguments: Sequence[object], runs: int) -> tuple[Cost, Cost]:
+    """The median costs of today's command and of the release's, run in turn."""
+    sides = ({}, {"PYTHONPATH": str(source_of(LAST_RELEASE))})
+    _, *rounds = ([_cost(arguments, side) for side in sides] for _ in range(1 + runs))  # The first compiles.
+    today, released = (Cost(*map(median, zip(*costs, strict=True))) for costs in zip(*rounds, strict=True))
+    return today, released
+
+
+def _cost(arguments: Sequence[object], variables: dict[str, str]) -> Cost:
+    command, start, before = [*MASKBOARD, *map(str, arguments)], time.perf_counter(), sum(os.times()[2:4])
+    subprocess.run(command, env=clean_environment() | variables, stdout=subprocess.DEVNULL, check=True)
+    return Cost(time.perf_counter() - start, sum(os.times()[2:4]) - before)
+
+
+@click.command(help=__doc__)
+@click.argument("arguments", nargs=-1, required=True)
+@click.option("--runs", default=5, show_default=True, type=click.IntRange(1), help="Runs behind each median.")
+def main(arguments: tuple[str, ...], runs: int) -> None:
+    for clock, today, released in zip(("Wall", "CPU"), *beside_release(arguments, runs), strict=True):
+        click.echo(
+            f"{clock}: {today:.2f} s, {LAST_RELEASE} {released:.2f} s, {released / today:.2f}× as fast"
+        )
+
+
+if __name__ == "__main__":
+    main()

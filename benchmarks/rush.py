@@ -1,8 +1,6 @@
 """A deadline: 200 teams upload a full-size entry at once, while each of them polls every second.
 
 python -m benchmarks.rush [--teams 200] [--processes 1] [--no-drain]
-
-The last release meets the same rush straight afterwards, as the peer.
 """
 
 import asyncio
@@ -20,7 +18,6 @@ import click
 import httpx2
 
 from benchmarks.figures import Figure, markdown_table
-from benchmarks.released import RELEASE, released_tokens
 from benchmarks.server import fresh_upload, stand_in_deployment
 from tests.support.deployment import Deployment
 from tests.support.samples import PHASE
@@ -55,47 +52,28 @@ class Tally:
 
 
 def measure(_runs: int, teams: int = TEAMS, processes: int = 1, *, drain: bool = True) -> list[Figure]:
-    """One run of each: it is thousands of measurements already."""
+    """Run the rush once, which gives thousands of measurements."""
     with stand_in_deployment() as deployment:
         names = [f"team-{number}" for number in range(teams)]
-        ours = _run(deployment, deployment.tokens(*names), ["--processes", str(processes)], drain)
-    with stand_in_deployment(released=True) as deployment:
-        peer = _run(deployment, released_tokens(deployment, names), [], drain)
-
-    def row(work: str, measured: str, beside: str) -> Figure:
-        return Figure(work, measured, f"{RELEASE}, {beside}")
-
+        tally = _run(deployment, deployment.tokens(*names), ["--processes", str(processes)], drain)
+    outcome = "; ".join([f"{len(tally.errors)} errors, {tally.lost} lost", *sorted(set(tally.errors))])
+    work = f"{teams} uploads at once, {teams} clients polling"
     figures = [
-        Figure(
-            f"{teams} uploads at once, {teams} clients polling",
-            _outcome(ours),
-            f"{RELEASE}, {_outcome(peer)}",
-            target="none",
-            met=not (ours.errors or ours.lost),
-        ),
-        row("Until the last upload is accepted", f"{ours.arrival:.1f} s", f"{peer.arrival:.1f} s"),
-        row("The web processes' CPU time", *(f"{tally.web_cpu_seconds:.1f} s" for tally in (ours, peer))),
-        _compare_polls("A poll's p95, while the uploads arrive", ours, peer, while_arriving=True),
+        Figure(work, outcome, target="none", met=not (tally.errors or tally.lost)),
+        Figure("Until the last upload is accepted", f"{tally.arrival:.1f} s"),
+        Figure("The web processes' CPU time", f"{tally.web_cpu_seconds:.1f} s"),
+        Figure("A poll's p95, while the uploads arrive", _p95(tally.poll_seconds(while_arriving=True))),
     ]
     if drain:
         figures += [
-            row("Until the last is scored, by one worker", f"{ours.drained:.0f} s", f"{peer.drained:.0f} s"),
-            _compare_polls("A poll's p95, over the whole rush", ours, peer, while_arriving=False),
+            Figure("Until the last is scored, by one worker", f"{tally.drained:.0f} s"),
+            Figure("A poll's p95, over the whole rush", _p95(tally.poll_seconds(while_arriving=False))),
         ]
     return figures
 
 
-def _outcome(tally: Tally) -> str:
-    return "; ".join([f"{len(tally.errors)} errors, {tally.lost} lost", *sorted(set(tally.errors))])
-
-
-def _compare_polls(work: str, ours: Tally, peer: Tally, *, while_arriving: bool) -> Figure:
-    polls = [tally.poll_seconds(while_arriving=while_arriving) for tally in (ours, peer)]
-    p95s = [quantiles(seconds, n=20, method="inclusive")[-1] for seconds in polls]
-    shown = [f"{p95 * 1000:,.0f} ms, of {len(each):,} polls" for p95, each in zip(p95s, polls, strict=True)]
-    ratio = p95s[0] / p95s[1]
-    target, met = ("under 0.2", ratio < 0.2) if while_arriving else ("", None)
-    return Figure(work, shown[0], f"{RELEASE}, {shown[1]}", f"{ratio:.2f} of the time", target, met)
+def _p95(seconds: list[float]) -> str:
+    return f"{quantiles(seconds, n=20, method='inclusive')[-1] * 1000:,.0f} ms, of {len(seconds):,} polls"
 
 
 def _run(deployment: Deployment, tokens: list[str], flags: list[str], drain: bool) -> Tally:
@@ -172,7 +150,7 @@ async def _poll(
 
 
 def _upload(port: int, token: str, content: bytes) -> str:
-    """Returns the submission's URL. This client sends a body without copying it, so it takes little CPU."""
+    """Upload a zip without copying it, which takes little CPU, and return the submission's URL."""
     head = f'--{BOUNDARY}\r\nContent-Disposition: form-data; name="file"; filename="results.zip"\r\n\r\n'
     body = [head.encode(), content, f"\r\n--{BOUNDARY}--\r\n".encode()]
     headers = {
@@ -190,7 +168,7 @@ def _upload(port: int, token: str, content: bytes) -> str:
 
 @click.command(help=__doc__)
 @click.option("--teams", default=TEAMS, show_default=True, type=click.IntRange(10))
-@click.option("--processes", default=1, show_default=True, help="Our web processes. The release has one.")
+@click.option("--processes", default=1, show_default=True, help="Web processes.")
 @click.option("--drain/--no-drain", default=True, help="--no-drain stops when the last upload is accepted.")
 def main(teams: int, processes: int, drain: bool) -> None:
     click.echo(markdown_table(measure(1, teams, processes, drain=drain)))

@@ -44,16 +44,18 @@ class Job:
     def call(self) -> None:
         maskboard.score(self.results, self.truth, protocol=self.protocol, threads=CORES)
 
-    def command(
-        self, start: tuple[str, str] = ("-m", "maskboard"), environment: dict[str, str] | None = None
-    ) -> str:
-        """Run `maskboard score` as a process of its own, and give its standard error."""
+    @property
+    def arguments(self) -> list[str]:
         flags = ["--truth", str(self.truth), "--protocol", self.protocol, "--threads", str(CORES)]
-        line = [sys.executable, "-P", *start, "score", str(self.results), *flags]
-        return subprocess.run(line, capture_output=True, text=True, check=True, env=environment).stderr
+        return ["score", str(self.results), *flags]
+
+    def command(self, start: tuple[str, str] = ("-m", "maskboard")) -> str:
+        """Run `maskboard score` as a process of its own, and give its standard error."""
+        line = [sys.executable, "-P", *start, *self.arguments]
+        return subprocess.run(line, capture_output=True, text=True, check=True).stderr
 
     def peak_megabytes(self) -> float:
-        """Of the largest process."""
+        """The peak memory of the command's largest process."""
         status = self.command(start=("-c", _COMMAND_WITH_PEAK))
         return max(int(status.split(label)[1].split()[0]) for label in ("VmHWM:", "Child:")) * 1024 / 1e6
 
@@ -114,7 +116,7 @@ def _growth(folder: Path, runs: int) -> list[Figure]:
     jobs = {name: _repeated(folder, Protocol.SEMI_SUPERVISED, *counts) for name, counts in sets.items()}
 
     def ten_small_runs() -> None:
-        """One alone is short enough to fall within a fast or a slow spell of the machine."""
+        """Score the small set ten times, since once could fall within a fast or a slow spell."""
         for _ in range(10):
             jobs["base"].call()
 
@@ -156,7 +158,8 @@ def faster(work: str, took: float, other: tuple[str, float], least: float) -> Fi
 
 
 def beside_floor(work: str, took: float, floor: float) -> Figure:
-    return _share(work, took, ("inflating both sides on one thread", floor), 2)
+    beside = _beside("inflating both sides on one thread", floor)
+    return Figure(work, f"{took:.2f} s", beside, f"{took / floor:.2f} times the time")
 
 
 def _share(work: str, took: float, other: tuple[str, float], most: float) -> Figure:

@@ -8,18 +8,17 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks.peers import stand_in
-from benchmarks.released import released_source
 from tests.support.deployment import Deployment
 from tests.support.samples import Samples
 from tests.support.services import Postgres, Redis
 
 
 @contextmanager
-def stand_in_deployment(*, embedded: bool = False, released: bool = False) -> Iterator[Deployment]:
-    """With the challenge applied, and nothing running yet. `released` makes it run the last release."""
+def stand_in_deployment(*, embedded: bool = False) -> Iterator[Deployment]:
+    """A deployment with the challenge applied, and nothing running yet."""
     with ExitStack() as stack:
         folder = Path(stack.enter_context(TemporaryDirectory(prefix="maskboard-bench-")))
-        settings = {"PYTHONPATH": str(released_source())} if released else {}
+        settings = {}
         if not embedded:
             settings["database_url"] = stack.enter_context(Postgres()).create_database()
             settings["broker_url"] = stack.enter_context(Redis()).url

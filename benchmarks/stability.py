@@ -27,7 +27,7 @@ def measure(runs: int) -> list[Figure]:
 
 
 def ten_methods() -> list[Figure]:
-    """Each one's T, and what the other analyses find among them."""
+    """Measure each of the ten methods' T, and what the other analyses find among them."""
     data = stand_in().truth.parents[1]
     marked = parse_attributes((data / "db_info.yaml").read_bytes()).stability_sequences
     answers = json.loads((data / "expected" / "davis2016-val.json").read_text())

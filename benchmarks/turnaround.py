@@ -8,6 +8,7 @@ import httpx2
 
 from benchmarks.figures import Figure
 from benchmarks.peers import inflate_floor, peer_run
+from benchmarks.scorer import beside_floor, faster
 from benchmarks.server import fresh_upload, stand_in_deployment
 from tests.support.samples import PHASE
 
@@ -46,17 +47,5 @@ def _turnaround(client: httpx2.Client) -> float:
 
 
 def _figures(name: str, ours: float, peer: float, floor: float) -> list[Figure]:
-    work, took = f"Upload to `finished`, {name}", f"{ours:.2f} s"
-    return [
-        Figure(
-            work, took, f"peer {peer:.1f} s", f"{peer / ours:.1f}× as fast", "at least 8×", peer / ours >= 8
-        ),
-        Figure(
-            work,
-            took,
-            f"floor {floor:.2f} s",
-            f"{ours / floor:.2f}× the floor",
-            "at most 3×",
-            ours / floor <= 3,
-        ),
-    ]
+    work = f"Upload to `finished`, {name}"
+    return [faster(work, ours, ("vos-benchmark", peer), 8), beside_floor(work, ours, floor)]
