@@ -23,7 +23,7 @@ class Cost(NamedTuple):
 
 def beside_release(arguments: Sequence[object], runs: int) -> tuple[Cost, Cost]:
     """The median costs of today's command and of the release's, run in turn."""
-    sides = ({}, {"PYTHONPATH": str(source_of(LAST_RELEASE))})
+    sides: list[dict[str, str]] = [{}, {"PYTHONPATH": str(source_of(LAST_RELEASE))}]
     _, *rounds = ([_cost(arguments, side) for side in sides] for _ in range(1 + runs))  # The first compiles.
     today, released = (Cost(*map(median, zip(*costs, strict=True))) for costs in zip(*rounds, strict=True))
     return today, released

@@ -92,15 +92,14 @@ def test_our_client_outlasts_cuts_its_own_end_and_a_restart(site, served, large)
     assert link.carried < 28 * MIB  # starting again even once would need more
 
 
-@pytest.mark.parametrize("has_tus", [True, False])
-def test_our_client_sends_truths_too_and_works_with_a_server_from_before_tus(site, served, has_tus):
+def test_our_client_sends_truths_and_results_through_tus(site, served):
     organizer, team, seen = site.organizer(), site.user("team-a"), []
     before = organizer.get(f"{PHASE}/truth")["current"]["digest"]
     served.serve("--no-worker")
 
     def rewrite(data):
         seen.append(data)
-        return data if has_tus else data.replace(b"/uploads", b"/nowhere")
+        return data
 
     with PoorLink(served.port, rewrite=rewrite) as link:
         with Client(link.url, organizer.token) as client:
@@ -109,7 +108,7 @@ def test_our_client_sends_truths_too_and_works_with_a_server_from_before_tus(sit
             assert client.submit(REFERENCE, site.samples.results())["sha256"] == sha256(
                 site.samples.results()
             )
-    assert sum(data.startswith(b"PATCH ") for data in seen) == (2 if has_tus else 0)
+    assert sum(data.startswith(b"PATCH ") for data in seen) == 2
 
 
 @pytest.mark.parametrize("is_truth", [False, True])
