@@ -8,12 +8,8 @@ from pydantic import ValidationError
 
 from maskboard.app.challenges.content.spec import PageSettings
 from maskboard.app.challenges.models import Challenge, Phase
-from maskboard.app.challenges.spec import (
-    ChallengeSettings,
-    ChallengeSpec,
-    PhaseSettings,
-    settings_of,
-)
+from maskboard.app.challenges.phase_spec import PhaseSettings
+from maskboard.app.challenges.spec import ChallengeSettings, ChallengeSpec, settings_of
 from maskboard.app.challenges.track_spec import TrackSettings
 from maskboard.app.kit.database import JsonObject
 from maskboard.app.kit.errors import InvalidInput

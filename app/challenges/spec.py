@@ -2,14 +2,11 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from datetime import UTC, date, datetime
-from typing import Annotated, Literal, Self
+from typing import Annotated, Self
 
 from pydantic import (
-    BeforeValidator,
     Field,
     ValidationError,
-    ValidationInfo,
     ValidatorFunctionWrapHandler,
     WrapValidator,
     field_validator,
@@ -26,41 +23,17 @@ from maskboard.app.challenges.content.spec import (
     PageSpec,
     free_slug,
 )
-from maskboard.app.challenges.models import Detail, Ranking, Registration, ReportRule, ScoreVisibility
-from maskboard.app.challenges.questions import Questions
+from maskboard.app.challenges.models import Registration
+from maskboard.app.challenges.phase_spec import (
+    Count,
+    PhaseSettings,
+)
 from maskboard.app.challenges.track_spec import TrackSettings
 from maskboard.app.kit.database import Base, JsonObject
 from maskboard.app.kit.text import Input, Line, Markdown, Slug, Title
 from maskboard.scoring.analysis.attributes import MAX_TAGS
 
 MAX_TRACKS = MAX_PHASES = 50
-MAX_COUNT = 1_000_000
-
-
-def _moment(value: object) -> datetime:
-    """Stricter than pydantic, which would take a bare number as seconds since 1970."""
-    example = "as in 2027-05-03T00:00:00Z or 2027-05-03T00:00:00+02:00"
-    try:
-        moment = value if isinstance(value, date) else datetime.fromisoformat(str(value).strip())
-    except ValueError:
-        raise ValueError(f"{str(value)[:60]!r} is not a time. Write it {example}.") from None
-    if not isinstance(moment, datetime) or moment.tzinfo is None:
-        raise ValueError(f"The time {value} has no UTC offset, so it could mean several. Add one, {example}.")
-    if not 1970 <= moment.year <= 9000:
-        raise ValueError(f"The year {moment.year} is out of range.")
-    return moment.astimezone(UTC)
-
-
-def _not_a_switch(value: object) -> object:
-    if isinstance(value, bool):
-        raise ValueError("Give a number, not yes or no.")
-    return value
-
-
-def _decimals(value: object) -> object:
-    if str(value) not in ("1", "2", "3", "4", "5", "6", "full"):
-        raise ValueError("Give a number from 1 to 6, or full.")
-    return value if value == "full" else int(str(value))
 
 
 def _explain_slug(value: object, validate: ValidatorFunctionWrapHandler) -> object:
@@ -73,9 +46,6 @@ def _explain_slug(value: object, validate: ValidatorFunctionWrapHandler) -> obje
 
 
 ShortName = Annotated[Slug, WrapValidator(_explain_slug)]
-Moment = Annotated[datetime, BeforeValidator(_moment)]
-Count = Annotated[int, Field(ge=1, le=MAX_COUNT), BeforeValidator(_not_a_switch)]
-Decimals = Annotated[Literal[1, 2, 3, 4, 5, 6, "full"], BeforeValidator(_decimals)]
 
 
 class AttributesSpec(Input):
@@ -118,54 +88,6 @@ class TruthSpec(Input):
         if not (self.path or "digest" in self.model_fields_set):  # a null digest: still to be uploaded
             raise ValueError("Give the truth's path: a zip or a folder.")
         return self
-
-
-class PhaseSettings(Input):
-    title: Title
-    opens_at: Moment | None = Field(None, description="When uploads begin.")
-    closes_at: Moment | None = Field(None, description="The deadline.")
-    max_submissions: Count | None = Field(None, description="A team's attempts in all.")
-    max_per_day: Count | None = Field(None, description="A team's attempts in a UTC day.")
-    scores: ScoreVisibility = Field(ScoreVisibility.PUBLIC, description="Who sees scores before the reveal.")
-    reveal_at: Moment | None = Field(None, description="When the scores become public.")
-    detail: Detail = Field(Detail.GLOBAL, description="What a team sees of its own result.")
-    decimals: Decimals = Field(3, description="The fraction's decimals, as shown and ranked.")
-    ranking: Ranking = Field(Ranking.BEST, description="Which submission is a team's entry.")
-    registration: Registration = Field(Registration.OPEN, description="Which teams may take part.")
-    questions: Questions = Field([], description="Up to 20, asked about each submission.")
-    report: ReportRule = Field(ReportRule.NONE, description="Whether each team sends a PDF.")
-    report_due_at: Moment | None = Field(None, description="The report's own deadline.")
-    max_interactions: int = Field(8, ge=1, le=100, description="An interactive sample's turns, up to 100.")
-    seconds_per_object: float = Field(
-        30, gt=0, le=3600, description="The time for an object in each interaction."
-    )
-    network_allowance: float = Field(
-        2, ge=0, le=3600, description="Seconds taken off an interaction's observed time."
-    )
-    allow_shared_truth: bool = Field(
-        False, description="Whether it may share sequences with a phase that tells less."
-    )
-
-    @field_validator("closes_at")
-    @classmethod
-    def _after_opening(cls, closes_at: datetime | None, info: ValidationInfo) -> datetime | None:
-        opens_at = info.data.get("opens_at")
-        if opens_at and closes_at and closes_at <= opens_at:
-            raise ValueError("The phase must close after it opens.")
-        return closes_at
-
-    @field_validator("report_due_at")
-    @classmethod
-    def _due_after_opening(cls, due_at: datetime | None, info: ValidationInfo) -> datetime | None:
-        opens_at = info.data.get("opens_at")
-        if opens_at and due_at and due_at <= opens_at:
-            raise ValueError("The report must be due after the phase opens.")
-        return due_at
-
-    @field_validator("questions", mode="before")
-    @classmethod
-    def _blank_is_no_questions(cls, questions: object) -> object:
-        return [] if questions is None else questions
 
 
 class PhaseSpec(PhaseSettings):

@@ -6,7 +6,8 @@ from typing import Any, Self, TypeVar
 
 from pydantic import ConfigDict, ValidationError
 
-from maskboard.app.challenges.spec import Moment, settings_of
+from maskboard.app.challenges.phase_spec import Moment
+from maskboard.app.challenges.spec import settings_of
 from maskboard.app.kit.database import Base
 from maskboard.app.kit.errors import InvalidInput
 from maskboard.app.kit.text import Input

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from maskboard.app.challenges.content.spec import free_slug
 from maskboard.app.challenges.models import Registration, ScoreVisibility
-from maskboard.app.challenges.spec import MAX_COUNT, MAX_PHASES, MAX_TRACKS
+from maskboard.app.challenges.phase_spec import MAX_COUNT
+from maskboard.app.challenges.spec import MAX_PHASES, MAX_TRACKS
 from maskboard.app.imports.bundles.competition import Competition, OldColumn, OldPhase, OldTask
 from maskboard.app.imports.bundles.content import one_line
 from maskboard.app.imports.bundles.files import Bundle, UnusableBundle, normal_path

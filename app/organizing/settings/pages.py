@@ -4,6 +4,7 @@ from fastapi import Response
 
 from maskboard.app.accounts.dependencies import PageDep
 from maskboard.app.challenges.challenge_file import MAX_FILE_BYTES
+from maskboard.app.challenges.phase_spec import INTERACTIVE, form_sections
 from maskboard.app.organizing.changes import has_submissions
 from maskboard.app.organizing.settings import apply, organizers, service, views
 from maskboard.app.organizing.settings.dependencies import Creator, TrackDep
@@ -155,10 +156,12 @@ def add_phase(page: PageDep, viewer: OrganizerViewer, track: TrackDep) -> Respon
 
 @router.get(PHASE + "/settings")
 def phase_page(page: PageDep, viewer: OrganizerViewer, phase: PhaseDep) -> Response:
+    unused = INTERACTIVE if phase.benchmark.takes_uploads else None
     return page.render(
         "organizing/settings/phase.html",
         viewer=viewer,
         phase=phase,
+        sections={title: fields for title, fields in form_sections().items() if title != unused},
         revealed=is_revealed(phase),
         has_submissions=has_submissions(page.db, phase),
     )

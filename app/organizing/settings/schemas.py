@@ -1,12 +1,10 @@
-from pydantic import BaseModel, Field
+from typing import TYPE_CHECKING
 
+from pydantic import BaseModel, Field, create_model
+
+from maskboard.app.challenges.phase_spec import PhaseSettings
 from maskboard.app.challenges.schemas import ChallengeOut, PhaseOut
-from maskboard.app.challenges.spec import (
-    AttributesSpec,
-    ChallengeSettings,
-    PhaseSettings,
-    ShortName,
-)
+from maskboard.app.challenges.spec import AttributesSpec, ChallengeSettings, ShortName
 from maskboard.app.challenges.track_spec import ColumnNames, Objects, RankBy, ScoredFrames, TrackSettings
 from maskboard.app.kit.text import Input, Name, Title
 from maskboard.app.organizing.forms import Changes
@@ -91,12 +89,18 @@ class ImportOut(BaseModel):
     notes: list[str] = Field(description="What the file names, but the server did not take.")
 
 
-class PhaseSettingsOut(PhaseOut):
+if TYPE_CHECKING:
+    _WithEverySetting = PhaseOut
+else:
+    _types = {name: field.annotation for name, field in PhaseSettings.model_fields.items()}
+    _unlisted = {name: kind for name, kind in _types.items() if name not in PhaseOut.model_fields}
+    _WithEverySetting = create_model("_WithEverySetting", __base__=PhaseOut, **_unlisted)
+
+
+class PhaseSettingsOut(_WithEverySetting):
+    """Every setting of a phase, including those that the public does not see."""
+
     paused: bool
-    max_interactions: int
-    seconds_per_object: float
-    network_allowance: float
-    allow_shared_truth: bool
 
 
 class TruthSequenceOut(BaseModel):

@@ -4,12 +4,8 @@ from maskboard.app.accounts import codes
 from maskboard.app.accounts.models import User
 from maskboard.app.audit.service import audit
 from maskboard.app.challenges.models import Challenge, Detail, Phase, Track
-from maskboard.app.challenges.spec import (
-    MAX_PHASES,
-    MAX_TRACKS,
-    ChallengeSettings,
-    PhaseSettings,
-)
+from maskboard.app.challenges.phase_spec import PhaseSettings
+from maskboard.app.challenges.spec import MAX_PHASES, MAX_TRACKS, ChallengeSettings
 from maskboard.app.challenges.track_spec import TrackSettings
 from maskboard.app.kit.backend import Db
 from maskboard.app.kit.database import utcnow

@@ -1,5 +1,8 @@
 import re
 
+import yaml
+
+from maskboard.app.challenges.phase_spec import PhaseSettings
 from tests.support.forms import send
 from tests.support.samples import PHASE
 
@@ -90,3 +93,26 @@ def test_an_upload_form_needs_its_csrf_token(site, samples):
     browser = site.user("admin", is_admin=True).browser
     for path in ("/challenge-files", f"{CHALLENGE}/file", f"{PHASE}/truth", f"{PHASE}/truth/attributes"):
         assert browser.post(path, files={"file": ("a", b"a")}).status_code == 403
+
+
+def test_every_declared_phase_setting_is_in_the_form_the_api_the_file_and_the_log(site):
+    site.apply()
+    organizer = site.organizer()
+    challenge = "/challenges/davis"
+    track = {"slug": "live", "title": "Live", "protocol": "interactive"}
+    organizer.api.post(f"{challenge}/tracks", json=track).raise_for_status()
+    given = {"slug": "dev", "title": "Dev", "questions": [{"key": "gpus", "text": "GPUs?"}]}
+    given |= {"opens_at": "2030-01-01T00:00Z", "max_submissions": 1, "max_per_day": 1}
+    given |= dict.fromkeys(["closes_at", "reveal_at", "report_due_at"], "2031-01-01T00:00Z")
+    answer = organizer.api.post(f"{challenge}/tracks/live/phases", json=given).raise_for_status()
+
+    declared = set(PhaseSettings.model_fields)
+    form = organizer.browser.get(f"{challenge}/tracks/live/phases/dev/settings").text
+    assert {name for name in declared if f'name="{name}"' not in form} == {
+        "questions"
+    }  # It has its own page.
+    assert 'min="1" max="1000000"' in form
+    assert declared <= set(answer.json())
+    exported = yaml.safe_load(organizer.api.get(f"{challenge}/file").text)
+    assert declared <= set(exported["tracks"][-1]["phases"][0])
+    assert declared <= set(organizer.get(f"{challenge}/audit")["items"][0]["details"])
