@@ -26,13 +26,9 @@ from maskboard.worker.housekeeping import tidy
 _STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT)
 
 
-def worker_name() -> str:
-    return f"{socket.gethostname()}:{os.getpid()}"
-
-
 def run_worker(backend: Backend) -> None:
-    """Returns after SIGTERM or Ctrl-C. Celery gets a thread, so that no broker can hold up a stop."""
-    name, lease = worker_name(), backend.settings.lease_seconds
+    """Work until SIGTERM or Ctrl-C. Celery gets a thread, so that no broker can hold up a stop."""
+    name, lease = f"{socket.gethostname()}:{os.getpid()}", backend.settings.lease_seconds
     # Rescoring and stability have an evaluator of their own, at low priority, so that no team waits for them.
     scoring = Evaluator(backend, name, [Purpose.SCORE])
     background = Evaluator(backend, name, [Purpose.RESCORE, Purpose.STABILITY], niceness=10)

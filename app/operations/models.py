@@ -11,6 +11,5 @@ import maskboard.app.kit.files
 import maskboard.app.organizing.announcements.models
 import maskboard.app.submissions.models
 import maskboard.app.submissions.queue.workers
-import maskboard.app.submissions.reports.models
 import maskboard.app.teams.models
 import maskboard.app.web.receipts

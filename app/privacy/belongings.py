@@ -12,8 +12,7 @@ from maskboard.app.kit.backend import Db
 from maskboard.app.kit.database import Base
 from maskboard.app.kit.files import StoredFile
 from maskboard.app.submissions.answers import FIELD
-from maskboard.app.submissions.models import Evaluation, Status, Submission
-from maskboard.app.submissions.reports.models import TeamReport
+from maskboard.app.submissions.models import Evaluation, Status, Submission, TeamReport
 from maskboard.app.submissions.storage import without_a_score
 from maskboard.app.teams.models import Membership, Team
 from maskboard.app.teams.viewers import teams_of

@@ -23,9 +23,8 @@ from maskboard.app.kit.text import name_key
 from maskboard.app.privacy import belongings, mentions
 from maskboard.app.privacy.inventory import USER_LINKS, Fate
 from maskboard.app.privacy.schemas import Farewell
-from maskboard.app.submissions.models import Submission
+from maskboard.app.submissions.models import Submission, TeamReport
 from maskboard.app.submissions.reports import service as reports
-from maskboard.app.submissions.reports.models import TeamReport
 from maskboard.app.submissions.resumable import collect_expired
 from maskboard.app.teams.leaving import why_locked
 from maskboard.app.teams.models import Membership, Team

@@ -19,8 +19,7 @@ from maskboard.app.challenges.models import Challenge, Phase, Track
 from maskboard.app.interactive.models import Session
 from maskboard.app.kit.database import Base
 from maskboard.app.organizing.announcements.models import Announcement, Delivery, Subscription
-from maskboard.app.submissions.models import Evaluation, PastImport, ResumableUpload, Submission
-from maskboard.app.submissions.reports.models import TeamReport
+from maskboard.app.submissions.models import Evaluation, PastImport, ResumableUpload, Submission, TeamReport
 from maskboard.app.teams.models import Membership, Team, TermsAcceptance
 
 

@@ -13,8 +13,7 @@ from maskboard.app.kit.backend import Db
 from maskboard.app.kit.database import Base
 from maskboard.app.privacy import belongings, erasure, mentions
 from maskboard.app.privacy.schemas import AdminDeletionOut, DeletionOut
-from maskboard.app.submissions.models import Evaluation, Submission
-from maskboard.app.submissions.reports.models import TeamReport
+from maskboard.app.submissions.models import Evaluation, Submission, TeamReport
 from maskboard.app.teams.viewers import teams_of
 
 _FIELDS = {

@@ -28,7 +28,7 @@ class RankedEntry(NamedTuple):
 
 def standings(db: Db, phase: Phase, *, limit: int | None = None, imported: bool = True) -> list[RankedEntry]:
     """The phase's entries, best first, and earliest first among equals."""
-    entry = entries(db, phase, imported=imported).c
+    entry = entries(phase, imported=imported).c
     rank = case((~entry.is_unranked, func.rank().over(order_by=(entry.is_unranked, entry.score.desc()))))
     ranked = select(rank, entry.team_id, entry.submission_id).order_by(
         entry.score.desc(), entry.submission_id
@@ -41,7 +41,7 @@ def leader_id(ranked: Sequence[RankedEntry]) -> int | None:
     return next((entry.submission_id for entry in ranked if entry.rank), None)
 
 
-def entries(_db: Db, phase: Phase, *, imported: bool = True) -> CTE:
+def entries(phase: Phase, *, imported: bool = True) -> CTE:
     """Each entry's `team_id`, `is_baseline`, `is_unranked`, `submission_id` and `score`.
 
     It takes two lookups per team. Without `imported`, only what was scored here counts.

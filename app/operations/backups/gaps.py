@@ -11,8 +11,7 @@ from maskboard.app.audit.service import audit
 from maskboard.app.challenges.models import Phase, StoredTruth
 from maskboard.app.kit.backend import Db
 from maskboard.app.kit.files import StoredFile
-from maskboard.app.submissions.models import Submission
-from maskboard.app.submissions.reports.models import TeamReport
+from maskboard.app.submissions.models import Submission, TeamReport
 from maskboard.app.teams.models import Team
 
 

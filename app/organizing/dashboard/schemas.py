@@ -6,7 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from maskboard.app.kit.text import Input
 from maskboard.app.submissions.models import Purpose
-from maskboard.app.submissions.reports.schemas import PaperworkOut
+from maskboard.app.submissions.schemas import PaperworkOut
 
 Case = Annotated[
     str,

@@ -9,8 +9,7 @@ from sqlalchemy import select
 from maskboard.app.challenges.models import Challenge, Phase
 from maskboard.app.kit.backend import Db
 from maskboard.app.kit.database import utcnow
-from maskboard.app.submissions.models import Submission
-from maskboard.app.submissions.reports.models import TeamReport
+from maskboard.app.submissions.models import Submission, TeamReport
 from maskboard.app.submissions.standings import entries
 from maskboard.app.teams.models import Participation, Team
 
@@ -55,7 +54,7 @@ def read_phase(db: Db, phase: Phase, answers: StoredAnswers) -> PhaseRecords:
         now=utcnow(),
         has_submissions=bool(submissions),
         ranked={id_: team for id_, team, score in submissions if score is not None},
-        entries=frozenset(db.scalars(select(entries(db, phase).c.submission_id)) if submissions else ()),
+        entries=frozenset(db.scalars(select(entries(phase).c.submission_id)) if submissions else ()),
         reports=dict(newest.values()),
         grants=[(team, grant) for team, grant in db.execute(grants)],
         answers=answers,

@@ -13,9 +13,8 @@ from maskboard.app.kit.database import lock, utcnow
 from maskboard.app.kit.errors import AppError, Conflict, InvalidInput
 from maskboard.app.organizing.disclosure.comparing import comparing
 from maskboard.app.site.teams import views
-from maskboard.app.submissions.models import Submission
+from maskboard.app.submissions.models import Submission, TeamReport
 from maskboard.app.submissions.quota import quota_of
-from maskboard.app.submissions.reports.models import TeamReport
 from maskboard.app.teams import service
 from maskboard.app.teams.models import Approval, Membership, Participation, Team
 from maskboard.app.teams.schemas import MergedPhaseOut, MergePreviewOut

@@ -13,9 +13,8 @@ from maskboard.app.kit.derived import store
 from maskboard.app.kit.derived.recipes import Recipe
 from maskboard.app.results.analysis import across
 from maskboard.app.results.analysis.intervals import EntryStanding
-from maskboard.app.results.analysis.recipes import ResultBreakdown, ResultBySequence
 from maskboard.app.results.analysis.service import by_attribute_recipes
-from maskboard.app.results.analysis.stored import is_small
+from maskboard.app.results.analysis.stored import ResultBreakdown, ResultBySequence, is_small
 from maskboard.app.submissions.models import Evaluation, Status, Submission
 from maskboard.app.submissions.standings import leader_id, standings
 from maskboard.app.submissions.visibility import shows_rows

@@ -13,8 +13,13 @@ from maskboard.app.kit.database import JsonObject
 from maskboard.app.kit.derived import store
 from maskboard.app.kit.errors import Conflict, Forbidden, NotFound
 from maskboard.app.results.analysis.intervals import has_intervals, own_interval, shown_interval
-from maskboard.app.results.analysis.recipes import ResultBreakdown, ResultByAttribute, ResultBySequence
-from maskboard.app.results.analysis.stored import attributes_digest, rounded_curves
+from maskboard.app.results.analysis.stored import (
+    ResultBreakdown,
+    ResultByAttribute,
+    ResultBySequence,
+    attributes_digest,
+    rounded_curves,
+)
 from maskboard.app.submissions.models import Evaluation, Purpose, Status, Submission
 from maskboard.app.submissions.visibility import Sight, global_scores, object_scores, sight
 from maskboard.app.teams.viewers import Viewer

@@ -63,7 +63,7 @@ def _records(db: Db, phase: Phase) -> Sequence[Submission]:
         Submission.disqualified_reason.is_(None), Team.disqualified_reason.is_(None), ~Team.is_baseline
     )
     if phase.ranking != Ranking.BEST:  # A team's other submissions are not its entry, and some never were.
-        field = field.where(Submission.id.in_(select(entries(db, phase).c.submission_id)))
+        field = field.where(Submission.id.in_(select(entries(phase).c.submission_id)))
     row = field.subquery().c
     ids = select(row.id).where(or_(row.to_beat.is_(None), row.rank_score > row.to_beat))
     latest = db.scalars(ids.order_by(row.rank_score.desc()).limit(MAX_RECORDS)).all()

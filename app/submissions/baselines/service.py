@@ -54,7 +54,7 @@ def on_boards(db: Db, challenge: Challenge) -> set[str]:
     """The public ids of the uploads that stand for their baselines. Each phase's `ranking` picks them."""
     shown: set[str] = set()
     for phase in eligible_phases(challenge):
-        entry = entries(db, phase).c
+        entry = entries(phase).c
         standing = select(entry.submission_id).where(entry.is_baseline)
         shown.update(db.scalars(select(Submission.public_id).where(Submission.id.in_(standing))))
     return shown

@@ -10,7 +10,7 @@ from maskboard.app.kit.backend import Db
 from maskboard.app.kit.database import utcnow
 from maskboard.app.submissions.downloads import PDF, download_pdf
 from maskboard.app.submissions.reports import service
-from maskboard.app.submissions.reports.schemas import OwnReportOut, PaperworkOut
+from maskboard.app.submissions.schemas import OwnReportOut, PaperworkOut
 from maskboard.app.teams.dependencies import (
     KnownViewer,
     OrganizerViewer,

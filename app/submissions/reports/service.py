@@ -13,9 +13,8 @@ from maskboard.app.kit.backend import Db
 from maskboard.app.kit.database import lock, utcnow
 from maskboard.app.kit.errors import Forbidden, InvalidInput, NotFound
 from maskboard.app.submissions import answers
-from maskboard.app.submissions.models import Submission
-from maskboard.app.submissions.reports.models import TeamReport
-from maskboard.app.submissions.reports.schemas import OwnReportOut, PaperworkOut, ReportFileOut
+from maskboard.app.submissions.models import Submission, TeamReport
+from maskboard.app.submissions.schemas import OwnReportOut, PaperworkOut, ReportFileOut
 from maskboard.app.submissions.standings import standings
 from maskboard.app.submissions.views import refusal_of
 from maskboard.app.teams.admission import require_not_barred
