@@ -59,3 +59,19 @@ def test_the_table_of_protocols_is_true():
     assert sorted(rows) == sorted(
         (each["name"], each["ranked_by"], "yes" if each["official"] else "no") for each in listed
     )
+
+
+def test_every_page_that_the_source_names_exists():
+    folders = ("app", "maskboard", "scoring", "worker", "templates")
+    files = [
+        path
+        for folder in folders
+        for path in (PROJECT / folder).rglob("*")
+        if path.suffix in (".py", ".html")
+    ]
+    named = {
+        page for path in files for page in re.findall(r"\bdocs/[\w/-]+\.md", path.read_text(encoding="utf-8"))
+    }
+
+    assert named
+    assert [page for page in named if not (PROJECT / page).exists()] == []

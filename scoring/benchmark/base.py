@@ -1,4 +1,4 @@
-"""What a protocol's file can say. docs/architecture.md walks through writing one."""
+"""What a protocol's file can say."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence

@@ -1,6 +1,6 @@
 """95% intervals and ties with the leader. They reveal no more digits than the phase shows.
 
-They are worked out from object scores as `sight` rounds them. docs/pictures.md gives the reasons.
+They are worked out from object scores as `sight` rounds them. docs/design/disclosure.md says why.
 """
 
 from collections import defaultdict
