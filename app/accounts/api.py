@@ -5,7 +5,7 @@ from fastapi import APIRouter, Query, Request
 from maskboard.app.accounts import administration, codes, credentials, profiles, resets, service, verification
 from maskboard.app.accounts.dependencies import AdminUser, CurrentUser, ManagedUser
 from maskboard.app.accounts.models import CredentialKind
-from maskboard.app.accounts.passwords import IN_PASSWORD_LINE
+from maskboard.app.accounts.passwords import HASHES_PASSWORD
 from maskboard.app.accounts.schemas import (
     AccountOut,
     ApiLogIn,
@@ -32,14 +32,14 @@ router = APIRouter(tags=["Accounts"])
 Search = Annotated[str, Query(max_length=64, description="Part of a name, an address or an affiliation.")]
 
 
-@router.post("/signup", status_code=201, dependencies=IN_PASSWORD_LINE)
+@router.post("/signup", status_code=201, dependencies=HASHES_PASSWORD)
 def sign_up(db: DbDep, request: Request, account: SignUp) -> TokenOut:
     """Create an account, and its first API token."""
     user = service.sign_up(db, account, client_address(request))
     return credentials.issue_token(db, user, "API sign-up")
 
 
-@router.post("/login", status_code=201, dependencies=IN_PASSWORD_LINE)
+@router.post("/login", status_code=201, dependencies=HASHES_PASSWORD)
 def log_in(db: DbDep, request: Request, attempt: ApiLogIn) -> TokenOut:
     """Trade a name, a password and any second factor's code for a new API token."""
     user = service.authenticate(db, attempt, client_address(request))
@@ -53,7 +53,7 @@ def ask_for_reset_link(db: DbDep, request: Request, account: UserName) -> None:
     resets.mail_link(db, account.name, client_address(request))
 
 
-@router.post("/reset/{secret}", status_code=204, dependencies=IN_PASSWORD_LINE)
+@router.post("/reset/{secret}", status_code=204, dependencies=HASHES_PASSWORD)
 def reset_password(db: DbDep, secret: str, change: NewPassword) -> None:
     """Set a password with a reset link's secret."""
     resets.reset_password(db, secret, change)
@@ -65,13 +65,13 @@ def get_account(user: CurrentUser) -> AccountOut:
     return AccountOut.model_validate(user)
 
 
-@router.post("/account/password", status_code=204, dependencies=IN_PASSWORD_LINE)
+@router.post("/account/password", status_code=204, dependencies=HASHES_PASSWORD)
 def change_password(db: DbDep, request: Request, user: CurrentUser, change: PasswordChange) -> None:
     """Change your password, and end your sessions."""
     resets.change_password(db, user, change, client_address(request))
 
 
-@router.put("/account/mail", dependencies=IN_PASSWORD_LINE)
+@router.put("/account/mail", dependencies=HASHES_PASSWORD)
 def set_mail(db: DbDep, request: Request, user: CurrentUser, wanted: MailSettings) -> AccountOut:
     """Set where reset links and notices go."""
     service.set_mail(db, user, wanted, client_address(request))

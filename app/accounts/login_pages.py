@@ -8,7 +8,7 @@ from fastapi import APIRouter, Depends, Request, Response
 from maskboard.app.accounts import codes, credentials, resets, service
 from maskboard.app.accounts.dependencies import PageDep
 from maskboard.app.accounts.models import CredentialKind, User
-from maskboard.app.accounts.passwords import IN_PASSWORD_LINE
+from maskboard.app.accounts.passwords import HASHES_PASSWORD
 from maskboard.app.accounts.schemas import Code, LogIn, NewPassword, SignUp, UserName, UserOut
 from maskboard.app.kit.backend import Db
 from maskboard.app.kit.errors import Unauthenticated
@@ -26,7 +26,7 @@ def login_page(page: PageDep) -> Response:
     return page.render("accounts/login.html", next=next_path(page), unsent=unsent.carried_by(page.form))
 
 
-@router.post("/login", dependencies=IN_PASSWORD_LINE)
+@router.post("/login", dependencies=HASHES_PASSWORD)
 def log_in(page: PageDep) -> Response:
     with page.attempt():
         user = service.authenticate(page.db, page.parse(LogIn), client_address(page.request))
@@ -39,7 +39,7 @@ def signup_page(page: PageDep) -> Response:
     return page.render("accounts/signup.html", next=next_path(page))
 
 
-@router.post("/signup", dependencies=IN_PASSWORD_LINE)
+@router.post("/signup", dependencies=HASHES_PASSWORD)
 def sign_up(page: PageDep) -> Response:
     with page.attempt():
         user = service.sign_up(page.db, page.parse(SignUp), client_address(page.request))
@@ -79,7 +79,7 @@ def reset_page(page: PageDep, secret: str) -> Response:
     return page.render("accounts/reset.html", holder=resets.link_holder(page.db, secret), next="/")
 
 
-@router.post("/reset/{secret}", dependencies=IN_PASSWORD_LINE)
+@router.post("/reset/{secret}", dependencies=HASHES_PASSWORD)
 def reset(page: PageDep, secret: str) -> Response:
     with page.attempt():
         user = resets.reset_password(page.db, secret, page.parse(NewPassword))

@@ -14,7 +14,7 @@ from maskboard.app.accounts import (
 from maskboard.app.accounts.api import Search
 from maskboard.app.accounts.dependencies import AdminUser, CurrentUser, ManagedUser, PageDep
 from maskboard.app.accounts.models import CredentialKind, User
-from maskboard.app.accounts.passwords import IN_PASSWORD_LINE
+from maskboard.app.accounts.passwords import HASHES_PASSWORD
 from maskboard.app.accounts.schemas import MailSettings, NewToken, PasswordChange, Profile, Rights, Vouching
 from maskboard.app.accounts.second_factors import service as second_factors
 from maskboard.app.accounts.sign_on.service import identities_of
@@ -52,7 +52,7 @@ def revoke_session(page: PageDep, user: CurrentUser, session_id: RowId) -> Respo
     return page.redirect("/account", "That browser is logged out.")
 
 
-@router.post("/account/password", dependencies=IN_PASSWORD_LINE)
+@router.post("/account/password", dependencies=HASHES_PASSWORD)
 def change_password(page: PageDep, user: CurrentUser) -> Response:
     with page.attempt():
         resets.change_password(page.db, user, page.parse(PasswordChange), client_address(page.request))
@@ -61,7 +61,7 @@ def change_password(page: PageDep, user: CurrentUser) -> Response:
     return _account(page, user)
 
 
-@router.post("/account/mail", dependencies=IN_PASSWORD_LINE)
+@router.post("/account/mail", dependencies=HASHES_PASSWORD)
 def set_mail(page: PageDep, user: CurrentUser) -> Response:
     with page.attempt():
         mailed = service.set_mail(page.db, user, page.parse(MailSettings), client_address(page.request))
@@ -82,12 +82,12 @@ def user_page(page: PageDep, user: ManagedUser) -> Response:
 
 
 @router.post("/admin/users/{id}")
-def set_rights(page: PageDep, admin: AdminUser, user: ManagedUser) -> Response:
+def set_rights(page: PageDep, admin: AdminUser, user: ManagedUser, user_id: RowId) -> Response:
     rights = Rights(**{name: name in page.form for name in Rights.model_fields})
     with page.attempt():
         administration.set_rights(page.db, admin, user, rights)
         return page.redirect(f"/admin/users/{user.id}", "Saved.")
-    return _user(page, user)
+    return _user(page, administration.user_by_id(page.db, user_id))  # It may have been deleted meanwhile.
 
 
 @router.post("/admin/users/{id}/reset-link")
@@ -151,8 +151,8 @@ def verify(page: PageDep, secret: str) -> Response:
 
 
 @router.post("/admin/users/{id}/verification")
-def vouch(page: PageDep, admin: AdminUser, user: ManagedUser) -> Response:
+def vouch(page: PageDep, admin: AdminUser, user: ManagedUser, user_id: RowId) -> Response:
     with page.attempt():
         administration.vouch(page.db, admin, user, page.parse(Vouching))
         return page.redirect(f"/admin/users/{user.id}", "Saved.")
-    return _user(page, user)
+    return _user(page, administration.user_by_id(page.db, user_id))  # It may have been deleted meanwhile.

@@ -74,4 +74,4 @@ async def _wait_for_slot(request: Request) -> AsyncIterator[None]:
 
 
 # The `dependencies` of every route that checks or sets a password. They run before a connection is taken.
-IN_PASSWORD_LINE = (Depends(_wait_for_slot, scope="function"),)
+HASHES_PASSWORD = (Depends(_wait_for_slot, scope="function"),)

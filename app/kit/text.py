@@ -1,11 +1,13 @@
-"""Types for what users type. Any script is welcome; control characters are not."""
+"""Read what users type: names, text and dates. Any script is welcome; control characters are not."""
 
 import difflib
 import re
 import unicodedata
+from datetime import UTC, datetime
 from typing import Annotated, Any
 from urllib.parse import urlsplit
 
+from dateutil import parser
 from pydantic import AfterValidator, BaseModel, ConfigDict, StringConstraints, model_validator
 
 # C0 and C1 controls but tab and newline, bidi overrides, and lone surrogates.
@@ -100,3 +102,24 @@ class Input(BaseModel):
         nearest = difflib.get_close_matches(key[:80].lower(), cls.model_fields, n=1, cutoff=0.5)
         hint = f"Did you mean {nearest[0]!r}?" if nearest else f"Known keys: {', '.join(cls.model_fields)}."
         return f"Unknown key {key[:80]!r}. {hint}"
+
+
+def read_moment(text: str, *, day_first: bool = False) -> datetime:
+    """Read a date and time, as UTC unless it has an offset. Raises ValueError if it is no whole date."""
+    try:
+        # What the text leaves out is taken from the default, so two defaults show whether it is whole.
+        (moment,) = {
+            parser.parse(text[:100], default=default, dayfirst=day_first, tzinfos=_offset)
+            for default in (datetime(2000, 1, 1), datetime(2004, 3, 3))  # noqa: DTZ001
+        }
+        if 1970 <= moment.year <= 9000:
+            return moment.astimezone(UTC)
+    except ArithmeticError:
+        pass
+    raise ValueError("The date is out of range.")
+
+
+def _offset(zone_name: str | None, seconds: int | None) -> int:
+    if zone_name and seconds is None:
+        raise ValueError("A zone's name can stand for several offsets.")
+    return seconds or 0

@@ -2,13 +2,11 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Request
 
-from maskboard.app.accounts.administration import user_by_id
-from maskboard.app.accounts.dependencies import AdminUser, CurrentUser
-from maskboard.app.accounts.passwords import IN_PASSWORD_LINE
+from maskboard.app.accounts.dependencies import AdminUser, CurrentUser, ManagedUser
+from maskboard.app.accounts.passwords import HASHES_PASSWORD
 from maskboard.app.privacy import erasure, preview
 from maskboard.app.privacy.export import downloads
 from maskboard.app.privacy.schemas import AdminDeletionOut, DeletionOut, Farewell, PrivacyOut
-from maskboard.app.web.paths import RowId
 from maskboard.app.web.sessions import DbDep
 from maskboard.app.web.urls import client_address
 
@@ -30,7 +28,7 @@ def preview_own_deletion(db: DbDep, user: CurrentUser, keep_methods: KeepMethods
     return preview.for_user(db, user, keep_methods)
 
 
-@router.delete("/account", status_code=204, dependencies=IN_PASSWORD_LINE)
+@router.delete("/account", status_code=204, dependencies=HASHES_PASSWORD)
 def delete_own_account(db: DbDep, request: Request, user: CurrentUser, farewell: Farewell) -> None:
     """Erase your account for good. Your teams' entries stay. 409 `last_admin` or `last_organizer`."""
     erasure.delete_own(db, user, farewell, client_address(request))
@@ -38,19 +36,19 @@ def delete_own_account(db: DbDep, request: Request, user: CurrentUser, farewell:
 
 @router.get("/admin/users/{id}/deletion")
 def preview_users_deletion(
-    db: DbDep, _admin: AdminUser, user_id: RowId, keep_methods: KeepMethods = False
+    db: DbDep, user: ManagedUser, keep_methods: KeepMethods = False
 ) -> AdminDeletionOut:
     """What deleting this account would do. It changes nothing. For admins."""
-    return preview.for_admin(db, user_by_id(db, user_id), keep_methods)
+    return preview.for_admin(db, user, keep_methods)
 
 
 @router.delete("/admin/users/{id}", status_code=204)
 def delete_user(
     db: DbDep,
     admin: AdminUser,
-    user_id: RowId,
+    user: ManagedUser,
     everywhere: Everywhere = False,
     keep_methods: KeepMethods = False,
 ) -> None:
     """Erase another account for good. For admins. 409 `last_organizer`."""
-    erasure.delete_other(db, admin, user_by_id(db, user_id), everywhere, keep_methods)
+    erasure.delete_other(db, admin, user, everywhere, keep_methods)

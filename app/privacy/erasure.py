@@ -26,9 +26,8 @@ from maskboard.app.privacy.schemas import Farewell
 from maskboard.app.submissions.models import Submission, TeamReport
 from maskboard.app.submissions.reports import service as reports
 from maskboard.app.submissions.resumable import collect_expired
-from maskboard.app.teams.leaving import why_locked
 from maskboard.app.teams.models import Membership, Team
-from maskboard.app.teams.service import find_team
+from maskboard.app.teams.service import find_team, why_locked
 from maskboard.app.teams.viewers import teams_of
 
 

@@ -6,8 +6,7 @@ from typing import Any
 from fastapi import APIRouter, Response
 from sqlalchemy import ColumnElement, select
 
-from maskboard.app.accounts.administration import user_by_id
-from maskboard.app.accounts.dependencies import AdminUser, CurrentUser
+from maskboard.app.accounts.dependencies import CurrentUser, ManagedUser
 from maskboard.app.accounts.models import User
 from maskboard.app.audit.models import AuditEvent, AuditName
 from maskboard.app.audit.views import with_names
@@ -22,7 +21,7 @@ from maskboard.app.submissions.models import Submission
 from maskboard.app.submissions.visibility import global_scores, sight
 from maskboard.app.teams.models import Team
 from maskboard.app.teams.viewers import Viewer, viewer_of
-from maskboard.app.web.paths import API, RowId
+from maskboard.app.web.paths import API
 from maskboard.app.web.sessions import DbDep
 
 # An id means nothing to the reader, so these are given by name.
@@ -102,9 +101,9 @@ def export_own_data(db: DbDep, user: CurrentUser) -> Response:
 
 
 @downloads.get("/admin/users/{id}/export", response_model=PersonalDataOut)
-def export_users_data(db: DbDep, _admin: AdminUser, user_id: RowId) -> Response:
+def export_users_data(db: DbDep, user: ManagedUser) -> Response:
     """The file that this user would get, to pass on to them. For admins."""
-    return _as_file(personal_data(db, user_by_id(db, user_id)))
+    return _as_file(personal_data(db, user))
 
 
 def _as_file(data: PersonalDataOut) -> Response:

@@ -2,7 +2,7 @@ from fastapi import Response
 
 from maskboard.app.accounts.administration import user_by_id
 from maskboard.app.accounts.dependencies import AdminUser, CurrentUser, PageDep
-from maskboard.app.accounts.passwords import IN_PASSWORD_LINE
+from maskboard.app.accounts.passwords import HASHES_PASSWORD
 from maskboard.app.kit.errors import InvalidInput
 from maskboard.app.kit.text import name_key
 from maskboard.app.privacy import erasure, preview
@@ -29,7 +29,7 @@ def own_deletion_page(page: PageDep, user: CurrentUser) -> Response:
     return page.render("privacy/own_deletion.html", user=user, plan=plan, contact=contact)
 
 
-@router.post("/account/deletion", dependencies=IN_PASSWORD_LINE)
+@router.post("/account/deletion", dependencies=HASHES_PASSWORD)
 def delete_own_account(page: PageDep, user: CurrentUser) -> Response:
     with page.attempt():
         erasure.delete_own(page.db, user, page.parse(Farewell), client_address(page.request))

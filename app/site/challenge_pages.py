@@ -13,7 +13,7 @@ from maskboard.app.site.challenge_api import get_challenge_image
 from maskboard.app.submissions.answers import last_given
 from maskboard.app.submissions.views import present_quota
 from maskboard.app.teams.dependencies import AnyViewer, PhaseDep
-from maskboard.app.teams.leaving import why_locked
+from maskboard.app.teams.service import why_locked
 from maskboard.app.teams.viewers import teams_of
 from maskboard.app.web.pages import page_router
 from maskboard.app.web.paging import PagingDep

@@ -1,16 +1,18 @@
-"""Route dependencies that find the challenge and phase in a path, and what the user is to them."""
+"""The paths of teams, and route dependencies that find a path's challenge and what the user is to it."""
 
 from dataclasses import dataclass
 from typing import Annotated
 
-from fastapi import Depends
+from fastapi import Depends, Path, Query
 
 from maskboard.app.accounts.dependencies import CurrentUser, MaybeUser
 from maskboard.app.accounts.models import User
 from maskboard.app.challenges.access import get_challenge, get_phase
 from maskboard.app.challenges.models import Phase
 from maskboard.app.kit.backend import Db
+from maskboard.app.teams.schemas import MAX_ID
 from maskboard.app.teams.viewers import Viewer, viewer_of
+from maskboard.app.web.paths import CHALLENGE, PHASE
 from maskboard.app.web.sessions import DbDep
 
 
@@ -55,3 +57,17 @@ KnownViewer = Annotated[Viewer, Depends(_known_viewer)]
 OrganizerViewer = Annotated[Viewer, Depends(_organizer)]
 PhaseDep = Annotated[Phase, Depends(_phase)]
 PhaseAddressDep = Annotated[PhaseAddress, Depends(_phase_address)]
+
+
+OWN_TEAM = CHALLENGE + "/team"
+INVITATION = CHALLENGE + "/invitations/{code}"
+TEAMS = CHALLENGE + "/teams"
+TEAM = TEAMS + "/{team}"
+TEAM_IN_PHASE = PHASE + "/teams/{team}"
+
+TeamId = Annotated[int, Path(alias="team", ge=1, le=MAX_ID)]
+MemberId = Annotated[int, Path(alias="member", ge=1, le=MAX_ID)]
+OtherTeamId = Annotated[int, Query(ge=1, le=MAX_ID, description="The id of the team that is absorbed.")]
+Search = Annotated[
+    str, Query(max_length=200, description="Part of a team's name, or of a member's name or affiliation.")
+]

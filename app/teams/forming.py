@@ -14,9 +14,9 @@ from maskboard.app.teams.admission import (
     require_not_declined,
     require_verified_address,
 )
-from maskboard.app.teams.leaving import drop_member
 from maskboard.app.teams.models import Approval, Team, TermsAcceptance
 from maskboard.app.teams.schemas import Byline, NewTeam
+from maskboard.app.teams.service import drop_member
 from maskboard.app.teams.viewers import Viewer, team_of
 
 

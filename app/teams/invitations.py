@@ -16,9 +16,9 @@ from maskboard.app.kit.database import lock
 from maskboard.app.kit.errors import AppError, Conflict, InvalidInput, NotFound
 from maskboard.app.teams import forming, service
 from maskboard.app.teams.admission import require_not_barred, require_not_declined, require_verified_address
-from maskboard.app.teams.leaving import drop_member, require_unlocked
 from maskboard.app.teams.models import Approval, Team
 from maskboard.app.teams.schemas import Acceptance, InvitationOut, LinkOut
+from maskboard.app.teams.service import drop_member, require_unlocked
 from maskboard.app.teams.viewers import Viewer, team_of
 
 

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from itertools import count
 
-from sqlalchemy import select
+from sqlalchemy import column, exists, select, table
 
 from maskboard.app.accounts.models import User
 from maskboard.app.audit.service import audit, give_names, reference
-from maskboard.app.challenges.models import Challenge, Phase, Registration
+from maskboard.app.challenges.models import Challenge, Phase, Registration, new_invite_code
 from maskboard.app.kit.backend import Db
 from maskboard.app.kit.database import lock
 from maskboard.app.kit.errors import Conflict, NotFound
@@ -135,3 +135,45 @@ def _require_free_name(db: Db, challenge: Challenge, name: str) -> None:
     if find_team(db, challenge, name):
         message = f"A team named {name!r} exists already."
         raise Conflict(message, code="name_taken", fields={"name": message})
+
+
+# Submissions are built on teams, so their model cannot be imported here.
+_SUBMISSIONS = table("submissions", column("team_id"))
+
+
+def has_submitted(db: Db, team: Team) -> bool:
+    return bool(db.scalar(select(exists().where(_SUBMISSIONS.c.team_id == team.id))))
+
+
+def why_locked(db: Db, team: Team) -> str | None:
+    """Why members may not leave, if so. Leaving would give them new attempts and a clean record."""
+    if has_submitted(db, team):
+        return f"The team {team.name!r} has submitted, so its membership is locked."
+    if team.disqualified_reason is not None:
+        return f"The team {team.name!r} is disqualified, so its membership is locked."
+    return None
+
+
+def require_unlocked(db: Db, team: Team) -> None:
+    if reason := why_locked(db, team):
+        raise Conflict(reason, code="team_locked")
+
+
+def drop_member(db: Db, actor: User, team: Team, user_id: int) -> None:
+    """Remove a member, and the team with its last one. The caller locks the challenge, and commits."""
+    lock(db, team)
+    member = next((member for member in team.members if member.user_id == user_id), None)
+    if member is None:
+        raise NotFound("The team has no such member.")
+    require_unlocked(db, team)
+    action = "team.member_left" if actor.id == user_id else "team.member_removed"
+    audit(db, actor, team.challenge, action, team, user=member.user)
+    team.members.remove(member)
+    if not team.members:
+        audit(db, actor, team.challenge, "team.dissolved", team)
+        give_names(db, team, member.user)
+        db.delete(team)
+    elif actor.id != user_id:
+        # Otherwise the member who left could rejoin with the old link.
+        team.invite_code = new_invite_code()
+    db.flush()

@@ -1,7 +1,7 @@
 from fastapi import APIRouter, Request
 
 from maskboard.app.accounts.dependencies import AdminUser, CurrentUser, ManagedUser
-from maskboard.app.accounts.passwords import IN_PASSWORD_LINE
+from maskboard.app.accounts.passwords import HASHES_PASSWORD
 from maskboard.app.accounts.second_factors import service
 from maskboard.app.accounts.second_factors.schemas import (
     AppSecretOut,
@@ -28,13 +28,13 @@ def offer_app_secret(request: Request, user: CurrentUser) -> AppSecretOut:
     return service.offer(user, origin(request))
 
 
-@router.put("/account/second-factor", dependencies=IN_PASSWORD_LINE)
+@router.put("/account/second-factor", dependencies=HASHES_PASSWORD)
 def set_up_second_factor(db: DbDep, request: Request, user: CurrentUser, new: NewApp) -> RecoveryCodesOut:
     """Add an app, or replace yours. Your sessions end. The first app also revokes your other tokens."""
     return RecoveryCodesOut(recovery_codes=service.set_up(db, user, new, client_address(request)))
 
 
-@router.post("/account/second-factor/recovery-codes", dependencies=IN_PASSWORD_LINE)
+@router.post("/account/second-factor/recovery-codes", dependencies=HASHES_PASSWORD)
 def renew_recovery_codes(
     db: DbDep, request: Request, user: CurrentUser, proof: BothFactors
 ) -> RecoveryCodesOut:
@@ -43,7 +43,7 @@ def renew_recovery_codes(
     return RecoveryCodesOut(recovery_codes=renewed)
 
 
-@router.post("/account/second-factor/remove", status_code=204, dependencies=IN_PASSWORD_LINE)
+@router.post("/account/second-factor/remove", status_code=204, dependencies=HASHES_PASSWORD)
 def turn_off_second_factor(db: DbDep, request: Request, user: CurrentUser, proof: BothFactors) -> None:
     """Turn your second factor off."""
     service.turn_off(db, user, proof, client_address(request))

@@ -3,7 +3,7 @@ from fastapi import Response
 
 from maskboard.app.accounts.dependencies import AdminUser, CurrentUser, ManagedUser, PageDep
 from maskboard.app.accounts.models import User
-from maskboard.app.accounts.passwords import IN_PASSWORD_LINE
+from maskboard.app.accounts.passwords import HASHES_PASSWORD
 from maskboard.app.accounts.second_factors import service
 from maskboard.app.accounts.second_factors.schemas import BothFactors, NewApp
 from maskboard.app.web.pages import Page, page_router
@@ -25,7 +25,7 @@ def set_up_page(page: PageDep, user: CurrentUser) -> Response:
     return _set_up_form(page, user)
 
 
-@router.post("/account/second-factor/app", dependencies=IN_PASSWORD_LINE)
+@router.post("/account/second-factor/app", dependencies=HASHES_PASSWORD)
 def set_up(page: PageDep, user: CurrentUser) -> Response:
     scanned = None
     with page.attempt():
@@ -35,7 +35,7 @@ def set_up(page: PageDep, user: CurrentUser) -> Response:
     return _set_up_form(page, user, scanned)
 
 
-@router.post("/account/second-factor/recovery-codes", dependencies=IN_PASSWORD_LINE)
+@router.post("/account/second-factor/recovery-codes", dependencies=HASHES_PASSWORD)
 def renew_recovery_codes(page: PageDep, user: CurrentUser) -> Response:
     with page.attempt():
         proof = page.parse(BothFactors)
@@ -43,7 +43,7 @@ def renew_recovery_codes(page: PageDep, user: CurrentUser) -> Response:
     return second_factor_page(page, user)
 
 
-@router.post("/account/second-factor/remove", dependencies=IN_PASSWORD_LINE)
+@router.post("/account/second-factor/remove", dependencies=HASHES_PASSWORD)
 def turn_off(page: PageDep, user: CurrentUser) -> Response:
     with page.attempt():
         service.turn_off(page.db, user, page.parse(BothFactors), client_address(page.request))

@@ -1,7 +1,7 @@
 from fastapi import APIRouter, Request
 
 from maskboard.app.accounts.dependencies import CurrentUser
-from maskboard.app.accounts.passwords import IN_PASSWORD_LINE
+from maskboard.app.accounts.passwords import HASHES_PASSWORD
 from maskboard.app.accounts.schemas import Confirmation, IdentityOut
 from maskboard.app.accounts.sign_on import service
 from maskboard.app.web.paging import Items, PagingDep
@@ -19,7 +19,7 @@ def list_identities(db: DbDep, user: CurrentUser, paging: PagingDep) -> Items[Id
     return paging.items([IdentityOut.model_validate(identity) for identity in identities])
 
 
-@router.post("/account/identities/{id}/unlink", status_code=204, dependencies=IN_PASSWORD_LINE)
+@router.post("/account/identities/{id}/unlink", status_code=204, dependencies=HASHES_PASSWORD)
 def unlink_identity(
     db: DbDep, request: Request, user: CurrentUser, identity_id: RowId, proof: Confirmation
 ) -> None:

@@ -10,7 +10,7 @@ from fastapi.responses import RedirectResponse
 from maskboard.app.accounts.dependencies import CurrentUser, PageDep, identify
 from maskboard.app.accounts.login_pages import next_path, start_session
 from maskboard.app.accounts.models import User
-from maskboard.app.accounts.passwords import IN_PASSWORD_LINE
+from maskboard.app.accounts.passwords import HASHES_PASSWORD
 from maskboard.app.accounts.schemas import Confirmation, Newcomer
 from maskboard.app.accounts.service import confirm_password
 from maskboard.app.accounts.sign_on import provider, service, visits
@@ -83,7 +83,7 @@ def identities_page(page: PageDep, user: CurrentUser) -> Response:
     return page.render("accounts/sign_on/identities.html", user=user, identities=identities)
 
 
-@router.post("/account/identities", dependencies=IN_PASSWORD_LINE)
+@router.post("/account/identities", dependencies=HASHES_PASSWORD)
 def link(page: PageDep, user: CurrentUser) -> Response:
     browser, address = _browser(page.request), client_address(page.request)
     with page.attempt():
@@ -95,7 +95,7 @@ def link(page: PageDep, user: CurrentUser) -> Response:
     return identities_page(page, user)
 
 
-@router.post("/account/identities/{id}/unlink", dependencies=IN_PASSWORD_LINE)
+@router.post("/account/identities/{id}/unlink", dependencies=HASHES_PASSWORD)
 def unlink(page: PageDep, user: CurrentUser, identity_id: RowId) -> Response:
     with page.attempt():
         service.unlink(page.db, user, identity_id, page.parse(Confirmation), client_address(page.request))

@@ -5,7 +5,7 @@ from datetime import datetime
 
 from maskboard.app.imports.bundles.files import UnusableBundle
 from maskboard.app.imports.bundles.report import quoted
-from maskboard.app.kit.dates import read_moment
+from maskboard.app.kit.text import read_moment
 from maskboard.scoring.analysis.attributes import BOOLEANS
 
 

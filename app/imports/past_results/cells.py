@@ -8,7 +8,7 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from maskboard.app.imports.past_results.schemas import DateOrder
-from maskboard.app.kit.dates import read_moment
+from maskboard.app.kit.text import read_moment
 
 _ABSENT = {"", "-", "--", "–", "—", "n/a", "na", "#n/a", "nan", "null", "none"}
 _CODALAB_RANK = re.compile(r"(?<=.)\s\((\d+|-)\)$")

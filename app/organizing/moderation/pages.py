@@ -9,8 +9,17 @@ from maskboard.app.site.teams import views
 from maskboard.app.submissions.dependencies import ModeratedSubmission
 from maskboard.app.teams import invitations
 from maskboard.app.teams import service as teams
-from maskboard.app.teams.dependencies import OrganizerViewer, PhaseDep
-from maskboard.app.teams.paths import TEAM, TEAM_IN_PHASE, TEAMS, MemberId, OtherTeamId, Search, TeamId
+from maskboard.app.teams.dependencies import (
+    TEAM,
+    TEAM_IN_PHASE,
+    TEAMS,
+    MemberId,
+    OrganizerViewer,
+    OtherTeamId,
+    PhaseDep,
+    Search,
+    TeamId,
+)
 from maskboard.app.teams.schemas import (
     Decision,
     Decisions,

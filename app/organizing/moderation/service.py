@@ -11,9 +11,9 @@ from maskboard.app.organizing.disclosure.comparing import comparing
 from maskboard.app.submissions.models import Submission
 from maskboard.app.submissions.queue.settling import lock_submission
 from maskboard.app.teams import service
-from maskboard.app.teams.leaving import drop_member
 from maskboard.app.teams.models import Approval, Team
 from maskboard.app.teams.schemas import Decision, Decisions, Enrolment, Grant
+from maskboard.app.teams.service import drop_member
 from maskboard.app.teams.viewers import Viewer
 
 

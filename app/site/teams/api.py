@@ -2,8 +2,7 @@ from fastapi import APIRouter, Request
 
 from maskboard.app.site.teams import views
 from maskboard.app.teams import forming, invitations
-from maskboard.app.teams.dependencies import KnownViewer, PhaseDep
-from maskboard.app.teams.paths import INVITATION, OWN_TEAM, MemberId
+from maskboard.app.teams.dependencies import INVITATION, OWN_TEAM, KnownViewer, MemberId, PhaseDep
 from maskboard.app.teams.schemas import Acceptance, Byline, InvitationOut, NewTeam, OwnTeamOut, TeamName
 from maskboard.app.web.paths import PHASE
 from maskboard.app.web.sessions import DbDep

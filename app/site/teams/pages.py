@@ -5,8 +5,7 @@ from fastapi import Response
 from maskboard.app.accounts.dependencies import PageDep
 from maskboard.app.site.teams import views
 from maskboard.app.teams import forming, invitations
-from maskboard.app.teams.dependencies import AnyViewer, KnownViewer, PhaseDep
-from maskboard.app.teams.paths import INVITATION, OWN_TEAM, MemberId
+from maskboard.app.teams.dependencies import INVITATION, OWN_TEAM, AnyViewer, KnownViewer, MemberId, PhaseDep
 from maskboard.app.teams.schemas import Acceptance, Byline, NewTeam, TeamName
 from maskboard.app.web.pages import Page, page_router
 from maskboard.app.web.paths import PHASE
