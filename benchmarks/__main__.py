@@ -12,6 +12,7 @@ BENCHMARKS = [
     "large_frames",
     "in_memory",
     "protocols",
+    "threads",
     "stability",
     "coverage",
     "interaction",
