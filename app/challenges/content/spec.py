@@ -1,13 +1,26 @@
-"""The keys of a challenge's further pages and its images."""
+"""The keys of a challenge's further pages, and the check of its images, which may hold no script."""
 
+import hashlib
+import io
 import re
 import unicodedata
+from dataclasses import dataclass
 from itertools import chain, count
 from typing import Annotated, Self
 
-from pydantic import AfterValidator, Field, StringConstraints, field_validator, model_validator
+from PIL import Image
+from pydantic import (
+    AfterValidator,
+    Field,
+    StringConstraints,
+    TypeAdapter,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
 
-from maskboard.app.kit.text import Input, Line, Markdown, Slug, Title
+from maskboard.app.kit.errors import InvalidInput
+from maskboard.app.kit.text import Input, Line, Markdown, Slug, Title, byte_size
 from maskboard.app.web.prose import file_name
 
 MAX_PAGES = 20
@@ -59,3 +72,43 @@ def free_slug(title: str, taken: set[str | None], *, kind: str) -> str:
     letters = unicodedata.normalize("NFKD", title).encode("ascii", "ignore").decode().lower()
     stem = "-".join(re.findall("[a-z0-9]+", letters))[:60].rstrip("-") or kind
     return next(slug for slug in chain([stem], (f"{stem}-{n}" for n in count(2))) if slug not in taken)
+
+
+MAX_IMAGE_BYTES = 5 * 2**20
+MAX_BYTES_IN_ALL = 25 * 2**20  # for one challenge
+MAX_PIXELS = 25_000_000
+_FORMATS = ["PNG", "JPEG", "GIF", "WEBP"]
+_names: TypeAdapter[str] = TypeAdapter(ImageName)
+
+
+@dataclass(frozen=True)
+class CheckedImage:
+    name: str
+    media_type: str
+    content: bytes
+
+    @property
+    def digest(self) -> str:
+        return hashlib.sha256(self.content).hexdigest()
+
+
+def check_image(path: str, content: bytes) -> CheckedImage:
+    try:
+        name = _names.validate_python(path)
+    except ValidationError as error:
+        raise InvalidInput.at("file", error.errors()[0]["msg"].removeprefix("Value error, ")) from None
+    if len(content) > MAX_IMAGE_BYTES:
+        raise InvalidInput.at("file", f"{name} is larger than {byte_size(MAX_IMAGE_BYTES)}. Scale it down.")
+    too_many_pixels = InvalidInput.at("file", f"{name} has more than {MAX_PIXELS:,} pixels. Scale it down.")
+    try:
+        with Image.open(io.BytesIO(content), formats=_FORMATS) as image:
+            if image.width * image.height > MAX_PIXELS:
+                raise too_many_pixels
+            image.load()
+            # Pillow has another name for a phone's JPEG that holds a second picture.
+            kind = "jpeg" if image.format == "MPO" else str(image.format).lower()
+    except Image.DecompressionBombError:
+        raise too_many_pixels from None
+    except (OSError, SyntaxError, ValueError):
+        raise InvalidInput.at("file", f"{name} is damaged, or is not a PNG, JPEG, GIF or WebP.") from None
+    return CheckedImage(name, f"image/{kind}", content)

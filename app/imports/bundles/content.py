@@ -9,8 +9,14 @@ from urllib.parse import unquote
 
 from bs4 import UnicodeDammit
 
-from maskboard.app.challenges.content.images import MAX_BYTES_IN_ALL, MAX_IMAGE_BYTES, check_image
-from maskboard.app.challenges.content.spec import MAX_IMAGES, MAX_PAGES, free_slug
+from maskboard.app.challenges.content.spec import (
+    MAX_BYTES_IN_ALL,
+    MAX_IMAGE_BYTES,
+    MAX_IMAGES,
+    MAX_PAGES,
+    check_image,
+    free_slug,
+)
 from maskboard.app.imports.bundles.competition import Competition
 from maskboard.app.imports.bundles.files import Bundle
 from maskboard.app.imports.bundles.markup import as_markdown

@@ -8,9 +8,15 @@ from pydantic import ValidationError
 from sqlalchemy import ColumnElement, select
 
 from maskboard.app.challenges.challenge_file import MAX_FILE_BYTES
-from maskboard.app.challenges.content.images import MAX_IMAGE_BYTES, CheckedImage, check_image
 from maskboard.app.challenges.content.models import ChallengeImage
-from maskboard.app.challenges.content.spec import IMAGE_ENDINGS, PageSettings, PageSpec
+from maskboard.app.challenges.content.spec import (
+    IMAGE_ENDINGS,
+    MAX_IMAGE_BYTES,
+    CheckedImage,
+    PageSettings,
+    PageSpec,
+    check_image,
+)
 from maskboard.app.challenges.models import Challenge
 from maskboard.app.challenges.spec import ChallengeSpec
 from maskboard.app.kit.backend import Db

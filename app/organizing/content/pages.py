@@ -5,9 +5,8 @@ from fastapi import APIRouter, Request, Response
 from maskboard.app.accounts.dependencies import PageDep
 from maskboard.app.challenges.access import get_page
 from maskboard.app.challenges.broken_links import content_faults, text_faults
-from maskboard.app.challenges.content.images import MAX_IMAGE_BYTES
 from maskboard.app.challenges.content.models import ChallengePage
-from maskboard.app.challenges.content.spec import IMAGE_ENDINGS, NewPage
+from maskboard.app.challenges.content.spec import IMAGE_ENDINGS, MAX_IMAGE_BYTES, NewPage
 from maskboard.app.challenges.models import Challenge
 from maskboard.app.challenges.schemas import ImageOut
 from maskboard.app.organizing.content import service

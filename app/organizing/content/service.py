@@ -9,19 +9,17 @@ from maskboard.app.accounts.models import User
 from maskboard.app.accounts.uploads import ReceivedFile, receive_file
 from maskboard.app.audit.service import audit
 from maskboard.app.challenges.access import get_image, get_page
-from maskboard.app.challenges.content.images import (
-    MAX_BYTES_IN_ALL,
-    MAX_IMAGE_BYTES,
-    CheckedImage,
-    check_image,
-)
 from maskboard.app.challenges.content.models import ChallengeImage, ChallengePage
 from maskboard.app.challenges.content.spec import (
+    MAX_BYTES_IN_ALL,
+    MAX_IMAGE_BYTES,
     MAX_IMAGES,
     MAX_PAGES,
+    CheckedImage,
     NewPage,
     PageSettings,
     PageSpec,
+    check_image,
     free_slug,
 )
 from maskboard.app.challenges.models import Challenge

@@ -1,7 +1,8 @@
 from fastapi import APIRouter
 
 from maskboard.app.organizing.rescoring import service, views
-from maskboard.app.organizing.rescoring.schemas import EvaluationOut, RescoreOut, Switch
+from maskboard.app.organizing.rescoring.service import Switch
+from maskboard.app.organizing.rescoring.views import EvaluationOut, RescoreOut
 from maskboard.app.submissions.dependencies import OwnSubmission
 from maskboard.app.submissions.models import Status
 from maskboard.app.teams.dependencies import OrganizerViewer, PhaseDep

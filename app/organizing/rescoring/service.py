@@ -7,6 +7,7 @@ before a switch, and gets a rescore, or after it, and is scored against the new 
 from collections import Counter
 from collections.abc import Sequence
 
+from pydantic import Field
 from sqlalchemy import Select, func, insert, select, update
 from sqlalchemy.orm import aliased, joinedload
 
@@ -17,12 +18,19 @@ from maskboard.app.challenges.models import Phase, StoredTruth
 from maskboard.app.kit.backend import Db
 from maskboard.app.kit.database import utcnow
 from maskboard.app.kit.errors import Conflict
+from maskboard.app.kit.text import Input, Line
 from maskboard.app.organizing.changes import editing, has_submissions, require_stored
-from maskboard.app.organizing.rescoring.schemas import Switch
 from maskboard.app.submissions.models import Evaluation, Purpose, Status, Submission
 from maskboard.app.submissions.queue import settling
 from maskboard.app.submissions.queue.settling import adopt
 from maskboard.app.teams.models import Membership
+
+
+class Switch(Input):
+    digest: Line | None = Field(None, description="The truth that you previewed. 409 if another is pending.")
+    drop_failed: bool = Field(
+        False, description="Switch although some rescores failed. Those submissions lose their scores."
+    )
 
 
 def start(db: Db, actor: User, phase: Phase, truth: StoredTruth) -> None:

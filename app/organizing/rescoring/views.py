@@ -1,5 +1,8 @@
 """A rescore's progress and preview, and a submission's evaluations. For organizers: nothing is rounded."""
 
+from datetime import datetime
+
+from pydantic import BaseModel, Field
 from sqlalchemy import Select, func, select
 from sqlalchemy.orm import joinedload
 
@@ -8,12 +11,55 @@ from maskboard.app.kit.backend import Db
 from maskboard.app.kit.database import lock
 from maskboard.app.kit.errors import NotFound
 from maskboard.app.organizing.rescoring import service as runs
-from maskboard.app.organizing.rescoring.schemas import ChangeOut, EvaluationOut, PlaceOut, RescoreOut
 from maskboard.app.organizing.rescoring.service import adopt_all
-from maskboard.app.submissions.models import Evaluation, Status, Submission
+from maskboard.app.submissions.models import Evaluation, Purpose, Status, Submission
 from maskboard.app.submissions.schemas import FindingOut
 from maskboard.app.submissions.standings import standings
 from maskboard.app.teams.models import Team
+
+
+class EvaluationOut(BaseModel):
+    submission_id: str
+    team: str
+    purpose: Purpose
+    status: Status
+    is_current: bool = Field(description="Whether this is the result that the submission shows.")
+    created_at: datetime
+    finished_at: datetime | None
+    zip_sha256: str | None
+    truth_digest: str
+    scorer_version: str | None
+    scores: dict[str, float | None] | None = Field(description="The global ones, unrounded.")
+    problems: list[FindingOut]
+    error: str | None
+
+
+class PlaceOut(BaseModel):
+    rank: int | None = Field(description="null for a baseline.")
+    submission_id: str
+    score: float = Field(description="The one that ranks, unrounded.")
+    imported: bool = False
+
+
+class ChangeOut(BaseModel):
+    team: str
+    before: PlaceOut | None
+    after: PlaceOut | None = Field(description="null if the team leaves the board.")
+
+
+class RescoreOut(BaseModel):
+    digest: str = Field(description="Of the new truth.")
+    total: int
+    waiting: int
+    finished: int
+    invalid: int
+    failed: int
+    imported: int = Field(
+        description="How many entries were not scored here. A rescore cannot move their scores."
+    )
+    changes: list[ChangeOut] | None = Field(
+        description="Every team on either board, in the new order. null while any submission is waiting."
+    )
 
 
 def rescore(db: Db, phase: Phase) -> RescoreOut | None:

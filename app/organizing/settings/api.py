@@ -1,10 +1,17 @@
+"""The organizers' API for settings, and the dependencies that their pages share with it."""
+
+from typing import Annotated
+
 from fastapi import APIRouter, Depends, Request, Response
 
-from maskboard.app.accounts.dependencies import bearer
+from maskboard.app.accounts.dependencies import CurrentUser, bearer
+from maskboard.app.accounts.models import User
+from maskboard.app.challenges.challenge_file import write_challenge_file
+from maskboard.app.challenges.models import Challenge, Track
 from maskboard.app.challenges.schemas import TrackOut
+from maskboard.app.kit.errors import NotFound
 from maskboard.app.organizing.disclosure.comparing import name_settings
 from maskboard.app.organizing.settings import apply, importing, organizers, service, truths, views
-from maskboard.app.organizing.settings.dependencies import YAML, Creator, TrackDep, file_response
 from maskboard.app.organizing.settings.schemas import (
     ChallengeChanges,
     ChallengeSettingsOut,
@@ -27,6 +34,29 @@ from maskboard.app.web.paging import Items, PagingDep
 from maskboard.app.web.paths import CHALLENGE, PHASE, TRACK
 from maskboard.app.web.sessions import DbDep
 from maskboard.app.web.uploads import upload_schema
+
+YAML = "application/yaml"
+
+
+def _creator(db: DbDep, user: CurrentUser) -> User:
+    return service.require_creator(db, user)
+
+
+def _track(viewer: OrganizerViewer, track: str) -> Track:
+    for held in viewer.challenge.tracks:
+        if held.slug == track:
+            return held
+    raise NotFound("This challenge has no such track.")
+
+
+Creator = Annotated[User, Depends(_creator)]
+TrackDep = Annotated[Track, Depends(_track)]
+
+
+def file_response(challenge: Challenge) -> Response:
+    headers = {"Content-Disposition": f'attachment; filename="{challenge.slug}.yaml"'}
+    return Response(write_challenge_file(challenge), headers=headers, media_type=YAML)
+
 
 router = APIRouter(tags=["Organizing"], dependencies=[Depends(bearer)])
 

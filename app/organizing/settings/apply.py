@@ -12,7 +12,7 @@ from sqlalchemy import ColumnElement, select
 from maskboard.app.accounts.models import Organizer, User
 from maskboard.app.challenges.access import find_challenge, new_challenge
 from maskboard.app.challenges.challenge_file import MAX_FILE_BYTES, parse_challenge_file
-from maskboard.app.challenges.content.images import CheckedImage
+from maskboard.app.challenges.content.spec import CheckedImage
 from maskboard.app.challenges.models import Challenge, Phase, StoredTruth, Track
 from maskboard.app.challenges.spec import (
     AttributesSpec,

@@ -11,7 +11,7 @@ from maskboard.app.kit.text import Input
 from maskboard.app.organizing.changes import reviewing
 from maskboard.app.organizing.preview import Preview
 from maskboard.app.organizing.settings import importing
-from maskboard.app.organizing.settings.dependencies import file_response
+from maskboard.app.organizing.settings.api import file_response
 from maskboard.app.organizing.settings.pages import settings_page
 from maskboard.app.organizing.settings.schemas import ImportOut
 from maskboard.app.teams.dependencies import OrganizerViewer

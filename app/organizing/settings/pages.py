@@ -7,7 +7,7 @@ from maskboard.app.challenges.challenge_file import MAX_FILE_BYTES
 from maskboard.app.challenges.phase_spec import INTERACTIVE, form_sections
 from maskboard.app.organizing.changes import has_submissions
 from maskboard.app.organizing.settings import apply, organizers, service, views
-from maskboard.app.organizing.settings.dependencies import Creator, TrackDep
+from maskboard.app.organizing.settings.api import Creator, TrackDep
 from maskboard.app.organizing.settings.schemas import (
     ChallengeChanges,
     NewChallenge,

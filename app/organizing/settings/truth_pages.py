@@ -6,7 +6,7 @@ from maskboard.app.accounts.dependencies import PageDep
 from maskboard.app.organizing.changes import has_submissions
 from maskboard.app.organizing.rescoring import service as rescoring
 from maskboard.app.organizing.rescoring import views as rescores
-from maskboard.app.organizing.rescoring.schemas import Switch
+from maskboard.app.organizing.rescoring.service import Switch
 from maskboard.app.organizing.settings import truths, views
 from maskboard.app.organizing.settings.schemas import TruthChanges
 from maskboard.app.submissions.dependencies import OwnSubmission

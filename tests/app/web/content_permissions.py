@@ -2,7 +2,7 @@
 
 from tests.app.web.permissions import ANYONE, ORGANIZERS
 
-FACE = [
+CONTENT = [
     (ANYONE, "GET CHALLENGE/pages/{slug} CHALLENGE/images/{image} PHASE/leaderboard/embed"),
     (
         ORGANIZERS,

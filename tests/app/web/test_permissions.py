@@ -8,7 +8,7 @@ from sqlalchemy import select, update
 from maskboard.app.challenges.models import Challenge
 from maskboard.app.kit.database import Base
 from maskboard.app.web import paths as web_paths
-from tests.app.web.content_permissions import FACE
+from tests.app.web.content_permissions import CONTENT
 from tests.app.web.permissions import TABLE
 from tests.app.web.upload_permissions import UPLOADS
 from tests.support.databases import saved_rows
@@ -17,7 +17,7 @@ from tests.support.world import ROLES, World, readable, routes
 
 def allowed_roles():
     allowed = {}
-    for roles, lines in TABLE + FACE + UPLOADS:
+    for roles, lines in TABLE + CONTENT + UPLOADS:
         for method, *paths in filter(None, map(str.split, lines.splitlines())):
             for path in paths:
                 for name in ("CHALLENGE", "TRACK", "PHASE", "SUBMISSION"):

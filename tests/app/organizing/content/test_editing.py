@@ -6,7 +6,7 @@ import zipfile
 
 import pytest
 
-from maskboard.app.challenges.content import images
+from maskboard.app.challenges.content import spec
 from maskboard.app.organizing.content import service
 from tests.support.pages import words
 from tests.support.pictures import picture
@@ -100,7 +100,7 @@ def test_what_is_not_a_bounded_image_is_refused(organizer, monkeypatch):
         ("a.png", picture("TIFF"), 422, "is not a PNG"),
         ("a.jpg", picture("JPEG")[:-30], 422, "is damaged"),
         ("a.png", picture(colour=0, size=(5001, 5000), mode="1"), 422, "25,000,000 pixels"),
-        ("a.png", picture() + bytes(images.MAX_IMAGE_BYTES), 413, "limit"),
+        ("a.png", picture() + bytes(spec.MAX_IMAGE_BYTES), 413, "limit"),
     ]:
         answer = upload(organizer, name, content)
         assert (answer.status_code, cause in answer.json()["detail"]) == (status, True), cause
