@@ -177,7 +177,7 @@ class StoredTruth(Base):
 
     @property
     def benchmark(self) -> Benchmark:
-        """With the options that it was imported under."""
+        """The protocol, with the options that it was imported under."""
         return self.protocol.benchmark.with_options(**self.manifest.get("options", {}))
 
 
@@ -252,7 +252,7 @@ class Phase(Base):
 
     @property
     def stability_column(self) -> Column | None:
-        """None unless the track measures it."""
+        """The column for temporal stability, or None unless the track measures it."""
         stability = self.benchmark.stability
         return stability.column if stability and self.track.stability else None
 
@@ -264,7 +264,7 @@ class Phase(Base):
 
     @property
     def board_columns(self) -> tuple[Column, ...]:
-        """Those that the leaderboard shows. The one that ranks comes first if the track's list lacks it."""
+        """The columns that the board shows. The ranking one comes first if the track's list lacks it."""
         if not self.track.columns:
             return self.result_columns
         listed = tuple(map(self.benchmark.column, self.track.columns))
@@ -276,7 +276,7 @@ class Phase(Base):
 
     @property
     def reference(self) -> str:
-        """As the command line names it."""
+        """CHALLENGE/TRACK/PHASE, as the command line names the phase."""
         return f"{self.challenge.slug}/{self.track.slug}/{self.slug}"
 
     @property

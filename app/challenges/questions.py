@@ -34,7 +34,7 @@ class PhaseQuestion(BaseModel):
 
     @property
     def options(self) -> list[str]:
-        """Empty where any text will do."""
+        """The answers that fit. The list is empty where any text will do."""
         return ["yes", "no"] if self.type == AnswerType.YES_NO else self.choices
 
     def read(self, typed: str) -> str:

@@ -1,4 +1,4 @@
-"""From a bundle to a folder that `maskboard challenge apply` takes."""
+"""Convert a bundle to a folder that `maskboard challenge apply` takes."""
 
 from collections import defaultdict
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Says what each column of the file holds."""
+"""Work out what each column of the file holds."""
 
 import re
 from collections.abc import Mapping, Sequence

@@ -1,4 +1,4 @@
-"""From the table's rows to entries. A fault names its row."""
+"""Turn the table's rows into entries. A fault names its row."""
 
 import ast
 import re

@@ -1,4 +1,4 @@
-"""Puts past results on a phase's leaderboard, and takes them off again.
+"""Put past results on a phase's leaderboard, and take them off again.
 
 Each is a submission of a memberless team of its own, so the leaderboard's query ranks it like any other,
 and a live team may have the same name.

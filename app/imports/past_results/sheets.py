@@ -1,4 +1,4 @@
-"""Finds the table in a CSV file, from either platform or from a spreadsheet."""
+"""Find the table in a CSV file, from either platform or from a spreadsheet."""
 
 import csv
 import io

@@ -40,10 +40,10 @@ def read_content(db: Db, spec: ChallengeSpec, folder: Path) -> list[CheckedImage
     for page in spec.pages:
         beside = folder
         if page.file:
-            path = _named(folder, page.file)
+            path = named_path(folder, page.file)
             page.text, page.file, beside = _page_text(page, path), None, path.parent
         texts.append((beside, page.text))
-    paths = [_named(folder, spec.logo)] if spec.logo else []
+    paths = [named_path(folder, spec.logo)] if spec.logo else []
     paths += [path for beside, text in texts for path in _shown_in(text, beside, folder)]
     paths += [folder / name for name in spec.images]
     read: dict[str, CheckedImage] = {}
@@ -55,7 +55,8 @@ def read_content(db: Db, spec: ChallengeSpec, folder: Path) -> list[CheckedImage
     return [*read.values(), *(image for image in held_images(db, spec) if image.name not in read)]
 
 
-def _named(folder: Path, path: str) -> Path:
+def named_path(folder: Path, path: str) -> Path:
+    """Resolve a path that a challenge file in `folder` gives."""
     return folder / os.path.expanduser(path)  # noqa: PTH111  (Path's raises for ~nobody)
 
 

@@ -128,7 +128,7 @@ def add_organizer(db: DbDep, viewer: OrganizerViewer, new: NewOrganizer) -> Orga
 
 @router.delete(CHALLENGE + "/organizers/{name:path}", status_code=204)
 def remove_organizer(db: DbDep, viewer: OrganizerViewer, name: str) -> None:
-    """409 for the last one."""
+    """Take a user's rights over this challenge away. 409 for the last organizer."""
     organizers.remove(db, viewer.require_user(), viewer.challenge, name)
 
 
@@ -163,7 +163,7 @@ def add_phase(db: DbDep, viewer: OrganizerViewer, track: TrackDep, new: NewPhase
 
 @router.delete(PHASE, status_code=204)
 def remove_phase(db: DbDep, viewer: OrganizerViewer, phase: PhaseDep) -> None:
-    """409 if it has submissions."""
+    """Remove a phase. 409 if it has submissions."""
     service.remove_phase(db, viewer.require_user(), phase)
 
 

@@ -1,6 +1,5 @@
 """Make a challenge match its file, or say what that would do."""
 
-import os
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -26,7 +25,7 @@ from maskboard.app.kit.database import JsonObject
 from maskboard.app.kit.errors import AppError, InvalidInput
 from maskboard.app.organizing.changes import editing, reviewing
 from maskboard.app.organizing.content import service as content
-from maskboard.app.organizing.content.files import read_content
+from maskboard.app.organizing.content.files import named_path, read_content
 from maskboard.app.organizing.preview import Preview
 from maskboard.app.organizing.settings import service, truths
 from maskboard.app.organizing.settings.schemas import NewChallenge, TruthChanges
@@ -171,7 +170,7 @@ def _head(path: Path) -> bytes:
 
 
 def _existing(challenge_file: Path, named: str) -> Path:
-    path = challenge_file.parent / os.path.expanduser(named)  # noqa: PTH111  (Path's raises for ~nobody)
+    path = named_path(challenge_file.parent, named)
     if not path.exists():
         raise InvalidInput(f"{path} does not exist. A path is absolute, or relative to the challenge file.")
     return path
