@@ -1,14 +1,12 @@
 """Scores on this machine, with no server."""
 
 from collections.abc import Collection, Iterable, Mapping
-from contextlib import nullcontext
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
 from maskboard.scoring.benchmark.base import Benchmark
-from maskboard.scoring.benchmark.batches import Progress, default_threads
-from maskboard.scoring.benchmark.processes import head_start
+from maskboard.scoring.benchmark.batches import Progress
 from maskboard.scoring.evaluation.evaluate import evaluate
 from maskboard.scoring.evaluation.results import Result
 from maskboard.scoring.masks.arrays import MasksBySequence
@@ -20,8 +18,6 @@ from maskboard.scoring.truth.opening import open_truth
 from maskboard.scoring.truth.reading import Truth
 
 Masks = str | PathLike[str] | MasksBySequence
-
-_LARGE_ZIP_BYTES = 4_000_000  # about a thousand masks
 
 
 def score(
@@ -56,19 +52,9 @@ def score(
     """
     benchmark = checked_benchmark(protocol, scored_frames, objects, stability, threads)
     results, truth = path_or_arrays(results), path_or_arrays(truth)
-    with (
-        head_start(evaluate.__module__) if _looks_large(results, truth, threads) else nullcontext(),
-        open_truth(truth, benchmark, subset=subset, resolution=resolution, sequences=sequences) as opened,
-    ):
+    with open_truth(truth, benchmark, subset=subset, resolution=resolution, sequences=sequences) as opened:
         stable = stability_sequences(opened, attributes) if stability else None
         return score_opened(results, opened, stable, limits, threads, progress)
-
-
-def _looks_large(results: Path | MasksBySequence, truth: Path | MasksBySequence, threads: int | None) -> bool:
-    """Whether a second process is likely to be used. Only a zip's size is known before it is opened."""
-    if not isinstance(results, Path) or not isinstance(truth, Path) or (threads or default_threads()) == 1:
-        return False
-    return results.is_file() and results.stat().st_size > _LARGE_ZIP_BYTES
 
 
 def checked_benchmark(

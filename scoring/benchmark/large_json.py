@@ -1,18 +1,15 @@
-"""A JSON object of lists that is too large to hold in memory. Its members wait in a temporary file."""
+"""A JSON object that is too large to hold in memory. Its members wait in a temporary file."""
 
-import io
+import codecs
 import json
-import re
-import shutil
 import tempfile
 import threading
 import weakref
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from functools import cached_property
-from typing import IO, Any
+from typing import Any
 
 from maskboard.scoring.archives.sources import Entry, Source
 from maskboard.scoring.benchmark.download import Download
@@ -20,84 +17,69 @@ from maskboard.scoring.benchmark.metadata import MAX_BYTES, Node, read_json
 from maskboard.scoring.problems.messages import Flaw
 
 LARGE_BYTES = 2**21
-_UP_TO_VALUE = re.compile(r'(?:\ufeff(?=\s*{))?\s*([{,])\s*("(?:[^"\\]|\\.)*")\s*:\s*', re.ASCII)
+_MAX_DEPTH = 20
+_DEPTH_STEPS = {"start_map": 1, "start_array": 1, "end_map": -1, "end_array": -1}
+
+
+class _WithoutRepeats(dict[str, Any]):
+    def __setitem__(self, key: str, value: Any) -> None:
+        if key in self:
+            raise ValueError("A key occurs twice.")
+        super().__setitem__(key, value)
+
+
+def _shallow(events: Iterable[tuple[str, Any]]) -> Iterator[tuple[str, Any]]:
+    """Pass on a parser's events, but refuse deep nesting: ijson's memory grows with the depth squared."""
+    depth = 0
+    for event in events:
+        if (depth := depth + _DEPTH_STEPS.get(event[0], 0)) > _MAX_DEPTH:
+            raise ValueError("The file is nested too deeply.")
+        yield event
 
 
 class MembersOnDisk:
     """A JSON object whose members are read one at a time, as from a `Node`, from any thread."""
 
     def __init__(self, source: Source, entry: Entry) -> None:
+        import ijson
+
         self.file, self._source, self._entry = entry.path, source, entry
-        self._lock = threading.Lock()
-        self._places: dict[str, tuple[int, int]] = {}
-        end = 0
-        with io.TextIOWrapper(source.open(entry), "utf-8", newline="") as text:
-            for key, before, value in _members(text):
-                if key in self._places:
-                    raise ValueError("A key occurs twice.")
-                start = end + len(before.encode())
-                end = start + len(value.encode())
-                self._places[key] = start, end - start
+        self._lock, self._starts = threading.Lock(), _WithoutRepeats()
+        # The file has no name, so even a killed process leaves no masks behind.
+        self._lines = tempfile.TemporaryFile()  # noqa: SIM115
+        weakref.finalize(self, self._lines.close)
+        with source.open(entry) as text:
+            if text.read(3) != codecs.BOM_UTF8:
+                text.seek(0)
+            events = ijson.parse(_shallow(ijson.basic_parse(text, use_float=True)))
+            for key, value in ijson.kvitems(events, "", map_type=_WithoutRepeats):
+                self._starts[key] = self._lines.tell()
+                self._lines.write(json.dumps(value).encode() + b"\n")
+        if not self._starts:
+            raise ValueError("The file holds no object with members.")
 
-    @cached_property
-    def _unpacked(self) -> IO[bytes]:
-        """A seekable copy of the file. It has no name, so even a killed process leaves no masks behind."""
-        copy = tempfile.TemporaryFile()  # noqa: SIM115
-        weakref.finalize(self, copy.close)
-        with self._source.open(self._entry) as original:
-            shutil.copyfileobj(original, copy)
-        return copy
-
-    def __getstate__(self) -> dict[str, object]:
-        """Another process cannot open a file with no name, so it unpacks its own."""
-        return {name: value for name, value in vars(self).items() if name not in ("_lock", "_unpacked")}
-
-    def __setstate__(self, state: dict[str, object]) -> None:
-        vars(self).update(state, _lock=threading.Lock())
+    def __reduce__(self) -> tuple[object, ...]:
+        """Have another process make its own temporary file, since it cannot open one with no name."""
+        return MembersOnDisk, (self._source, self._entry)
 
     def __contains__(self, key: str) -> bool:
-        return key in self._places
+        return key in self._starts
 
     def __getitem__(self, key: str) -> Node:
-        start, length = self._places[key]
         with self._lock:
-            self._unpacked.seek(start)
-            text = self._unpacked.read(length)
-        return Node(json.loads(text), self.file, key)
+            self._lines.seek(self._starts[key])
+            line = self._lines.readline()
+        return Node(json.loads(line), self.file, key)
 
 
 Members = Node | MembersOnDisk
 
 
 def read_members(download: Download, entry: Entry) -> Members:
-    """A file with any fault is read whole after all, because `read_json` names the fault and its place."""
+    """Read a JSON object of any size. A faulty one is read whole, so that `read_json` names the fault."""
     if LARGE_BYTES < entry.size <= MAX_BYTES:
-        faults = (ValueError, RecursionError, Flaw, EOFError, zipfile.BadZipFile, zlib.error)
-        with suppress(*faults):
+        from ijson import JSONError  # Scoring starts sooner without it.
+
+        with suppress(JSONError, ValueError, Flaw, EOFError, zipfile.BadZipFile, zlib.error):
             return MembersOnDisk(download.source, entry)
     return read_json(download, entry)
-
-
-def _members(text: IO[str]) -> Iterator[tuple[str, str, str]]:
-    """Each key, the text between the last value and its own, and its value's text. Raises ValueError."""
-    decoder = json.JSONDecoder(object_pairs_hook=_refuse_repeats)
-    buffer, at, separator = "", 0, "{"
-    while True:
-        head, value, end = _UP_TO_VALUE.match(buffer, at), None, 0
-        if head and head[1] == separator:
-            with suppress(json.JSONDecodeError):  # The rest of it may not have been read yet.
-                value, end = decoder.raw_decode(buffer, head.end())
-        if head and isinstance(value, list):
-            yield json.loads(head[2]), head[0], buffer[head.end() : end]
-            at, separator = end, ","
-        elif more := text.read(max(LARGE_BYTES, len(buffer) - at)):
-            buffer, at = buffer[at:] + more, 0
-        elif separator == "," and buffer[at:].strip() == "}":
-            return
-        else:
-            raise ValueError("It is not an object of lists.")
-
-
-def _refuse_repeats(pairs: list[tuple[str, Any]]) -> None:
-    if len(dict(pairs)) < len(pairs):
-        raise ValueError("A key occurs twice.")

@@ -1,18 +1,19 @@
 """Large jobs are shared with other processes, which changes nothing but the time."""
 
+import multiprocessing
 import os
+import signal
 import subprocess
 import sys
 import time
 
-import psutil
 import pytest
 from jupyter_client import run_kernel
 
 import maskboard
 from maskboard.scoring.benchmark import batches, processes
 from maskboard.scoring.benchmark.batches import Batch
-from maskboard.scoring.benchmark.processes import head_start, in_processes
+from maskboard.scoring.benchmark.processes import in_processes
 from maskboard.scoring.benchmark.targets import SequenceFacts
 from tests.support.clips import by_code, files_of, predicted_clips, true_clips, write_folder, write_zip
 from tests.support.downloads import results_files, truth_files
@@ -45,21 +46,6 @@ def test_another_process_takes_a_share_and_is_gone_afterwards(always):
         os.kill(other, 0)
 
 
-def test_a_process_that_started_early_is_the_one_that_works(always):
-    with head_start("colorsys"):
-        done = outcomes(lambda batch: (os.getpid(), "colorsys" in sys.modules, time.sleep(0.05)))
-        assert outcomes(lambda batch: batch.frames[0]) == list(FRAMES)
-    assert {imported for pid, imported, _ in done if pid != os.getpid()} == {True}
-    assert not always.text
-
-
-def test_a_process_that_started_early_is_gone_if_it_was_not_needed():
-    before = set(psutil.Process().children())
-    with head_start("colorsys"):
-        (started,) = set(psutil.Process().children()) - before
-    assert not started.is_running()
-
-
 def test_the_work_of_a_process_that_dies_is_done_all_the_same(always):
     here = os.getpid()
     assert outcomes(lambda batch: batch.frames[0] if os.getpid() == here else os._exit(9)) == list(FRAMES)
@@ -87,7 +73,7 @@ def test_scores_and_notes_are_the_same(tmp_path, protocol, always, monkeypatch):
 
 # A forked copy of a training process would inherit its GPU context, so the program reports any fork.
 PROGRAM = """\
-import logging, os, resource, maskboard
+import logging, multiprocessing, os, resource, maskboard
 from maskboard.scoring.benchmark import batches, processes
 logging.basicConfig(level="INFO")
 processes.MIN_PIXELS = batches.BATCH_FRAMES = 1
@@ -99,6 +85,7 @@ def score(threads):
 before = resource.getrusage(resource.RUSAGE_CHILDREN)
 print("same" if score(2) == score(1) else "different")
 print("alone" if resource.getrusage(resource.RUSAGE_CHILDREN) == before else "shared")
+assert multiprocessing.get_start_method(allow_none=True) is None
 """
 
 
@@ -123,3 +110,33 @@ def test_a_program_without_a_main_guard_runs_once_and_is_never_forked(tmp_path, 
     write_zip(tmp_path / "results.zip", files_of(predicted_clips()))
     assert run(tmp_path) == "same\nshared\n"
     assert (tmp_path / "runs.txt").read_text() == "ran\n"
+
+
+def test_a_python_that_prints_as_it_starts_still_takes_a_share(always, tmp_path, monkeypatch, capfd):
+    (tmp_path / "sitecustomize.py").write_text("print('Welcome to the cluster', flush=True)")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
+    assert set(outcomes(lambda batch: time.sleep(0.05) or os.getpid())) > {os.getpid()}
+    assert "Welcome" in capfd.readouterr().out and not always.text
+
+
+def test_a_daemon_does_all_the_work_itself(always, monkeypatch):
+    monkeypatch.setattr(multiprocessing.current_process(), "daemon", True)  # as a data loader's worker is
+    assert set(outcomes(lambda batch: os.getpid())) == {os.getpid()}
+    assert "did not start" in always.text
+
+
+KILLED = """\
+import os, signal, time
+from maskboard.scoring.benchmark import batches, processes, targets
+processes.MIN_PIXELS = 1
+jobs = [batches.Batch(targets.SequenceFacts("swan", (0,), (0,), 8, 8), (0,)) for _ in range(6)]
+with processes.in_processes(lambda batch: time.sleep(0.05) or os.getpid(), jobs, cores=2) as done:
+    print(len({pid for _, pid in done}), flush=True)
+    os.kill(os.getpid(), signal.SIGKILL)
+"""
+
+
+def test_no_process_outlives_a_killed_caller():
+    # Every process holds the output open, so this returns only when the last has ended.
+    ran = subprocess.run([sys.executable, "-c", KILLED], capture_output=True, text=True, timeout=60)
+    assert (ran.returncode, ran.stdout) == (-signal.SIGKILL, "2\n")

@@ -58,8 +58,9 @@ def test_scores_are_the_same_and_no_file_is_left(tmp_path, monkeypatch, caplog, 
         f"[{TEXT}]",
         TEXT.replace('"size"', '"counts"', 1),
         TEXT.replace('"counts"', '"count"', 1),
+        '{"deep":' + "[" * 10**6 + "]" * 10**6 + "," + TEXT[1:],
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_a_fault_gets_the_same_message(tmp_path, monkeypatch, text):
     whole = outcome(tmp_path, text)
