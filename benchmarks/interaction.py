@@ -21,7 +21,7 @@ from benchmarks.figures import Figure, seconds
 from benchmarks.peers import stand_in
 from maskboard.scoring.interactive.interaction import interact
 from maskboard.scoring.interactive.rle import encode_masks
-from maskboard.scoring.interactive.samples import read_masks
+from maskboard.scoring.interactive.samples import CompressedMasks
 from maskboard.scoring.protocols import Protocol
 from maskboard.scoring.truth.opening import open_truth
 from tests.support.deployment import Deployment, clean_environment
@@ -143,7 +143,7 @@ def _peer(folder: Path) -> float:
 def _uncached(path: Path, masks: Masks) -> float:
     def one(name: str) -> None:
         with open_truth(path, Protocol.INTERACTIVE, subset="val") as truth:
-            interact(name, read_masks(truth, name), OBJECTS[name], masks[name])
+            interact(name, CompressedMasks(truth, name).open()[:], OBJECTS[name], masks[name])
 
     return statistics.fmean(seconds(partial(one, name)) for name in OBJECTS)
 

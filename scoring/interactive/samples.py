@@ -33,11 +33,6 @@ class CompressedMasks:
         mask[:] = np.frombuffer(pixels, np.uint8).reshape(mask.shape)
 
 
-def read_masks(truth: Truth, sequence: str) -> NDArray[np.uint8]:
-    """Every frame as one array, shaped (frames, height, width). It is too large for a server to hold."""
-    return CompressedMasks(truth, sequence).open()[:]
-
-
 def read_starting_scribbles(truth: Truth, sequence: str) -> tuple[dict[int, Scribble], bool]:
     """The scribbles by number, and whether the robot had to draw them. Raises UnusableTruth."""
     facts = truth.sequences[sequence]

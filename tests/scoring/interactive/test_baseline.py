@@ -6,14 +6,14 @@ from PIL import Image
 from maskboard.scoring.interactive.baseline import segment
 from maskboard.scoring.interactive.interaction import interact
 from maskboard.scoring.interactive.rle import encode_masks
-from maskboard.scoring.interactive.samples import read_masks, read_starting_scribbles
+from maskboard.scoring.interactive.samples import CompressedMasks, read_starting_scribbles
 from maskboard.scoring.protocols import Protocol
 from maskboard.scoring.synthetic import make_scene, write_truth
 from maskboard.scoring.truth.opening import open_truth
 
 
 def session(truth, name):
-    facts, masks = truth.sequences[name], read_masks(truth, name)
+    facts, masks = truth.sequences[name], CompressedMasks(truth, name).open()[:]
     frames = np.stack([Image.open(io.BytesIO(truth.read_image(name, frame))) for frame in facts.frames])
     starts, drawn = read_starting_scribbles(truth, name)
     assert drawn

@@ -1,6 +1,6 @@
 import pytest
 
-from maskboard.scoring.interactive.samples import read_masks, read_starting_scribbles
+from maskboard.scoring.interactive.samples import CompressedMasks, read_starting_scribbles
 from maskboard.scoring.protocols import Protocol
 from maskboard.scoring.truth.opening import open_truth
 from tests.support.needs import real_data
@@ -10,6 +10,6 @@ from tests.support.needs import real_data
 def test_a_truths_own_scribbles_are_used():
     with open_truth(real_data() / "truth/interactive.zip", Protocol.INTERACTIVE) as truth:
         scribbles, drawn = read_starting_scribbles(truth, "blackswan")
-        assert read_masks(truth, "blackswan").shape == (50, 480, 854)
+        assert CompressedMasks(truth, "blackswan").open()[:].shape == (50, 480, 854)
     assert (list(scribbles), drawn) == ([1, 2, 3], False)
     assert scribbles[1]["scribbles"][0][0]["path"][0] == [0.50234, 0.24167]
