@@ -140,10 +140,11 @@ def _serve(connection: Connection) -> None:
 
 
 if __name__ == "__main__":
-    # Under their own module's name, so that the parent can unpickle what is raised.
+    # The parent can unpickle an error only if its class has this module's real name, not __main__.
+    from maskboard.worker import sandbox
 
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, signal.SIG_IGN)  # the parent decides when to stop
     configure_logging()  # Unlike a plain print, this does not fail a run when the disk is full.
     os.nice(int(sys.argv[2]))
-    _serve(Connection(int(sys.argv[1])))
+    sandbox._serve(Connection(int(sys.argv[1])))
