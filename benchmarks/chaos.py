@@ -31,7 +31,6 @@ from maskboard.app.kit.backend import Backend
 from maskboard.app.organizing.settings.apply import apply_file
 from maskboard.app.submissions.models import Evaluation, Status, Submission
 from maskboard.scoring.evaluation.evaluate import evaluate
-from maskboard.scoring.protocols import Protocol
 from maskboard.scoring.truth.opening import open_truth
 from tests.support.deployment import Deployment
 from tests.support.samples import Samples
@@ -98,7 +97,7 @@ def run(submissions: int, seed: int, *, embedded: bool) -> Report:
 
 def _plan_uploads(samples: Samples, tokens: list[str], chance: random.Random) -> list[Upload]:
     """Each team sends one good zip more than it may, all at once, and some send an invalid one too."""
-    with open_truth(samples.truth(), Protocol.SEMI_SUPERVISED, subset="val") as truth:
+    with open_truth(samples.truth(), "semi-supervised", subset="val") as truth:
         good = [samples.results(seed=seed) for seed in range(3)]
         scores = {path: evaluate(path, truth).to_json()["global"] for path in good}
     invalid = samples.invalid()

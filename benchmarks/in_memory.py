@@ -16,11 +16,10 @@ from benchmarks.figures import Figure, seconds
 from benchmarks.peers import CORES, stand_in
 from benchmarks.scorer import Job, faster
 from maskboard.scoring.masks.bits import Ids
-from maskboard.scoring.protocols import Protocol
 
 
 def measure(runs: int) -> list[Figure]:
-    job = Job(stand_in().semi_supervised, stand_in().truth, Protocol.SEMI_SUPERVISED)
+    job = Job(stand_in().semi_supervised, stand_in().truth, "semi-supervised")
     prepare = partial(maskboard.Scorer, job.truth, protocol=job.protocol, threads=CORES)
     scorer, clips = prepare(), _decoded(job.results)
     expected = maskboard.score(job.results, job.truth, protocol=job.protocol)

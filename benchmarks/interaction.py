@@ -22,7 +22,6 @@ from benchmarks.peers import stand_in
 from maskboard.scoring.interactive.interaction import interact
 from maskboard.scoring.interactive.rle import encode_masks
 from maskboard.scoring.interactive.samples import CompressedMasks
-from maskboard.scoring.protocols import Protocol
 from maskboard.scoring.truth.opening import open_truth
 from tests.support.deployment import Deployment, clean_environment
 from tests.support.official_client import official_python
@@ -142,7 +141,7 @@ def _peer(folder: Path) -> float:
 
 def _uncached(path: Path, masks: Masks) -> float:
     def one(name: str) -> None:
-        with open_truth(path, Protocol.INTERACTIVE, subset="val") as truth:
+        with open_truth(path, "interactive", subset="val") as truth:
             interact(name, CompressedMasks(truth, name).open()[:], OBJECTS[name], masks[name])
 
     return statistics.fmean(seconds(partial(one, name)) for name in OBJECTS)

@@ -12,18 +12,17 @@ from benchmarks.figures import Figure
 from benchmarks.peers import CORES, TRUE_MASKS, inflate_floor, stand_in
 from benchmarks.released import beside_release
 from benchmarks.scorer import Job, beside_floor, faster, resized
-from maskboard.scoring.protocols import Protocol
 
 MAX_MEGABYTES = 300
 LEAST_SPEED = 0.9  # of the last release's
 
 
 def measure(runs: int) -> list[Figure]:
-    small = Job(stand_in().semi_supervised, stand_in().truth, Protocol.SEMI_SUPERVISED)
+    small = Job(stand_in().semi_supervised, stand_in().truth, "semi-supervised")
     with tempfile.TemporaryDirectory() as folder:
         results = _enlarged(small.results, "", Path(folder, "results.zip"))
         truth = _enlarged(small.truth, TRUE_MASKS, Path(folder, "truth.zip"))
-        large = Job(results, truth, Protocol.SEMI_SUPERVISED)
+        large = Job(results, truth, "semi-supervised")
         figures = [*_speed("1080p", large, runs), *_speed("480p", small, runs)]
         peak = large.peak_megabytes()
     work, target = "Peak memory of the largest process, 1080p", f"under {MAX_MEGABYTES} MB"

@@ -11,7 +11,7 @@ from functools import cache
 from pathlib import Path
 
 from maskboard.scoring.archives.deflate import zlib
-from maskboard.scoring.benchmark.batches import warm_allocator
+from maskboard.scoring.contract.batches import warm_allocator
 from maskboard.scoring.masks import png
 
 PROJECT = Path(__file__).resolve().parents[1]

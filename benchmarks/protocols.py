@@ -16,7 +16,7 @@ from benchmarks.peers import CORES, stand_in
 from benchmarks.scorer import SEQUENCE, SEQUENCE_FRAMES, Job
 from maskboard.scoring.masks.bits import Ids
 from maskboard.scoring.masks.palette import encode_png
-from maskboard.scoring.protocols import Protocol
+from maskboard.scoring.protocols import PROTOCOLS
 from maskboard.scoring.protocols.common.examples import Clips, example_results, example_truth
 
 MAX_TIME_RATIO = 2
@@ -52,27 +52,27 @@ def measure(runs: int) -> list[Figure]:
     figures = []
     for name, split in SPLITS.items():
         with tempfile.TemporaryDirectory() as folder:
-            figures += _measure(Path(folder), Protocol(name), split, runs)
+            figures += _measure(Path(folder), name, split, runs)
     return figures
 
 
-def _measure(folder: Path, protocol: Protocol, split: Split, runs: int) -> list[Figure]:
+def _measure(folder: Path, protocol: str, split: Split, runs: int) -> list[Figure]:
     data, encode = stand_in(), _remembering_encoder()
     true, predicted = (
         _clip(data.truth, "DAVIS/Annotations/480p/", split),
         _clip(data.semi_supervised, "", split),
     )
-    if protocol.benchmark.true_pixels.binary and not protocol.benchmark.per_target:
+    if PROTOCOLS[protocol].true_pixels.binary and not PROTOCOLS[protocol].per_target:
         true, predicted = (np.minimum(clip, 1) for clip in (true, predicted))
     videos = [f"clip-{place}" for place in range(max(round(split.targets / 10 / true[0].max()), 2))]
 
-    def job(of: Protocol, frames: int) -> Job:
+    def job(of: str, frames: int) -> Job:
         truth: Clips = dict.fromkeys(videos, true[:frames])
-        sent = example_results(of.benchmark, truth, dict.fromkeys(videos, predicted[:frames]), encode)
-        truth_zip = _zipped(folder / f"{of}-{frames}-truth.zip", example_truth(of.benchmark, truth, encode))
+        sent = example_results(PROTOCOLS[of], truth, dict.fromkeys(videos, predicted[:frames]), encode)
+        truth_zip = _zipped(folder / f"{of}-{frames}-truth.zip", example_truth(PROTOCOLS[of], truth, encode))
         return Job(_zipped(folder / f"{of}-{frames}.zip", sent), truth_zip, of)
 
-    own, peer = job(protocol, split.frames), job(Protocol.SEMI_SUPERVISED, split.frames)
+    own, peer = job(protocol, split.frames), job("semi-supervised", split.frames)
     took = median_seconds({"own": own.call, "peer": peer.call}, runs)
     pairs = _frames_and_targets(own)
     each, peer_each = 1000 * took["own"] / pairs, 1000 * took["peer"] / _frames_and_targets(peer)

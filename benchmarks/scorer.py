@@ -17,7 +17,6 @@ import maskboard
 from benchmarks.figures import Figure, median_seconds, seconds
 from benchmarks.peers import CORES, TRUE_MASKS, inflate_floor, peer_run, stand_in
 from maskboard.scoring.evaluation.evaluate import evaluate
-from maskboard.scoring.protocols import Protocol
 from maskboard.scoring.truth.opening import open_truth
 from maskboard.scoring.truth.prepared import prepare_truth
 
@@ -39,7 +38,7 @@ main()
 class Job:
     results: Path
     truth: Path
-    protocol: Protocol
+    protocol: str
 
     def call(self) -> None:
         maskboard.score(self.results, self.truth, protocol=self.protocol, threads=CORES)
@@ -65,14 +64,14 @@ def measure(runs: int) -> list[Figure]:
         return [*_speed(Path(folder), runs), *_memory(Path(folder), runs), *_growth(Path(folder), runs)]
 
 
-def _stand_in(protocol: Protocol) -> Job:
+def _stand_in(protocol: str) -> Job:
     data = stand_in()
-    results = data.unsupervised if protocol is Protocol.UNSUPERVISED else data.semi_supervised
+    results = data.unsupervised if protocol == "unsupervised" else data.semi_supervised
     return Job(results, data.truth, protocol)
 
 
 def _speed(folder: Path, runs: int) -> list[Figure]:
-    semi, cache_file = _stand_in(Protocol.SEMI_SUPERVISED), folder / "prepared"
+    semi, cache_file = _stand_in("semi-supervised"), folder / "prepared"
     with open_truth(semi.truth, semi.protocol) as truth:
         prepare_truth(truth, cache_file)
 
@@ -84,7 +83,7 @@ def _speed(folder: Path, runs: int) -> list[Figure]:
         "peer": peer_run,
         "floor": inflate_floor,
         "semi": partial(seconds, semi.command),
-        "unsupervised": partial(seconds, _stand_in(Protocol.UNSUPERVISED).command),
+        "unsupervised": partial(seconds, _stand_in("unsupervised").command),
         "prepared": partial(seconds, with_prepared_truth),
     }
     rounds = [{name: timer() for name, timer in timers.items()} for _ in range(runs)]
@@ -99,7 +98,7 @@ def _speed(folder: Path, runs: int) -> list[Figure]:
 
 def _memory(folder: Path, runs: int) -> list[Figure]:
     figures = []
-    for protocol in (Protocol.SEMI_SUPERVISED, Protocol.UNSUPERVISED):
+    for protocol in ("semi-supervised", "unsupervised"):
         for name, job, most in (
             ("480p", _stand_in(protocol), 300),
             ("480p, one sequence of 2,000 frames", _repeated(folder, protocol, 1, 2000), 300),
@@ -113,7 +112,7 @@ def _memory(folder: Path, runs: int) -> list[Figure]:
 
 def _growth(folder: Path, runs: int) -> list[Figure]:
     sets = {"base": (3, 138), "sequences": (30, 138), "frames": (3, 1380)}
-    jobs = {name: _repeated(folder, Protocol.SEMI_SUPERVISED, *counts) for name, counts in sets.items()}
+    jobs = {name: _repeated(folder, "semi-supervised", *counts) for name, counts in sets.items()}
 
     def ten_small_runs() -> None:
         """Score the small set ten times, since once could fall within a fast or a slow spell."""
@@ -127,7 +126,7 @@ def _growth(folder: Path, runs: int) -> list[Figure]:
 
 
 def _repeated(
-    folder: Path, protocol: Protocol, sequences: int, frames: int, size: tuple[int, int] | None = None
+    folder: Path, protocol: str, sequences: int, frames: int, size: tuple[int, int] | None = None
 ) -> Job:
     """One real sequence and its results, looped, copied and scaled."""
     real, stem = _stand_in(protocol), f"{protocol}-{sequences}-{frames}"

@@ -15,7 +15,7 @@ from maskboard.scoring.analysis.means import object_means
 from maskboard.scoring.evaluation.evaluate import evaluate
 from maskboard.scoring.evaluation.results import Result
 from maskboard.scoring.evaluation.stability import sequence_means, stability_by_frame, temporal_stability
-from maskboard.scoring.protocols import Protocol
+from maskboard.scoring.protocols import PROTOCOLS
 from maskboard.scoring.truth.opening import open_truth
 
 TOLERANCE = 0.025
@@ -32,7 +32,7 @@ def ten_methods() -> list[Figure]:
     marked = parse_attributes((data / "db_info.yaml").read_bytes()).stability_sequences
     answers = json.loads((data / "expected" / "davis2016-val.json").read_text())
     results, by_frame = {}, []
-    with open_truth(data / "truth" / "davis2016-val.zip", Protocol.SINGLE_OBJECT) as truth:
+    with open_truth(data / "truth" / "davis2016-val.zip", "single-object") as truth:
         for method in answers:
             path = data / "results" / "2016" / f"{method}.zip"
             by_frame.append(stability_by_frame(path, truth.manifest, sequences=marked, threads=CORES))
@@ -49,9 +49,7 @@ def ten_methods() -> list[Figure]:
         ),
         (
             "entries",
-            pooled(
-                entry_moments((r.global_scores for r in results.values()), Protocol.SINGLE_OBJECT.benchmark)
-            ),
+            pooled(entry_moments((r.global_scores for r in results.values()), PROTOCOLS["single-object"])),
         ),
     ):
         figures += [
@@ -65,10 +63,10 @@ def speed(runs: int) -> list[Figure]:
     files = stand_in()
     data = files.truth.parents[1]
     marked = parse_attributes((data / "db_info.yaml").read_bytes()).stability_sequences
-    with open_truth(data / "truth" / "davis2016-val.zip", Protocol.SINGLE_OBJECT) as truth:
+    with open_truth(data / "truth" / "davis2016-val.zip", "single-object") as truth:
         val = truth.manifest
-    with open_truth(files.truth, Protocol.SEMI_SUPERVISED) as truth:
-        merged = replace(truth.manifest, benchmark=Protocol.SINGLE_OBJECT.benchmark)
+    with open_truth(files.truth, "semi-supervised") as truth:
+        merged = replace(truth.manifest, protocol=PROTOCOLS["single-object"])
     osvos, t = data / "results" / "2016" / "osvos.zip", partial(temporal_stability, threads=CORES)
     works = {
         "T of OSVOS, DAVIS 2016 val, `eval_t`": partial(t, osvos, val, sequences=marked),

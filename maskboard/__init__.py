@@ -16,7 +16,6 @@ if TYPE_CHECKING:
     from maskboard.scoring.problems.findings import ScoringError as ScoringError
     from maskboard.scoring.problems.findings import UnusableTruth as UnusableTruth
     from maskboard.scoring.problems.limits import Limits as Limits
-    from maskboard.scoring.protocols import Protocol as Protocol
 
 # Each name loads on first use, so that a command imports only what it needs.
 _HOMES = {
@@ -26,7 +25,6 @@ _HOMES = {
     "InvalidSubmission": "maskboard.scoring.problems.findings",
     "Limits": "maskboard.scoring.problems.limits",
     "ObjectResult": "maskboard.scoring.evaluation.results",
-    "Protocol": "maskboard.scoring.protocols",
     "Result": "maskboard.scoring.evaluation.results",
     "Scorer": "maskboard.scorer",
     "ScoringError": "maskboard.scoring.problems.findings",

@@ -33,14 +33,18 @@ from maskboard.app.submissions.models import Purpose
 from maskboard.app.submissions.schemas import Description
 from maskboard.app.teams.service import enrol
 from maskboard.app.teams.viewers import Viewer, viewer_of
-from maskboard.demo_sessions import SESSION_PROTOCOL, play_baseline, read_videos
+from maskboard.demo_sessions import play_baseline, read_videos
 from maskboard.scoring import synthetic
-from maskboard.scoring.protocols import DEMO_PROTOCOLS, LATER_DEMO_PROTOCOLS, Protocol
+from maskboard.scoring.protocols import (
+    DEMO_PROTOCOLS,
+    LATER_DEMO_PROTOCOLS,
+    SESSION_PROTOCOL,
+    protocol_of,
+)
 from maskboard.scoring.protocols.common.examples import Clips, example_results, example_truth
 from maskboard.worker.evaluator import Evaluator
 
 SLUG = "demo"
-TRACKS = {protocol.value: protocol.benchmark for protocol in DEMO_PROTOCOLS}
 LATER_PHASE = "valid"
 LATER_SCENE = synthetic.make_scene(4, sequences=8, frames=8, width=192, height=108, max_objects=2)
 QUALITY_BY_TEAM = {"amber": 0.88, "cobalt": 0.86, "jade": 0.78, "coral": 0.7, "slate": 0.58, "violet": 0.45}
@@ -72,10 +76,10 @@ class Demo:
         """The commands to try. Programs are named in full, since `make demo` installs them off the PATH."""
         maskboard = shutil.which("maskboard", path=sysconfig.get_path("scripts")) or "maskboard"
         yield ["export", f"MASKBOARD_URL={url}", f"MASKBOARD_TOKEN={self.token}"]
-        yield [maskboard, "submit", f"{SLUG}/{DEMO_PROTOCOLS[0]}/test-dev", self.sample, "--wait"]
-        for protocol in LATER_DEMO_PROTOCOLS:
-            if (sample := _later_sample(self.sample.parent, protocol)).exists():
-                yield [maskboard, "submit", f"{SLUG}/{protocol}/{LATER_PHASE}", sample, "--wait"]
+        yield [maskboard, "submit", f"{SLUG}/{next(iter(DEMO_PROTOCOLS))}/test-dev", self.sample, "--wait"]
+        for protocol_name in LATER_DEMO_PROTOCOLS:
+            if (sample := _later_sample(self.sample.parent, protocol_name)).exists():
+                yield [maskboard, "submit", f"{SLUG}/{protocol_name}/{LATER_PHASE}", sample, "--wait"]
         project, example = Path(__file__).parent.parent, "examples/interactive_baseline.py"
         if (project / example).exists():  # It is in a checkout, but not in an installed package.
             videos = self.sample.with_name("interactive.zip")
@@ -130,8 +134,8 @@ def _write_challenge(folder: Path, scenes: dict[str, synthetic.Scene]) -> Path:
         rules = {"detail": "frames"} if truth["public"] else {"max_submissions": 5, "closes_at": closes_at}
         phases.append({"slug": name, "title": name.title(), "truth": truth, **rules})
     tracks = [
-        {"slug": slug, "title": benchmark.title, "protocol": slug, "phases": phases}
-        for slug, benchmark in TRACKS.items()
+        {"slug": slug, "title": protocol.title, "protocol": slug, "phases": phases}
+        for slug, protocol in DEMO_PROTOCOLS.items()
     ]
     challenge = {
         "slug": SLUG,
@@ -156,20 +160,20 @@ def _write_interactive_track(folder: Path) -> dict[str, object]:
         "detail": "objects",
         "max_interactions": 4,
     }
-    benchmark = SESSION_PROTOCOL.benchmark
-    return {"slug": benchmark.name, "title": benchmark.title, "protocol": benchmark.name, "phases": [phase]}
+    protocol = SESSION_PROTOCOL
+    return {"slug": protocol.name, "title": protocol.title, "protocol": protocol.name, "phases": [phase]}
 
 
 def _write_later_tracks(folder: Path) -> Iterator[dict[str, object]]:
     """Write the later benchmarks' tracks. Their truths are laid out as the real downloads are."""
-    for protocol in LATER_DEMO_PROTOCOLS:
-        benchmark, truth = protocol.benchmark, {"path": f"{protocol}-truth.zip", "public": True}
-        synthetic.write_files(example_truth(benchmark, _true_clips()), folder / str(truth["path"]))
-        _write_later_results(protocol, _later_sample(folder, protocol), quality=0.82, seed=0)
+    for protocol_name, protocol in LATER_DEMO_PROTOCOLS.items():
+        truth = {"path": f"{protocol_name}-truth.zip", "public": True}
+        synthetic.write_files(example_truth(protocol, _true_clips()), folder / str(truth["path"]))
+        _write_later_results(protocol_name, _later_sample(folder, protocol_name), quality=0.82, seed=0)
         yield {
-            "slug": benchmark.name,
-            "title": f"{benchmark.title}-like",
-            "protocol": benchmark.name,
+            "slug": protocol.name,
+            "title": f"{protocol.title}-like",
+            "protocol": protocol.name,
             "scale": "percent",
             "phases": [
                 {"slug": LATER_PHASE, "title": LATER_PHASE.title(), "truth": truth, "detail": "frames"}
@@ -177,13 +181,13 @@ def _write_later_tracks(folder: Path) -> Iterator[dict[str, object]]:
         }
 
 
-def _write_later_results(protocol: Protocol, dest: Path, *, quality: float, seed: int) -> None:
+def _write_later_results(protocol_name: str, dest: Path, *, quality: float, seed: int) -> None:
     predicted = _stacked(synthetic.predicted_clips(LATER_SCENE, quality=quality, seed=seed))
-    synthetic.write_files(example_results(protocol.benchmark, _true_clips(), predicted), dest)
+    synthetic.write_files(example_results(protocol_of(protocol_name), _true_clips(), predicted), dest)
 
 
-def _later_sample(folder: Path, protocol: Protocol) -> Path:
-    return folder / f"{protocol}-sample.zip"
+def _later_sample(folder: Path, protocol_name: str) -> Path:
+    return folder / f"{protocol_name}-sample.zip"
 
 
 @cache
@@ -196,7 +200,7 @@ def _stacked(clips: Mapping[str, Iterator[synthetic.Mask]]) -> Clips:
 
 
 def _play_sessions(db: Db, challenge: Challenge, folder: Path) -> None:
-    phase = get_phase(db, challenge, SESSION_PROTOCOL.value, "test-dev")
+    phase = get_phase(db, challenge, SESSION_PROTOCOL.name, "test-dev")
     videos = read_videos(folder / "interactive.zip", "test-dev")
     for colour, reach in REACH_BY_TEAM.items():
         play_baseline(db, phase, viewer_of(db, challenge, _account(db, f"synthetic-{colour}")), videos, reach)
@@ -210,15 +214,15 @@ def _enter_teams(db: Db, challenge: Challenge, scenes: dict[str, synthetic.Scene
         enrol(db, None, challenge, f"Synthetic {colour.title()}", [user])
         viewer = viewer_of(db, challenge, user)
         about = Description(method=f"Generated, quality {quality}", description="A synthetic entry.")
-        for track, benchmark in TRACKS.items():
+        for track, protocol in DEMO_PROTOCOLS.items():
             for name, scene in scenes.items():
                 synthetic.write_results(
-                    scene, entry, quality=quality, seed=seed, proposals=benchmark.matches_proposals
+                    scene, entry, quality=quality, seed=seed, proposals=protocol.matches_proposals
                 )
                 _send(db, get_phase(db, challenge, track, name), viewer, entry, about)
-        for protocol in LATER_DEMO_PROTOCOLS:
-            _write_later_results(protocol, entry, quality=quality, seed=seed)
-            _send(db, get_phase(db, challenge, protocol, LATER_PHASE), viewer, entry, about)
+        for protocol_name in LATER_DEMO_PROTOCOLS:
+            _write_later_results(protocol_name, entry, quality=quality, seed=seed)
+            _send(db, get_phase(db, challenge, protocol_name, LATER_PHASE), viewer, entry, about)
     entry.unlink()
 
 

@@ -19,11 +19,10 @@ from maskboard.app.submissions.schemas import Description
 from maskboard.app.teams.viewers import Viewer
 from maskboard.scoring.interactive.baseline import segment
 from maskboard.scoring.interactive.rle import encode_masks
-from maskboard.scoring.protocols import Protocol
+from maskboard.scoring.protocols import SESSION_PROTOCOL
 from maskboard.scoring.truth.opening import open_truth
 
 Videos = dict[str, NDArray[np.uint8]]
-SESSION_PROTOCOL = next(protocol for protocol in Protocol if not protocol.benchmark.takes_uploads)
 
 
 def read_videos(path: Path, subset: str) -> Videos:

@@ -5,15 +5,15 @@ from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
-from maskboard.scoring.benchmark.base import Benchmark
-from maskboard.scoring.benchmark.batches import Progress
+from maskboard.scoring.contract.base import Benchmark
+from maskboard.scoring.contract.batches import Progress
 from maskboard.scoring.evaluation.evaluate import evaluate
 from maskboard.scoring.evaluation.results import Result
 from maskboard.scoring.masks.arrays import MasksBySequence
 from maskboard.scoring.problems.findings import Finding, UnusableTruth
 from maskboard.scoring.problems.limits import DEFAULT_LIMITS, Limits
 from maskboard.scoring.problems.messages import listed
-from maskboard.scoring.protocols import UPLOAD_PROTOCOLS, Protocol, benchmark_of, require_stability
+from maskboard.scoring.protocols import UPLOAD_PROTOCOLS, protocol_of, require_stability
 from maskboard.scoring.truth.opening import open_truth
 from maskboard.scoring.truth.reading import Truth
 
@@ -24,7 +24,7 @@ def score(
     results: Masks,
     truth: Masks,
     *,
-    protocol: Protocol | str,
+    protocol: str,
     subset: str | None = None,
     resolution: str = "480p",
     scored_frames: str | None = None,
@@ -50,29 +50,31 @@ def score(
 
     Raises InvalidSubmission or UnusableTruth, each with all its `problems`; ValueError for wrong arguments.
     """
-    benchmark = checked_benchmark(protocol, scored_frames, objects, stability, threads)
+    chosen = checked_protocol(protocol, scored_frames, objects, stability, threads)
     results, truth = path_or_arrays(results), path_or_arrays(truth)
-    with open_truth(truth, benchmark, subset=subset, resolution=resolution, sequences=sequences) as opened:
+    with open_truth(truth, chosen, subset=subset, resolution=resolution, sequences=sequences) as opened:
         stable = stability_sequences(opened, attributes) if stability else None
         return score_opened(results, opened, stable, limits, threads, progress)
 
 
-def checked_benchmark(
-    protocol: Protocol | str,
+def checked_protocol(
+    protocol_name: str,
     scored_frames: str | None,
     objects: str | None,
     stability: bool,
     threads: int | None,
 ) -> Benchmark:
     """The protocol with these options set. Raises ValueError for wrong arguments."""
-    if protocol not in UPLOAD_PROTOCOLS:
-        raise ValueError(f"The protocol must be one of {', '.join(UPLOAD_PROTOCOLS)}, not {str(protocol)!r}.")
-    benchmark = benchmark_of(protocol).with_options(scored_frames=scored_frames, objects=objects)
+    if protocol_name not in UPLOAD_PROTOCOLS:
+        raise ValueError(
+            f"The protocol must be one of {', '.join(UPLOAD_PROTOCOLS)}, not {str(protocol_name)!r}."
+        )
+    protocol = protocol_of(protocol_name).with_options(scored_frames=scored_frames, objects=objects)
     if stability:
-        require_stability(benchmark)
+        require_stability(protocol)
     if threads is not None and threads < 1:
         raise ValueError("Scoring needs at least one thread.")
-    return benchmark
+    return protocol
 
 
 def path_or_arrays(masks: Masks) -> Path | MasksBySequence:
@@ -118,7 +120,7 @@ def with_stability(result: Result, by_sequence: Mapping[str, float], stable: Col
     cause = "no two consecutive masks both have an outline"
     if not any(row.sequence in stable for row in result.objects):
         cause = "the attributes file marks none of these sequences"
-    text = f"{require_stability(result.benchmark).column.heading} is left out: {cause}."
+    text = f"{require_stability(result.protocol).column.heading} is left out: {cause}."
     return replace(result, notes=(*result.notes, Finding("no_stability", text)))
 
 

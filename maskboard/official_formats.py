@@ -42,7 +42,7 @@ def global_table(result: Result) -> Table:
 
 
 def object_table(result: Result) -> Table:
-    own = [column.name for column in result.benchmark.row_columns]
+    own = [column.name for column in result.protocol.row_columns]
     columns = ["J-Mean", "F-Mean"] if _has_davis_columns(result) else own
     rows = ([o.name, *(_cell(o.scores[column]) for column in columns)] for o in result.objects)
     return [["Sequence", *columns], *rows]
@@ -70,7 +70,7 @@ def detailed_html(result: Result, *, with_scores: bool) -> str:
         parts = [_html_table(global_table(result)), _html_table(object_table(result))]
     else:
         parts = ["<p>The submission was scored. This set shows no detailed scores.</p>"]
-    if reason := result.benchmark.unofficial_because:
+    if reason := result.protocol.unofficial_because:
         parts.append(f"<p>These figures are not official. {escape(reason)}</p>")
     if result.notes:
         parts += ["<h2>Notes</h2>", *(f"<p>{escape(note.message)}</p>" for note in result.notes)]

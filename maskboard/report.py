@@ -13,11 +13,11 @@ from maskboard.scoring.analysis.bootstrap import interval
 from maskboard.scoring.analysis.means import weighted_means
 from maskboard.scoring.analysis.overlay import draw_frame
 from maskboard.scoring.archives.packing import replacing
-from maskboard.scoring.benchmark.base import Benchmark
-from maskboard.scoring.benchmark.scale import Scale
+from maskboard.scoring.contract.base import Benchmark
+from maskboard.scoring.contract.scale import Scale
 from maskboard.scoring.evaluation.results import Result
 from maskboard.scoring.problems.limits import DEFAULT_LIMITS, Limits
-from maskboard.scoring.protocols import benchmark_of
+from maskboard.scoring.protocols import protocol_of
 from maskboard.scoring.reporting.breakdown import break_down, follow_sequence, proposals_of, worst_place
 from maskboard.scoring.reporting.charts import Chart, over_time_chart, sequence_charts
 from maskboard.scoring.reporting.schemas import AnalysisOut, FrameOut, IntervalOut, SequenceDetailOut
@@ -60,11 +60,11 @@ def write_report(
     scale: Scale = Scale.FRACTION,
 ) -> None:
     """Write the report on `result`. Its `results` and `truth` are read again, for the pictures."""
-    benchmark, rows = benchmark_of(protocol), result.rows
-    style = ScoreStyle(benchmark, benchmark.ranked_by, DECIMALS, DECIMALS, scale)
+    protocol, rows = protocol_of(protocol), result.rows
+    style = ScoreStyle(protocol, protocol.ranked_by, DECIMALS, DECIMALS, scale)
     means = weighted_means(rows, style.ranked_by)
     analysis = break_down(
-        benchmark,
+        protocol,
         style.ranked_by,
         rows,
         result,
@@ -74,7 +74,7 @@ def write_report(
         attributes=attributes,
     )
     with (
-        open_truth(truth, benchmark, subset=subset, resolution=resolution) as opened,
+        open_truth(truth, protocol, subset=subset, resolution=resolution) as opened,
         open_runs(results, opened.manifest, limits) as (first_run, *_),
     ):
 
@@ -84,7 +84,7 @@ def write_report(
                 first_run,
                 frame.sequence,
                 frame.frame,
-                proposals=proposals_of(benchmark, rows, frame.sequence),
+                proposals=proposals_of(protocol, rows, frame.sequence),
                 only=frame.object_id,
                 longest_side=LONGEST_SIDE,
             )
@@ -97,11 +97,11 @@ def write_report(
     page = _render(
         name=results.resolve().name,
         style=style,
-        columns=[benchmark.column(name) for name in result.global_scores],
+        columns=[protocol.column(name) for name in result.global_scores],
         scores=result.global_scores,
         notes=result.notes,
         analysis=analysis,
-        over_time=analysis.over_time and over_time_chart(benchmark, analysis.over_time),
+        over_time=analysis.over_time and over_time_chart(protocol, analysis.over_time),
         sequence_parts=sequence_parts,
     )
     with replacing(dest) as file:
@@ -112,24 +112,24 @@ def _sequence_parts(
     analysis: AnalysisOut, result: Result, manifest: Manifest, embed: Callable[[FrameOut], None]
 ) -> Iterator[SequencePart]:
     """Yield each sequence's part, the worst first, until the file would grow too large."""
-    benchmark, room = manifest.benchmark, FRAME_BY_FRAME_BYTES
+    protocol, room = manifest.protocol, FRAME_BY_FRAME_BYTES
     for listed in analysis.sequences[:MAX_SEQUENCES]:
-        sequence = follow_sequence(benchmark, manifest.sequences[listed.name], result)
+        sequence = follow_sequence(protocol, manifest.sequences[listed.name], result)
         evenly = np.linspace(0, len(sequence.frames) - 1, PICTURES_A_SEQUENCE - 1).round().astype(int)
-        places = {*evenly.tolist(), worst_place(benchmark, sequence.frames)}
+        places = {*evenly.tolist(), worst_place(protocol, sequence.frames)}
         frames = [sequence.frames[at] for at in sorted(places)]
         for frame in frames:
             embed(frame)
         room -= sum(len(frame.picture or "") for frame in frames)
-        room -= BYTES_A_SCORE * len(benchmark.shown_measures) * len(sequence.frames) * len(sequence.objects)
+        room -= BYTES_A_SCORE * len(protocol.shown_measures) * len(sequence.frames) * len(sequence.objects)
         if room < 0:
             return
         yield SequencePart(
             sequence,
             listed.score,
             frames,
-            worst_place(benchmark, frames),
-            sequence_charts(benchmark, sequence),
+            worst_place(protocol, frames),
+            sequence_charts(protocol, sequence),
         )
 
 

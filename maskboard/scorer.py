@@ -7,21 +7,20 @@ from typing import Any
 
 from maskboard.local import (
     Masks,
-    checked_benchmark,
+    checked_protocol,
     path_or_arrays,
     score_opened,
     stability_sequences,
     with_stability,
 )
-from maskboard.scoring.benchmark.batches import Progress
 from maskboard.scoring.compat import Self
+from maskboard.scoring.contract.batches import Progress
 from maskboard.scoring.evaluation.evaluate import Measured, measure_runs, result_of, rows_in
 from maskboard.scoring.evaluation.measuring import mask_digest
 from maskboard.scoring.evaluation.results import ObjectResult, Result
 from maskboard.scoring.problems.findings import InvalidSubmission
 from maskboard.scoring.problems.limits import DEFAULT_LIMITS, Limits
 from maskboard.scoring.problems.messages import MAX_NAMES, listed, near_name, problem, shown
-from maskboard.scoring.protocols import Protocol
 from maskboard.scoring.submission.array_layout import ignored_notes, lay_out_arrays
 from maskboard.scoring.submission.check import Survey
 from maskboard.scoring.submission.reading import array_runs
@@ -48,7 +47,7 @@ class Scorer:
         self,
         truth: Masks,
         *,
-        protocol: Protocol | str,
+        protocol: str,
         subset: str | None = None,
         resolution: str = "480p",
         scored_frames: str | None = None,
@@ -60,11 +59,9 @@ class Scorer:
         threads: int | None = None,
         progress: Progress | None = None,
     ) -> None:
-        benchmark = checked_benchmark(protocol, scored_frames, objects, stability, threads)
+        chosen = checked_protocol(protocol, scored_frames, objects, stability, threads)
         source = path_or_arrays(truth)
-        with open_truth(
-            source, benchmark, subset=subset, resolution=resolution, sequences=sequences
-        ) as opened:
+        with open_truth(source, chosen, subset=subset, resolution=resolution, sequences=sequences) as opened:
             self._stable = stability_sequences(opened, attributes) if stability else None
             self._truth = HeldTruth.of(opened, threads, progress)
         self._limits, self._threads = limits, threads

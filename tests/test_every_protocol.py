@@ -21,7 +21,7 @@ from maskboard.app.operations.backups.restore import restore
 from maskboard.app.operations.schema import migrate
 from maskboard.cli import main
 from maskboard.scoring import synthetic
-from maskboard.scoring.protocols import BENCHMARKS
+from maskboard.scoring.protocols import PROTOCOLS
 from maskboard.scoring.protocols.common.examples import example_results, example_truth
 from tests.support.deployment import Deployment
 from tests.support.site import Person, Site
@@ -36,24 +36,24 @@ def stacked(clips):
     return {name: np.stack(list(masks)) for name, masks in clips.items()}
 
 
-@pytest.fixture(scope="module", params=[name for name in BENCHMARKS if name not in DAVIS])
+@pytest.fixture(scope="module", params=[name for name in PROTOCOLS if name not in DAVIS])
 def case(request, tmp_path_factory):
     """A truth, two results for it, and a second truth that has the same names and sizes."""
-    benchmark, folder = BENCHMARKS[request.param], tmp_path_factory.mktemp(request.param)
+    protocol, folder = PROTOCOLS[request.param], tmp_path_factory.mktemp(request.param)
     true = stacked(synthetic.true_clips(SCENE))
     zips = {name: folder / f"{name}.zip" for name in ("truth", "moved", "good", "poor")}
     moved = {name: np.roll(clip, 2, axis=2) for name, clip in true.items()}
-    synthetic.write_files(example_truth(benchmark, true), zips["truth"])
-    synthetic.write_files(example_truth(benchmark, moved), zips["moved"])
+    synthetic.write_files(example_truth(protocol, true), zips["truth"])
+    synthetic.write_files(example_truth(protocol, moved), zips["moved"])
     for name, quality in (("good", 0.9), ("poor", 0.3)):
         predicted = stacked(synthetic.predicted_clips(SCENE, quality=quality, seed=1))
-        synthetic.write_files(example_results(benchmark, true, predicted), zips[name])
-    result = maskboard.score(zips["good"], zips["truth"], protocol=benchmark.name)
+        synthetic.write_files(example_results(protocol, true, predicted), zips[name])
+    result = maskboard.score(zips["good"], zips["truth"], protocol=protocol.name)
     return SimpleNamespace(
-        name=benchmark.name,
-        benchmark=benchmark,
+        name=protocol.name,
+        protocol=protocol,
         scores=result.global_scores,
-        percent=f"{100 * result.global_scores[benchmark.ranked_by.name]:.1f}",
+        percent=f"{100 * result.global_scores[protocol.ranked_by.name]:.1f}",
         sentence=result.objects[0].sentence,
         **zips,
     )
@@ -75,7 +75,7 @@ def run(*args):
 
 def assert_shown(case, text, *, rows=True):
     assert case.percent in text
-    assert ("not official" in text) != case.benchmark.official
+    assert ("not official" in text) != case.protocol.official
     assert not rows or case.sentence in text
 
 
@@ -85,7 +85,7 @@ def test_in_the_terminal(case, server, tmp_path):
     assert_shown(case, report.read_text(encoding="utf-8"))
     assert_shown(case, run("compare", case.good, case.poor, *against))
 
-    truth = {"path": str(case.truth), "public": bool(case.benchmark.yes_or_no_secret)}
+    truth = {"path": str(case.truth), "public": bool(case.protocol.yes_or_no_secret)}
     phase = {"slug": "dev", "title": "Dev", "truth": truth, "detail": "objects"}
     track = {"slug": "main", "title": "Main", "protocol": case.name, "scale": "percent", "phases": [phase]}
     (tmp_path / "c.yaml").write_text(yaml.safe_dump({"slug": case.name, "title": "New", "tracks": [track]}))
@@ -105,16 +105,16 @@ def test_as_a_scoring_program(case, tmp_path):
     written = json.loads((tmp_path / "out/scores.json").read_text())
     numbers = {name: round(value, 6) for name, value in case.scores.items() if value is not None}
     assert list(written.values()) == list(numbers.values())
-    assert list(written) == list(numbers) or case.benchmark.columns is BENCHMARKS[DAVIS[0]].columns
+    assert list(written) == list(numbers) or case.protocol.columns is PROTOCOLS[DAVIS[0]].columns
     assert yaml.safe_load((tmp_path / "out/scores.txt").read_text()) == written
-    assert ("not official" in log) != case.benchmark.official
+    assert ("not official" in log) != case.protocol.official
 
 
 def test_on_the_server(case, site, sandbox, tmp_path):
     admin, team, rival = site.user("admin", is_admin=True), site.user("team"), site.user("rival")
     admin.post_form("/new-challenge", slug="new", title="New", template=case.name)
     (track,) = admin.api.post("/challenges/new/publish").json()["tracks"]
-    assert [phase["slug"] for phase in track["phases"]] == list(case.benchmark.usual_splits)
+    assert [phase["slug"] for phase in track["phases"]] == list(case.protocol.usual_splits)
     phase = f"/challenges/new/tracks/{case.name}/phases/{track['phases'][0]['slug']}"
 
     def page(person, path):
@@ -134,7 +134,7 @@ def test_on_the_server(case, site, sandbox, tmp_path):
         f"/challenges/new/tracks/{case.name}/settings", json={"scale": "percent"}
     ).raise_for_status()
     poor, good = rival.submit(case.poor, phase), team.submit(case.good, phase)
-    path, column = f"/submissions/{good['id']}", case.benchmark.ranked_by.name
+    path, column = f"/submissions/{good['id']}", case.protocol.ranked_by.name
     assert admin.get(path)["scores"]["global"] == case.scores
 
     first, second = site.anonymous.get(f"{phase}/leaderboard")["entries"]
@@ -156,7 +156,7 @@ def test_on_the_server(case, site, sandbox, tmp_path):
         page(admin, address)
 
     rank_by = f"/challenges/new/tracks/{case.name}/settings?confirm=true"
-    for other in case.benchmark.columns:  # Each can rank, even one that has no value.
+    for other in case.protocol.columns:  # Each can rank, even one that has no value.
         admin.api.patch(rank_by, json={"rank_by": other.name}).raise_for_status()
         ranked = [
             entry["scores"][other.name] * other.sign for entry in team.get(f"{phase}/leaderboard")["entries"]

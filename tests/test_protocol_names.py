@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from maskboard.scoring.protocols import BENCHMARKS, Protocol
+from maskboard.scoring.protocols import PROTOCOLS
 
 ROOT = Path(__file__).parent.parent
 SOURCES = ("app", "worker", "scoring", "maskboard", "migrations", "templates")
@@ -16,12 +16,12 @@ NOT_SEARCHED = ("scoring/protocols/", "templates/static/vendor/")
 # Each of these may name one protocol's things, and no other's.
 OWN_NAMES = {
     ("app/interactive/", "scoring/interactive/", "templates/interactive/", "maskboard/interactive.py"): [
-        Protocol.INTERACTIVE
+        "interactive"
     ],
     ("maskboard/official_formats.py", "maskboard/cli/dropins.py"): [
-        Protocol.SEMI_SUPERVISED,
-        Protocol.UNSUPERVISED,
-        Protocol.SINGLE_OBJECT,
+        "semi-supervised",
+        "unsupervised",
+        "single-object",
     ],
 }
 
@@ -36,28 +36,27 @@ def as_value(name):
     return rf"""["']-?{re.escape(name)}["']"""
 
 
-def patterns_of(benchmark):
+def patterns_of(protocol):
     """A name that is also a plain word, such as Final, counts only as a whole quoted value."""
-    yield rf"Protocol\.{Protocol(benchmark.name).name}\b"
-    yield rf"protocols(\.| import ){type(benchmark).__module__.rpartition('.')[2]}\b"
+    yield rf"protocols(\.| import ){type(protocol).__module__.rpartition('.')[2]}\b"
     # Routers and pages must be able to speak of a track that has folders of its own.
-    has_folders = (ROOT / "app" / benchmark.name).is_dir()
-    yield as_value(benchmark.name) if has_folders else f"(?i:{as_word(benchmark.name)})"
+    has_folders = (ROOT / "app" / protocol.name).is_dir()
+    yield as_value(protocol.name) if has_folders else f"(?i:{as_word(protocol.name)})"
 
-    optional = [benchmark.stability.column] if benchmark.stability else []
-    columns = [*benchmark.columns, *benchmark.kept_columns, *optional]
+    optional = [protocol.stability.column] if protocol.stability else []
+    columns = [*protocol.columns, *protocol.kept_columns, *optional]
     names = {name for column in columns for name in (column.name, column.heading)}
     names |= {name.partition("@")[0] for name in names}  # A track that has X@60s may speak of X.
-    for name in names | {measure.name for measure in benchmark.shown_measures}:
+    for name in names | {measure.name for measure in protocol.shown_measures}:
         yield as_value(name) if re.fullmatch("[A-Z][a-z]+", name) else as_word(name)
         if ending := re.search("-([A-Z][a-z]+)$", name):  # as in `"Decay" in column`
             yield as_value(ending[1])
 
 
 def names_in(path, text):
-    own = [protocol for places, theirs in OWN_NAMES.items() if path.startswith(places) for protocol in theirs]
-    patterns = {pattern for benchmark in BENCHMARKS.values() for pattern in patterns_of(benchmark)}
-    patterns -= {pattern for protocol in own for pattern in patterns_of(protocol.benchmark)}
+    own = [name for places, theirs in OWN_NAMES.items() if path.startswith(places) for name in theirs]
+    patterns = {pattern for protocol in PROTOCOLS.values() for pattern in patterns_of(protocol)}
+    patterns -= {pattern for name in own for pattern in patterns_of(PROTOCOLS[name])}
     text = text.replace("&amp;", "&")
     if not (patterns := {pattern for pattern in patterns if re.search(pattern, text)}):
         return []
@@ -106,14 +105,14 @@ def test_no_name_stands_outside_the_protocols():
     [
         ("app/results/leaderboards/exports.py", 'score = scores["J&F-Mean"]'),
         ("app/results/leaderboards/exports.py", 'lower_is_better = "Decay" in column'),
-        ("app/submissions/service.py", "takes_zips = protocol != Protocol.INTERACTIVE"),
+        ("app/submissions/service.py", 'takes_zips = protocol_name != "interactive"'),
         ("app/web/paging.py", "# T is measured later."),
         ("app/interactive/service.py", 'protocol = "unsupervised"'),
         ("worker/main.py", "from maskboard.scoring.protocols.single_object import instabilities"),
         ("scoring/truth/stored.py", "# Semi-supervised truths have no void."),
         ("maskboard/official_formats.py", 'column = "AUC"'),
         ("templates/parts.html", "<th>J&amp;F</th>"),
-        ("templates/parts.html", "{% if phase.protocol == 'interactive' %}"),
+        ("templates/parts.html", "{% if phase.protocol_name == 'interactive' %}"),
     ],
 )
 def test_a_planted_name_is_found(tmp_path, path, planted):

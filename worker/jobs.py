@@ -31,7 +31,7 @@ class Job:
 
         An invalid upload is free, and the time spent measuring up to its flaw would tell of the targets.
         """
-        if not self.manifest.benchmark.keeps_targets_secret:
+        if not self.manifest.protocol.keeps_targets_secret:
             return self._measure(progress)
         check(
             self.results,
@@ -76,7 +76,7 @@ class Job:
 
     def _open_truth(self) -> Truth:
         """Open the truth and check its names, which a zip's checksums miss. A lost one changes scores."""
-        truth = open_stored_truth(self.truth, self.manifest.benchmark, self.truth_digest)
+        truth = open_stored_truth(self.truth, self.manifest.protocol, self.truth_digest)
         if truth.manifest != self.manifest:
             truth.close()
             raise ValueError("The stored truth no longer has the frames that it was imported with.")

@@ -3,7 +3,7 @@ from datetime import datetime
 from enum import StrEnum
 from functools import cache
 
-from sqlalchemy import JSON, ForeignKey, UniqueConstraint
+from sqlalchemy import JSON, ForeignKey, String, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from maskboard.app.accounts.models import Organizer
@@ -11,10 +11,10 @@ from maskboard.app.challenges.content.models import ChallengeImage, ChallengePag
 from maskboard.app.challenges.questions import PhaseQuestion
 from maskboard.app.kit.database import Base, JsonObject, JsonRows, utcnow
 from maskboard.app.kit.files import StoredFile
-from maskboard.scoring.benchmark.base import Benchmark, Options
-from maskboard.scoring.benchmark.columns import Column
-from maskboard.scoring.benchmark.scale import Scale
-from maskboard.scoring.protocols import Protocol
+from maskboard.scoring.contract.base import Benchmark, Options
+from maskboard.scoring.contract.columns import Column
+from maskboard.scoring.contract.scale import Scale
+from maskboard.scoring.protocols import protocol_of
 
 
 class Registration(StrEnum):
@@ -129,7 +129,7 @@ class Track(Base):
     title: Mapped[str]
     challenge_id: Mapped[int] = mapped_column(ForeignKey("challenges.id"))
     slug: Mapped[str]
-    protocol: Mapped[Protocol]
+    protocol_name: Mapped[str] = mapped_column("protocol", String(32))
     stability: Mapped[bool] = mapped_column(default=False)
     scored_frames: Mapped[str] = mapped_column(default=Options.scored_frames)
     objects: Mapped[str] = mapped_column(default=Options.objects)
@@ -148,14 +148,14 @@ class Track(Base):
         return f"{self.challenge.path}/tracks/{self.slug}"
 
     @property
-    def benchmark(self) -> Benchmark:
-        return _with_options(self.protocol, self.scored_frames, self.objects)
+    def protocol(self) -> Benchmark:
+        return _with_options(self.protocol_name, self.scored_frames, self.objects)
 
 
 @cache
-def _with_options(protocol: Protocol, scored_frames: str, objects: str) -> Benchmark:
-    """A page asks for this many times, and a benchmark keeps what it has derived from its columns."""
-    return protocol.benchmark.with_options(scored_frames=scored_frames, objects=objects)
+def _with_options(protocol_name: str, scored_frames: str, objects: str) -> Benchmark:
+    """A page asks for this many times, and a protocol keeps what it has derived from its columns."""
+    return protocol_of(protocol_name).with_options(scored_frames=scored_frames, objects=objects)
 
 
 class StoredTruth(Base):
@@ -165,7 +165,7 @@ class StoredTruth(Base):
 
     # The hash of everything that can affect a score. It does not depend on how the truth was packed.
     digest: Mapped[str] = mapped_column(index=True)
-    protocol: Mapped[Protocol]
+    protocol_name: Mapped[str] = mapped_column("protocol", String(32))
     file_id: Mapped[int] = mapped_column(ForeignKey("files.id"))
     subset: Mapped[str | None]
     resolution: Mapped[str]
@@ -176,9 +176,9 @@ class StoredTruth(Base):
     file: Mapped[StoredFile] = relationship()
 
     @property
-    def benchmark(self) -> Benchmark:
+    def protocol(self) -> Benchmark:
         """The protocol, with the options that it was imported under."""
-        return self.protocol.benchmark.with_options(**self.manifest.get("options", {}))
+        return protocol_of(self.protocol_name).with_options(**self.manifest.get("options", {}))
 
 
 class Phase(Base):
@@ -227,12 +227,12 @@ class Phase(Base):
         return self.track.challenge
 
     @property
-    def protocol(self) -> Protocol:
-        return self.track.protocol
+    def protocol_name(self) -> str:
+        return self.track.protocol_name
 
     @property
-    def benchmark(self) -> Benchmark:
-        return self.track.benchmark
+    def protocol(self) -> Benchmark:
+        return self.track.protocol
 
     @property
     def scale(self) -> Scale:
@@ -248,18 +248,18 @@ class Phase(Base):
 
     @property
     def ranking_column(self) -> Column:
-        return self.benchmark.column(self.track.rank_by) if self.track.rank_by else self.benchmark.ranked_by
+        return self.protocol.column(self.track.rank_by) if self.track.rank_by else self.protocol.ranked_by
 
     @property
     def stability_column(self) -> Column | None:
         """The column for temporal stability, or None unless the track measures it."""
-        stability = self.benchmark.stability
+        stability = self.protocol.stability
         return stability.column if stability and self.track.stability else None
 
     @property
     def result_columns(self) -> tuple[Column, ...]:
         """Every global score of a result. The one that ranks comes first."""
-        columns = (self.ranking_column, *self.benchmark.columns, self.stability_column)
+        columns = (self.ranking_column, *self.protocol.columns, self.stability_column)
         return tuple({column.name: column for column in columns if column}.values())
 
     @property
@@ -267,7 +267,7 @@ class Phase(Base):
         """The columns that the board shows. The ranking one comes first if the track's list lacks it."""
         if not self.track.columns:
             return self.result_columns
-        listed = tuple(map(self.benchmark.column, self.track.columns))
+        listed = tuple(map(self.protocol.column, self.track.columns))
         return listed if self.ranking_column in listed else (self.ranking_column, *listed)
 
     @property

@@ -14,8 +14,8 @@ from maskboard.app.kit.database import JsonObject, JsonRows
 from maskboard.app.kit.derived import store
 from maskboard.app.kit.derived.recipes import Parts, Recipe
 from maskboard.app.web.long_tables import LongTable
-from maskboard.scoring.benchmark.base import Benchmark
-from maskboard.scoring.benchmark.targets import SequenceFacts
+from maskboard.scoring.contract.base import Benchmark
+from maskboard.scoring.contract.targets import SequenceFacts
 from maskboard.scoring.truth.manifest import Manifest
 
 TARGET_FRAMES_A_PART = 2_000
@@ -35,9 +35,9 @@ class Outline(BaseModel):
     rules: JsonObject  # the manifest with no sequences
 
     @property
-    def benchmark(self) -> Benchmark:
+    def protocol(self) -> Benchmark:
         """The protocol, with the options that the truth was imported under."""
-        return Manifest.from_json(self.rules).benchmark
+        return Manifest.from_json(self.rules).protocol
 
     def part_of(self, sequence: str) -> str:
         """The name of the part that holds this sequence, and a few others."""

@@ -14,8 +14,8 @@ from maskboard.app.challenges.models import (
     ScoreVisibility,
 )
 from maskboard.app.challenges.questions import PhaseQuestion
-from maskboard.scoring.benchmark.scale import Scale
-from maskboard.scoring.protocols import Protocol
+from maskboard.app.challenges.track_spec import ProtocolName
+from maskboard.scoring.contract.scale import Scale
 
 
 class PhaseOut(BaseModel):
@@ -24,7 +24,7 @@ class PhaseOut(BaseModel):
     slug: str
     title: str
     reference: str = Field(description="CHALLENGE/TRACK/PHASE, as the command line takes it.")
-    protocol: Protocol
+    protocol: ProtocolName = Field(validation_alias="protocol_name")
     state: PhaseState
     opens_at: datetime | None
     closes_at: datetime | None
@@ -43,7 +43,7 @@ class PhaseOut(BaseModel):
     scale: Scale = Field(description="How pages show its scores. In JSON they are always from 0 to 1.")
     ranked_by: str = Field(validation_alias=AliasPath("ranking_column", "name"))
     unofficial_because: str | None = Field(
-        validation_alias=AliasPath("benchmark", "unofficial_because"),
+        validation_alias=AliasPath("protocol", "unofficial_because"),
         description="null where the figures are the official scorer's.",
     )
 
@@ -59,11 +59,11 @@ class PhaseOut(BaseModel):
 
 
 class TrackOut(BaseModel):
-    model_config = ConfigDict(from_attributes=True)
+    model_config = ConfigDict(from_attributes=True, validate_by_name=True)
 
     slug: str
     title: str
-    protocol: Protocol
+    protocol: ProtocolName = Field(validation_alias="protocol_name")
     stability: bool
     scored_frames: str
     objects: str

@@ -151,7 +151,12 @@ def _refuse_repeats(slugs: Iterable[str]) -> None:
         raise ValueError(f"The slug {repeated[0]!r} is used twice.")
 
 
+def attribute_of(setting: str) -> str:
+    """The attribute in which a row keeps a setting. A track's `protocol` is made from the name it keeps."""
+    return "protocol_name" if setting == "protocol" else setting
+
+
 def settings_of(row: Base, model: type[Input]) -> JsonObject:
     """A challenge's, track's or phase's settings, spelled as `model` takes them."""
-    values = {name: to_jsonable_python(getattr(row, name)) for name in model.model_fields}
+    values = {name: to_jsonable_python(getattr(row, attribute_of(name))) for name in model.model_fields}
     return values | {"decimals": "full"} if values.get("decimals", 0) is None else values

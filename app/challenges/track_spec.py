@@ -2,12 +2,13 @@
 
 from typing import Annotated, Literal
 
-from pydantic import BeforeValidator, Field, ValidationInfo, field_validator
+from pydantic import BeforeValidator, Field, GetPydanticSchema, ValidationInfo, field_validator
+from pydantic_core.core_schema import literal_schema
 
 from maskboard.app.kit.text import Input, Line, Title
-from maskboard.scoring.benchmark.base import Benchmark
-from maskboard.scoring.benchmark.scale import Scale
-from maskboard.scoring.protocols import Protocol, require_stability
+from maskboard.scoring.contract.base import Benchmark
+from maskboard.scoring.contract.scale import Scale
+from maskboard.scoring.protocols import PROTOCOLS, protocol_of, require_stability
 
 
 def _split_at_commas(names: object) -> object:
@@ -15,6 +16,8 @@ def _split_at_commas(names: object) -> object:
     return [name for name in names.split(",") if name.strip()] if isinstance(names, str) else names
 
 
+# `ref` gives the list of known names one schema in OpenAPI.
+ProtocolName = Annotated[str, GetPydanticSchema(lambda *_: literal_schema(list(PROTOCOLS), ref="Protocol"))]
 ScoredFrames = Annotated[
     Literal["inner", "all"], Field(description="`inner` leaves out each sequence's first and last frame.")
 ]
@@ -31,7 +34,7 @@ RankBy = Annotated[Line | None, Field(description="The column that ranks. null: 
 
 class TrackSettings(Input):
     title: Title
-    protocol: Protocol = Field(description="One that `maskboard protocols` lists.")
+    protocol: ProtocolName = Field(description="One that `maskboard protocols` lists.")
     stability: bool = Field(False, description="Whether to measure T too, on `single-object`.")
     scored_frames: ScoredFrames = "inner"
     objects: Objects = "first-frame"
@@ -42,32 +45,32 @@ class TrackSettings(Input):
     )
 
     @property
-    def benchmark(self) -> Benchmark:
-        return self.protocol.benchmark.with_options(scored_frames=self.scored_frames, objects=self.objects)
+    def protocol_with_options(self) -> Benchmark:
+        return protocol_of(self.protocol).with_options(scored_frames=self.scored_frames, objects=self.objects)
 
     @field_validator("stability")
     @classmethod
     def _where_defined(cls, stability: bool, info: ValidationInfo) -> bool:
-        if stability and (protocol := info.data.get("protocol")):
-            require_stability(protocol.benchmark)
+        if stability and (protocol_name := info.data.get("protocol")):
+            require_stability(protocol_of(protocol_name))
         return stability
 
     @field_validator("scored_frames", "objects")
     @classmethod
     def _where_taken(cls, value: str, info: ValidationInfo) -> str:
-        if protocol := info.data.get("protocol"):
-            protocol.benchmark.with_options(**{str(info.field_name): value})
+        if protocol_name := info.data.get("protocol"):
+            protocol_of(protocol_name).with_options(**{str(info.field_name): value})
         return value
 
     @field_validator("columns")
     @classmethod
     def _can_be_shown(cls, names: list[str] | None, info: ValidationInfo) -> list[str] | None:
-        if names and (protocol := info.data.get("protocol")):
+        if names and (protocol_name := info.data.get("protocol")):
             for place, name in enumerate(names):
                 if name in names[:place]:
                     raise ValueError(f"The column {name} is listed twice.")
-                if not _is_stability(protocol.benchmark, name):
-                    _require_column(protocol.benchmark, name)
+                if not _is_stability(protocol_of(protocol_name), name):
+                    _require_column(protocol_of(protocol_name), name)
                 elif not info.data.get("stability"):
                     raise ValueError(f"{name} is measured only where `stability` is on.")
         return names or None
@@ -75,20 +78,20 @@ class TrackSettings(Input):
     @field_validator("rank_by")
     @classmethod
     def _can_rank(cls, name: str | None, info: ValidationInfo) -> str | None:
-        if name and (protocol := info.data.get("protocol")):
-            if _is_stability(protocol.benchmark, name):
+        if name and (protocol_name := info.data.get("protocol")):
+            if _is_stability(protocol_of(protocol_name), name):
                 raise ValueError(f"{name} is measured after a submission is ranked, so it cannot rank.")
-            _require_column(protocol.benchmark, name)
+            _require_column(protocol_of(protocol_name), name)
         return name or None
 
 
-def _is_stability(benchmark: Benchmark, name: str) -> bool:
-    return benchmark.stability is not None and name == benchmark.stability.column.name
+def _is_stability(protocol: Benchmark, name: str) -> bool:
+    return protocol.stability is not None and name == protocol.stability.column.name
 
 
-def _require_column(benchmark: Benchmark, name: str) -> None:
-    known = [column.name for column in benchmark.columns]
+def _require_column(protocol: Benchmark, name: str) -> None:
+    known = [column.name for column in protocol.columns]
     if name not in known:
         raise ValueError(
-            f"The {benchmark.name} protocol has no column {name[:64]!r}. It has {', '.join(known)}."
+            f"The {protocol.name} protocol has no column {name[:64]!r}. It has {', '.join(known)}."
         )

@@ -17,35 +17,33 @@ from maskboard.app.kit.errors import InvalidInput
 from maskboard.app.kit.files import StoredFile
 from maskboard.app.kit.settings import Settings
 from maskboard.scoring.analysis.attributes import parse_attributes
-from maskboard.scoring.benchmark.base import Benchmark
+from maskboard.scoring.contract.base import Benchmark
 from maskboard.scoring.problems.findings import UnusableTruth
-from maskboard.scoring.protocols import Protocol
 from maskboard.scoring.truth.importing import import_truth
 from maskboard.scoring.truth.prepared import PREPARED_VERSION, prepare_truth
 from maskboard.scoring.truth.stored import open_stored_truth
 
 
 def store_truth(
-    db: Db, source: Path, benchmark: Benchmark, subset: str | None, resolution: str
+    db: Db, source: Path, protocol: Benchmark, subset: str | None, resolution: str
 ) -> StoredTruth:
     """Import a truth and commit. Importing the same truth again returns the existing row."""
-    protocol = Protocol(benchmark.name)
     db.commit()  # the check takes seconds, and should hold no transaction open
     with TemporaryDirectory(dir=db.settings.scratch_dir) as scratch:
         packed = Path(scratch, "truth.zip")
         try:
             summary = import_truth(
-                source, packed, benchmark, subset=subset, resolution=resolution, limits=db.settings.limits
+                source, packed, protocol, subset=subset, resolution=resolution, limits=db.settings.limits
             )
-            if not benchmark.takes_uploads:
-                _check_scribbles(packed, benchmark)
+            if not protocol.takes_uploads:
+                _check_scribbles(packed, protocol)
         except UnusableTruth as error:
             raise InvalidInput(str(error), code="unusable_truth", fields={"file": str(error)}) from None
         with packed.open("rb") as content:
             sha256 = hashlib.file_digest(content, "sha256").hexdigest()
             same = (
                 select(StoredTruth)
-                .filter_by(protocol=protocol, subset=subset, resolution=resolution)
+                .filter_by(protocol_name=protocol.name, subset=subset, resolution=resolution)
                 .filter_by(digest=summary.digest)  # which covers the options
                 .join(StoredFile)
             )
@@ -55,7 +53,7 @@ def store_truth(
             with files.storing(db, "truths", content) as file:
                 # A truth whose file a backup lacked gets this one, so that its earlier results open again.
                 truth = lost or StoredTruth(
-                    digest=summary.digest, protocol=protocol, subset=subset, resolution=resolution
+                    digest=summary.digest, protocol_name=protocol.name, subset=subset, resolution=resolution
                 )
                 truth.file, truth.manifest, truth.summary = (
                     file,
@@ -65,20 +63,20 @@ def store_truth(
                 db.add(truth)
                 files.keep(db, file)
                 db.commit()
-        if benchmark.takes_uploads:
+        if protocol.takes_uploads:
             with (
                 suppress(OSError),
-                open_stored_truth(packed, benchmark, summary.digest) as opened,
+                open_stored_truth(packed, protocol, summary.digest) as opened,
             ):  # a worker makes it again if need be
                 prepare_truth(opened, prepared_path(db.settings, truth))
     return truth
 
 
-def _check_scribbles(packed: Path, benchmark: Benchmark) -> None:
+def _check_scribbles(packed: Path, protocol: Benchmark) -> None:
     """Check the scribbles at import, so that a broken one does not first show up in a team's session."""
     from maskboard.scoring.interactive.samples import read_starting_scribbles  # loads scikit-image
 
-    with open_stored_truth(packed, benchmark) as truth:
+    with open_stored_truth(packed, protocol) as truth:
         for name, sequence in truth.files.items():
             if sequence.scribbles:
                 read_starting_scribbles(truth, name)
@@ -97,4 +95,4 @@ def read_attributes(content: bytes) -> JsonObject:
 
 def prepared_path(settings: Settings, truth: StoredTruth) -> Path:
     """Where the prepared truth is cached: the part of scoring that is the same for every submission."""
-    return settings.cache_dir / f"{truth.protocol}-{truth.digest}.v{PREPARED_VERSION}.prepared"
+    return settings.cache_dir / f"{truth.protocol_name}-{truth.digest}.v{PREPARED_VERSION}.prepared"

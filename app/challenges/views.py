@@ -32,9 +32,9 @@ def manifest(phase: Phase) -> JsonObject:
 def example_paths(stored: JsonObject) -> list[str]:
     """The first two files of a submission that fits this manifest."""
     shortened = Manifest.from_json(stored | {"sequences": stored["sequences"][:1]})
-    benchmark, (sequence,) = shortened.benchmark, shortened.sequences.values()
-    folders, frames = [*benchmark.runs[:1], sequence.name], sequence.frames
-    if benchmark.per_target:
+    protocol, (sequence,) = shortened.protocol, shortened.sequences.values()
+    folders, frames = [*protocol.runs[:1], sequence.name], sequence.frames
+    if protocol.per_target:
         folders.append(sequence.targets[0].name)
         frames = sequence.targets[0].frames
     return ["/".join([*folders, sequence.naming.file_name(frame)]) for frame in frames[:2]]

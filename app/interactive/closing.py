@@ -48,7 +48,7 @@ def close(db: Db, session: Session, state: SessionState) -> None:
         evaluation = submission.evaluations[0]
         evaluation.status, evaluation.finished_at, evaluation.progress = Status.FINISHED, utcnow(), 1
         evaluation.truth_digest, evaluation.scorer_version = session.truth.digest, SCORER_VERSION
-        names = [column.name for column in session.phase.benchmark.columns]
+        names = [column.name for column in session.phase.protocol.columns]
         evaluation.scores = dict(zip(names, (summary.auc, summary.at_threshold), strict=True))
         evaluation.objects = _final_scores(session, rows)
         settle(db, evaluation)

@@ -19,7 +19,7 @@ from maskboard.app.kit.files import StoredFile
 from maskboard.scoring.interactive.scribbles import Scribble, make_scribble
 from maskboard.scoring.interactive.summary import Sample
 from maskboard.scoring.problems.findings import InvalidSubmission
-from maskboard.scoring.protocols import Protocol
+from maskboard.scoring.protocols import SESSION_PROTOCOL
 from maskboard.scoring.truth.opening import open_truth
 
 if TYPE_CHECKING:
@@ -64,7 +64,7 @@ def judge(backend: Backend, task: PendingTurn) -> TurnResult:
 def _masks(path: Path, sequence: str) -> "CompressedMasks":
     from maskboard.scoring.interactive.samples import CompressedMasks
 
-    with open_truth(path, Protocol.INTERACTIVE) as truth:
+    with open_truth(path, SESSION_PROTOCOL) as truth:
         return CompressedMasks(truth, sequence)
 
 
@@ -72,5 +72,5 @@ def _masks(path: Path, sequence: str) -> "CompressedMasks":
 def _starting_scribbles(path: Path, sequence: str) -> dict[int, Scribble]:
     from maskboard.scoring.interactive.samples import read_starting_scribbles
 
-    with open_truth(path, Protocol.INTERACTIVE) as truth:
+    with open_truth(path, SESSION_PROTOCOL) as truth:
         return read_starting_scribbles(truth, sequence)[0]

@@ -16,7 +16,7 @@ from maskboard.app.teams.service import participation
 from maskboard.app.teams.viewers import Viewer
 from maskboard.scoring.interactive.scribbles import STARTING_SCRIBBLES
 from maskboard.scoring.interactive.summary import Sample
-from maskboard.scoring.protocols import Protocol
+from maskboard.scoring.protocols import SESSION_PROTOCOL
 
 GRACE = timedelta(minutes=10)  # of silence, beyond the longest budget of a sample
 UNSCORED_SESSIONS = 30  # that a user may open within UNSCORED_WINDOW
@@ -36,7 +36,7 @@ def objects_of(truth: StoredTruth) -> dict[str, int]:
 
 
 def require_interactive(phase: Phase) -> None:
-    if phase.protocol != Protocol.INTERACTIVE:
+    if phase.protocol_name != SESSION_PROTOCOL.name:
         raise NotFound(f"{phase.reference} takes zips, not interactive sessions.", code="not_interactive")
 
 

@@ -28,7 +28,7 @@ from maskboard.app.results.leaderboards.schemas import LeaderboardOut
 from maskboard.app.submissions.models import Submission
 from maskboard.app.submissions.visibility import Sight, sight
 from maskboard.app.teams.viewers import Viewer
-from maskboard.scoring.protocols import Protocol
+from maskboard.scoring.protocols import SESSION_PROTOCOL
 from maskboard.scoring.reporting.charts import Chart, Series
 
 # The official client fetches and saves the report before every interaction, on the team's clock.
@@ -177,7 +177,7 @@ class SessionSection:
 
 
 def submission_section(db: Db, submission: Submission, viewer: Viewer) -> SessionSection | None:
-    if submission.phase.protocol != Protocol.INTERACTIVE:
+    if submission.phase.protocol_name != SESSION_PROTOCOL.name:
         return None
     session = present_session(db, submission, viewer)
     curve = session.summary.curve if session.summary else None
@@ -187,7 +187,7 @@ def submission_section(db: Db, submission: Submission, viewer: Viewer) -> Sessio
 
 
 def leaderboard_charts(db: Db, phase: Phase, viewer: Viewer, board: LeaderboardOut) -> list[Chart]:
-    if phase.protocol != Protocol.INTERACTIVE:
+    if phase.protocol_name != SESSION_PROTOCOL.name:
         return []
     curves = [(entry.team, entry.curve) for entry in entry_curves(db, phase, viewer, board)]
     until = max((curve.time[-2] for _, curve in curves), default=0)

@@ -11,6 +11,7 @@ from maskboard.app.accounts.models import User
 from maskboard.app.audit.service import audit
 from maskboard.app.challenges.content.models import ChallengePage
 from maskboard.app.challenges.models import Challenge, Phase, StoredTruth, Track
+from maskboard.app.challenges.spec import attribute_of
 from maskboard.app.kit.backend import Db
 from maskboard.app.kit.errors import Conflict
 from maskboard.app.organizing.disclosure.comparing import comparing, name_settings
@@ -71,9 +72,10 @@ def change_row(db: Db, actor: User | None, challenge: Challenge, row: Part, **va
     """Apply and audit the settings that differ, and return their names."""
     kind = "page" if isinstance(row, ChallengePage) else type(row).__name__.lower()
     verb = "created" if row.id is None else "changed"
-    changes = {name: [getattr(row, name), new] for name, new in values.items() if getattr(row, name) != new}
+    old = {name: getattr(row, attribute_of(name)) for name in values}
+    changes = {name: [old[name], new] for name, new in values.items() if old[name] != new}
     for name, (_, new) in changes.items():
-        setattr(row, name, new)
+        setattr(row, attribute_of(name), new)
     if changes:
         db.add(row)
         db.flush()

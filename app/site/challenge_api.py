@@ -12,7 +12,7 @@ from maskboard.app.teams.dependencies import AnyViewer, PhaseDep
 from maskboard.app.web.paging import Items, PagingDep
 from maskboard.app.web.paths import CHALLENGE, PHASE
 from maskboard.app.web.sessions import DbDep
-from maskboard.scoring.protocols import BENCHMARKS, describe
+from maskboard.scoring.protocols import PROTOCOLS, describe
 
 router = APIRouter(tags=["Challenges"])
 Version = Annotated[str | None, Query(description="As in its `url`. It lets a browser keep the image.")]
@@ -57,7 +57,7 @@ class ProtocolOut(BaseModel):
 @router.get("/protocols")
 async def list_protocols() -> Items[ProtocolOut]:
     """Every protocol that a track can have."""
-    return Items(items=[ProtocolOut(**describe(benchmark)) for benchmark in BENCHMARKS.values()], next=None)
+    return Items(items=[ProtocolOut(**describe(protocol)) for protocol in PROTOCOLS.values()], next=None)
 
 
 @router.get(CHALLENGE + "/pages/{slug}")

@@ -59,7 +59,7 @@ def history_page(
 def submission_page(page: PageDep, own: OwnSubmission) -> Response:
     submission, viewer = own
     # An upload's rows are shown by the analysis, a page at a time.
-    with_objects = not submission.phase.benchmark.takes_uploads
+    with_objects = not submission.phase.protocol.takes_uploads
     (shown,) = views.present_all(page.db, [submission], viewer, with_objects=with_objects)
     return page.render(
         "submissions/submission.html",

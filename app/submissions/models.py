@@ -12,7 +12,7 @@ from maskboard.app.challenges.models import Challenge, Phase, StoredTruth
 from maskboard.app.kit.database import NEVER_REUSE_IDS, Base, CompressedJson, JsonObject, JsonRows, utcnow
 from maskboard.app.kit.files import StoredFile
 from maskboard.app.teams.models import Team
-from maskboard.scoring.benchmark.columns import mean_or_none
+from maskboard.scoring.contract.columns import mean_or_none
 
 # Leaderboard queries must use exactly this condition, or the databases will not use its index.
 ELIGIBLE = text("rank_score IS NOT NULL AND listed AND disqualified_reason IS NULL")

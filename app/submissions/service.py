@@ -55,7 +55,7 @@ def precheck(db: Db, phase: Phase, viewer: Viewer, idempotency_key: str | None, 
 
 
 def require_zip_phase(phase: Phase) -> None:
-    if not phase.benchmark.takes_uploads:
+    if not phase.protocol.takes_uploads:
         message = "This phase takes interactive sessions, not zips. Its page shows how to start one."
         raise Forbidden(message, code="interactive_phase")
 

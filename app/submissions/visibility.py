@@ -9,7 +9,7 @@ from maskboard.app.challenges.questions import PhaseQuestion
 from maskboard.app.kit.database import JsonObject, utcnow
 from maskboard.app.submissions.models import Status, Submission
 from maskboard.app.teams.viewers import Viewer
-from maskboard.scoring.benchmark.columns import PROPOSAL, RowValues
+from maskboard.scoring.contract.columns import PROPOSAL, RowValues
 
 Score = TypeVar("Score", float, float | None)  # A score is None where it is a mean over nothing.
 
@@ -65,7 +65,7 @@ def sight(phase: Phase, viewer: Viewer, team_id: int | None = None) -> Sight:
 
 def shows_rows(phase: Phase) -> bool:
     """Whether a team that sees its global scores sees each target's too. A row tells a yes-or-no secret."""
-    return phase.detail != Detail.GLOBAL and (phase.truth_is_public or not phase.benchmark.yes_or_no_secret)
+    return phase.detail != Detail.GLOBAL and (phase.truth_is_public or not phase.protocol.yes_or_no_secret)
 
 
 def open_questions(phase: Phase, viewer: Viewer) -> list[PhaseQuestion]:
@@ -95,5 +95,5 @@ def global_scores(submission: Submission, seen: Sight) -> dict[str, float | None
 def object_scores(submission: Submission, seen: Sight) -> dict[str, JsonObject]:
     """A submission's scores by target, without the stored values that would give a target's group away."""
     rows = submission.evaluation.objects if seen.objects and submission.evaluation else None
-    shown = submission.phase.benchmark.shown_values
+    shown = submission.phase.protocol.shown_values
     return {name: seen.round.row(shown(row)) for name, row in (rows or {}).items()}

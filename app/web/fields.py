@@ -67,10 +67,10 @@ def refuse_stale_edits(db: Session, form: dict[str, str]) -> None:
 def _pending_changes(db: Session) -> Iterator[tuple[str, object, object]]:
     for row in db.dirty:
         state = inspect(row)
-        for name in state.mapper.column_attrs.keys():  # noqa: SIM118  (iterating gives no names)
-            history = state.attrs[name].history
+        for attribute, column in state.mapper.columns.items():
+            history = state.attrs[attribute].history
             if history.added and history.deleted:
-                yield name, history.deleted[0], history.added[0]
+                yield column.name, history.deleted[0], history.added[0]
 
 
 def _reconcile(form: dict[str, str], name: str, saved: object, wanted: object) -> str:

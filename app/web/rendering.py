@@ -13,8 +13,8 @@ from maskboard.app.kit.database import utcnow
 from maskboard.app.web import cookies, fields
 from maskboard.app.web.prose import markdown
 from maskboard.app.web.urls import origin, server_settings, with_query
-from maskboard.scoring.benchmark.scale import Scale
-from maskboard.scoring.protocols import BENCHMARKS, DEFAULT_PROTOCOL
+from maskboard.scoring.contract.scale import Scale
+from maskboard.scoring.protocols import DEFAULT_PROTOCOL, PROTOCOLS
 from maskboard.templates import STATIC, make_environment
 
 
@@ -48,7 +48,7 @@ environment.filters.update(field_text=fields.field_text, fingerprint=fields.fing
 environment.globals.update(
     start_form=fields.start_form, plumbing=fields.PLUMBING, server_settings=server_settings
 )
-environment.globals.update(benchmarks=BENCHMARKS.values(), default_benchmark=DEFAULT_PROTOCOL.benchmark)
+environment.globals.update(protocols=PROTOCOLS.values(), default_protocol=DEFAULT_PROTOCOL)
 
 
 def render(request: Request, template: str, status: int = 200, /, **context: object) -> HTMLResponse:

@@ -14,7 +14,7 @@ from maskboard.cli.output import json_option, plain, print_findings, progress_ba
 from maskboard.client import Json
 from maskboard.scoring.problems.findings import InvalidSubmission
 from maskboard.scoring.problems.limits import Limits
-from maskboard.scoring.protocols import BENCHMARKS
+from maskboard.scoring.protocols import PROTOCOLS
 from maskboard.scoring.submission.check import check as check_results
 from maskboard.scoring.truth.manifest import Manifest
 
@@ -76,7 +76,7 @@ def check_against(published: Json, source: str, results: Path) -> list[Json]:
         facts, limits = _parse(published, source)
     except (AttributeError, KeyError, TypeError, ValueError):
         raise _not_a_manifest(source) from None
-    if not facts.benchmark.takes_uploads:
+    if not facts.protocol.takes_uploads:
         raise Refused(f"{source} takes interactive sessions, not zips. Its page shows how to start one.")
     try:
         with progress_bar("Checking") as progress:
@@ -113,7 +113,7 @@ def _read_saved(path: Path) -> Json:
 
 
 def _parse(published: Json, source: str) -> tuple[Manifest, Limits]:
-    if published["protocol"] not in BENCHMARKS:
+    if published["protocol"] not in PROTOCOLS:
         raise Refused(f"{source} has the protocol {published['protocol']!r}, which needs a newer Maskboard.")
     facts = Manifest.from_json(published)
     known = {limit.name for limit in fields(Limits)}  # a newer server may have more

@@ -19,7 +19,7 @@ from maskboard.cli.output import (
 from maskboard.cli.score import (
     EXISTING,
     PROTOCOL_NAME,
-    chosen_benchmark,
+    chosen_protocol,
     exit_on_problems,
     limit_options,
     split_options,
@@ -27,7 +27,7 @@ from maskboard.cli.score import (
 )
 from maskboard.local import score_opened
 from maskboard.scoring.analysis.saved import SavedResult, doubts_about, require_comparable
-from maskboard.scoring.benchmark.base import Benchmark
+from maskboard.scoring.contract.base import Benchmark
 from maskboard.scoring.problems.findings import Finding, InvalidSubmission
 from maskboard.scoring.problems.limits import Limits
 from maskboard.scoring.protocols import DEFAULT_PROTOCOL
@@ -42,7 +42,9 @@ if TYPE_CHECKING:
 @click.argument("a", type=EXISTING)
 @click.argument("b", type=EXISTING)
 @click.option("--truth", type=EXISTING, help="As for `maskboard score`. Saved scores need none.")
-@click.option("--protocol", type=PROTOCOL_NAME, default=DEFAULT_PROTOCOL.value, show_default=True)
+@click.option(
+    "--protocol", "protocol_name", type=PROTOCOL_NAME, default=DEFAULT_PROTOCOL.name, show_default=True
+)
 @split_options
 @threads_option
 @percent_option
@@ -52,7 +54,7 @@ def compare(
     a: Path,
     b: Path,
     truth: Path | None,
-    protocol: str,
+    protocol_name: str,
     subset: str | None,
     resolution: str,
     scored_frames: str | None,
@@ -70,19 +72,19 @@ def compare(
     """
     from maskboard.scoring.analysis import comparison  # slow to import
 
-    benchmark, sides = chosen_benchmark(protocol, scored_frames, objects), {"A": a, "B": b}
+    protocol, sides = chosen_protocol(protocol_name, scored_frames, objects), {"A": a, "B": b}
     unscored = {side: path for side, path in sides.items() if not _is_saved(path, truth)}
     with exit_on_problems(as_json):
         scored = {side: SavedResult.read(path) for side, path in sides.items() if side not in unscored}
         if unscored:
             if truth is None:
                 raise click.UsageError("Missing option '--truth'. Only saved JSON is compared without it.")
-            with open_truth(truth, benchmark, subset=subset, resolution=resolution) as opened:
+            with open_truth(truth, protocol, subset=subset, resolution=resolution) as opened:
                 scored |= _score_each(unscored, opened, Limits(**limits), threads)
         first, second = scored["A"], scored["B"]
         require_comparable(first, second)
         known = first if first.provenance else second
-        compared = comparison.compare_objects(first.all_values(), second.all_values(), known.benchmark)
+        compared = comparison.compare_objects(first.all_values(), second.all_values(), known.protocol)
         notes = [note.labelled(side) for side in sides for note in scored[side].notes]
         notes_json = [note.to_json() for note in (*notes, *doubts_about([first, second]))]
         if as_json:
@@ -92,9 +94,9 @@ def compare(
         click.echo(f"A: {plain(a)}\nB: {plain(b)}")
         if known.provenance:
             click.echo(f"Protocol: {known.provenance.protocol}")
-            print_unofficial(known.benchmark.unofficial_because, before="")
+            print_unofficial(known.protocol.unofficial_because, before="")
         click.echo()
-        _print(compared, known.benchmark, known.sentences, Notation.of_flag(percent))
+        _print(compared, known.protocol, known.sentences, Notation.of_flag(percent))
 
 
 def _is_saved(path: Path, truth: Path | None) -> bool:
@@ -121,9 +123,9 @@ def _score_each(
     return scored
 
 
-def _print(compared: "Comparison", benchmark: Benchmark, sentences: dict[str, str], text: Notation) -> None:
+def _print(compared: "Comparison", protocol: Benchmark, sentences: dict[str, str], text: Notation) -> None:
     """Print the rows, the intervals and then the verdict, where the eye lands."""
-    ahead, noun = {"win": "A", "loss": "B", "tie": "tie"}, benchmark.target_noun
+    ahead, noun = {"win": "A", "loss": "B", "tie": "tie"}, protocol.target_noun
     if compared.object_column != compared.column:
         click.echo(
             f"{compared.column} has no value for one {noun}, so these rows show {compared.object_column}."
@@ -148,7 +150,7 @@ def _print(compared: "Comparison", benchmark: Benchmark, sentences: dict[str, st
     click.echo(f"\nBy {noun}, A wins {wins}, loses {losses} and ties {ties}.")
     chance = "p < 0.001" if gap.p_value < 0.001 else f"p = {gap.p_value:.3f}"
     if gap.significant:
-        lead = gap.value * benchmark.column(compared.column).sign
+        lead = gap.value * protocol.column(compared.column).sign
         click.echo(f"{'A' if lead > 0 else 'B'} is ahead by more than chance ({chance}).")
     else:
         click.echo(f"These sequences cannot tell A from B ({chance}).")

@@ -13,7 +13,7 @@ from maskboard.cli.score import (
     EXISTING,
     PROTOCOL_NAME,
     choice_options,
-    chosen_benchmark,
+    chosen_protocol,
     exit_on_problems,
     limit_options,
 )
@@ -60,7 +60,7 @@ def evaluate(
 
     Exit status: 0 scored, 1 the results are invalid, 2 wrong usage or unusable truth.
     """
-    benchmark = chosen_benchmark(task, scored_frames, objects)
+    protocol = chosen_protocol(task, scored_frames, objects)
     writers = {
         results_path / f"global_results-{subset}.csv": official_formats.global_csv,
         results_path / f"per-sequence_results-{subset}.csv": official_formats.object_csv,
@@ -73,15 +73,15 @@ def evaluate(
                 davis_path,
                 protocol=task,
                 subset=subset,
-                scored_frames=benchmark.options.scored_frames,
-                objects=benchmark.options.objects,
+                scored_frames=protocol.options.scored_frames,
+                objects=protocol.options.objects,
                 limits=Limits(**limits),
                 progress=progress,
             )
         for path, text_of in writers.items():
             _write(path, text_of(result))
         click.echo(f"The {task} task on {subset}\n")
-        print_scores(result.to_json(), unofficial_because=result.benchmark.unofficial_because)
+        print_scores(result.to_json(), unofficial_because=result.protocol.unofficial_because)
         click.echo("".join(f"\nWrote {plain(path)}" for path in writers))
 
 
@@ -109,7 +109,7 @@ def codalab(
 
     Exit status: 0 scored, 1 the submission is invalid, 2 wrong usage or unusable truth.
     """
-    benchmark = chosen_benchmark(task, scored_frames, objects)
+    protocol = chosen_protocol(task, scored_frames, objects)
     detailed = subset in DETAILED_SETS
     page, text, flat = (output / name for name in ("detailed_results.html", "scores.txt", "scores.json"))
     with exit_on_problems(as_json=False):
@@ -119,7 +119,7 @@ def codalab(
                 raise Refused(f"There is no folder {input_dir / name}, where {content} belongs.")
         output.mkdir(parents=True, exist_ok=True)
         # Not `local.score`: its notes may speak of the truth, and teams read these.
-        with open_truth(input_dir / "ref", benchmark, subset=subset) as truth:
+        with open_truth(input_dir / "ref", protocol, subset=subset) as truth:
             try:
                 result = score_for_team(input_dir / "res", truth, limits=Limits(**limits))
             except InvalidSubmission as invalid:
@@ -132,7 +132,7 @@ def codalab(
         if detailed:
             click.echo(official_formats.global_csv(result))
             click.echo(official_formats.object_csv(result))
-        print_unofficial(result.benchmark.unofficial_because, before="")
+        print_unofficial(result.protocol.unofficial_because, before="")
         print_findings("Notes", [note.to_json() for note in result.notes])
 
 

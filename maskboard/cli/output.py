@@ -8,8 +8,8 @@ from typing import Any
 
 import click
 
-from maskboard.scoring.benchmark.scale import Scale
 from maskboard.scoring.compat import Self
+from maskboard.scoring.contract.scale import Scale
 
 _UNROUNDED_DECIMALS = 6
 _BAR_WIDTH = 20
@@ -93,13 +93,13 @@ def print_scores(
     scores_json: Mapping[str, Any], notation: Notation = FRACTIONS, unofficial_because: str | None = None
 ) -> None:
     """Print a table of what `score --json` gives. The global scores come last, where the eye lands."""
-    from maskboard.scoring.protocols import benchmark_with_columns  # loads NumPy, which few commands need
+    from maskboard.scoring.protocols import protocol_with_columns  # loads NumPy, which few commands need
 
     overall = scores_json["global"]
-    benchmark = benchmark_with_columns(overall)
+    protocol = protocol_with_columns(overall)
     if objects := scores_json.get("objects"):
         present = dict.fromkeys(name for scores in objects.values() for name in scores)
-        main = [c.name for c in benchmark.row_columns if not c.detail_of] if benchmark else present
+        main = [c.name for c in protocol.row_columns if not c.detail_of] if protocol else present
         columns = [name for name in dict.fromkeys([*main, "proposal"]) if name in present]
         rows = [
             [name, *(_cell(scores.get(c), notation) for c in columns)] for name, scores in objects.items()

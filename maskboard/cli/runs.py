@@ -17,7 +17,7 @@ from maskboard.cli.output import (
     print_unofficial,
     progress_bar,
 )
-from maskboard.scoring.benchmark.base import Benchmark
+from maskboard.scoring.contract.base import Benchmark
 from maskboard.scoring.evaluation.results import Result
 from maskboard.scoring.problems.findings import InvalidSubmission
 
@@ -86,7 +86,7 @@ def score_each(
     return printed
 
 
-def print_runs(printed: Mapping[str, Printed], benchmark: Benchmark, notation: Notation) -> None:
+def print_runs(printed: Mapping[str, Printed], protocol: Benchmark, notation: Notation) -> None:
     """Print each run's problems and notes, and then the table, where the eye lands."""
     scored = {name: run for name, run in printed.items() if "global" in run}
     first_notes = next(iter(scored.values()))["notes"] if scored else []
@@ -96,12 +96,12 @@ def print_runs(printed: Mapping[str, Printed], benchmark: Benchmark, notation: N
         print_findings(f"Notes on {name}", [note for note in run.get("notes", ()) if note not in shared])
         if "attributes" in run:
             click.secho(f"\n{plain(name)}", bold=True, nl=False)
-            print_attributes(run["attributes"], benchmark.attribute_column.heading, notation)
+            print_attributes(run["attributes"], protocol.attribute_column.heading, notation)
     print_findings("Notes on every run that was scored", shared)
     if any(run["notes"] or "attributes" in run for run in scored.values()):
         click.echo()
 
-    columns = [column.name for column in benchmark.columns]
+    columns = [column.name for column in protocol.columns]
     columns += dict.fromkeys(c for run in scored.values() for c in run["global"] if c not in columns)
     invalid = ["invalid", *[""] * (len(columns) - 1)]
     rows = [
@@ -109,4 +109,4 @@ def print_runs(printed: Mapping[str, Printed], benchmark: Benchmark, notation: N
         for name, run in printed.items()
     ]
     print_table(["Run", *columns], rows)
-    print_unofficial(benchmark.unofficial_because)
+    print_unofficial(protocol.unofficial_because)

@@ -22,17 +22,17 @@ from maskboard.cli.output import (
 )
 from maskboard.cli.runs import name_runs, print_runs, score_and_save, score_each
 from maskboard.scorer import Scorer
-from maskboard.scoring.benchmark.base import Benchmark, Options
+from maskboard.scoring.contract.base import Benchmark, Options
 from maskboard.scoring.problems.findings import InvalidSubmission, ScoringError, UnusableScores, UnusableTruth
 from maskboard.scoring.problems.limits import DEFAULT_LIMITS, Limits
-from maskboard.scoring.protocols import STABILITY_PROTOCOLS, UPLOAD_PROTOCOLS, Protocol
+from maskboard.scoring.protocols import STABILITY_PROTOCOLS, UPLOAD_PROTOCOLS, protocol_of
 from maskboard.scoring.truth.opening import UnknownSequences
 
 if TYPE_CHECKING:
     from maskboard.scoring.analysis.attributes import Attributes
 
 EXISTING = click.Path(exists=True, path_type=Path)
-PROTOCOL_NAME = click.Choice([protocol.value for protocol in UPLOAD_PROTOCOLS])
+PROTOCOL_NAME = click.Choice(list(UPLOAD_PROTOCOLS))
 threads_option = click.option(
     "--threads", type=click.IntRange(1), metavar="N", help="[default: one for each core]"
 )
@@ -57,9 +57,7 @@ _CHOICES = {
 def choice_options(command: Callable[..., None]) -> Callable[..., None]:
     """A flag for each field of `Options`, with the values that any protocol takes."""
     for name, text in reversed(_CHOICES.items()):
-        offered = {
-            p.value: p.benchmark.choices[name] for p in UPLOAD_PROTOCOLS if name in p.benchmark.choices
-        }
+        offered = {p.name: p.choices[name] for p in UPLOAD_PROTOCOLS.values() if name in p.choices}
         command = click.option(
             f"--{name.replace('_', '-')}",
             type=click.Choice(list(dict.fromkeys(value for values in offered.values() for value in values))),
@@ -77,9 +75,9 @@ def split_options(command: Callable[..., None]) -> Callable[..., None]:
     return split(size(choice_options(command)))
 
 
-def chosen_benchmark(protocol: str, scored_frames: str | None, objects: str | None) -> Benchmark:
+def chosen_protocol(protocol_name: str, scored_frames: str | None, objects: str | None) -> Benchmark:
     try:
-        return Protocol(protocol).benchmark.with_options(scored_frames=scored_frames, objects=objects)
+        return protocol_of(protocol_name).with_options(scored_frames=scored_frames, objects=objects)
     except ValueError as error:
         raise click.UsageError(str(error)) from None
 
@@ -110,7 +108,7 @@ def comma_separated(_context: click.Context, _option: click.Parameter, text: str
     type=EXISTING,
     help="The benchmark's download or a <sequence>/<frame>.png tree, as a folder or a zip.",
 )
-@click.option("--protocol", required=True, type=PROTOCOL_NAME)
+@click.option("--protocol", "protocol_name", required=True, type=PROTOCOL_NAME)
 @split_options
 @click.option(
     "--sequences", metavar="A,B", callback=comma_separated, help="Score only this part of the split."
@@ -139,7 +137,7 @@ def comma_separated(_context: click.Context, _option: click.Parameter, text: str
 def score(
     runs: tuple[Path, ...],
     truth: Path,
-    protocol: str,
+    protocol_name: str,
     subset: str | None,
     resolution: str,
     scored_frames: str | None,
@@ -158,8 +156,8 @@ def score(
 
     Exit status: 0 scored, 1 a run is invalid, 2 wrong usage or unusable truth.
     """
-    benchmark = chosen_benchmark(protocol, scored_frames, objects)
-    if stability and not benchmark.stability:
+    protocol = chosen_protocol(protocol_name, scored_frames, objects)
+    if stability and not protocol.stability:
         raise click.UsageError(f"--stability is defined for --protocol {STABILITY_PROTOCOLS} only.")
     if report and not report.parent.is_dir():
         raise click.BadParameter(f"There is no folder {str(report.parent)!r}.", param_hint="--report")
@@ -168,7 +166,7 @@ def score(
 
     named, notation = name_runs(runs), Notation.of_flag(percent)
     options: dict[str, Any] = {
-        "protocol": protocol,
+        "protocol": protocol_name,
         "subset": subset,
         "resolution": resolution,
         "scored_frames": scored_frames,
@@ -190,7 +188,7 @@ def score(
             if as_json:
                 click.echo(json.dumps({"runs": printed}))
             else:
-                print_runs(printed, benchmark, notation)
+                print_runs(printed, protocol, notation)
             raise click.exceptions.Exit(int(any("problems" in run for run in printed.values())))
 
         ((name, results),) = named.items()
@@ -199,9 +197,9 @@ def score(
         if as_json:
             click.echo(json.dumps(scores))
         else:
-            print_scores(scores, notation, benchmark.unofficial_because)
+            print_scores(scores, notation, protocol.unofficial_because)
             if tags:
-                print_attributes(scores["attributes"], benchmark.attribute_column.heading, notation)
+                print_attributes(scores["attributes"], protocol.attribute_column.heading, notation)
         if report:
             from maskboard.report import write_report
 
@@ -210,7 +208,7 @@ def score(
                 result,
                 results=results,
                 truth=truth,
-                protocol=benchmark,
+                protocol=protocol,
                 subset=subset,
                 resolution=resolution,
                 limits=Limits(**limits),

@@ -73,7 +73,7 @@ def attribute_table(
     result: Result, attributes: Attributes, column: str | None = None
 ) -> dict[str, dict[str, Any]]:
     return attribute_table_from_means(
-        object_means(result, column or result.benchmark.attribute_column.name), attributes
+        object_means(result, column or result.protocol.attribute_column.name), attributes
     )
 
 

@@ -5,8 +5,8 @@ from typing import Any
 
 from maskboard.scoring.analysis.bootstrap import Difference, Interval, interval, paired_test
 from maskboard.scoring.analysis.means import weighted_means
-from maskboard.scoring.benchmark.base import Benchmark
-from maskboard.scoring.benchmark.columns import Rows
+from maskboard.scoring.contract.base import Benchmark
+from maskboard.scoring.contract.columns import Rows
 from maskboard.scoring.evaluation.results import Result
 
 TIE = 0.0005  # a smaller gap is 0.000 at the usual three decimals
@@ -66,15 +66,15 @@ class Comparison:
 
 def compare(a: Result, b: Result, *, column: str | None = None, seed: int = 0) -> Comparison:
     """Compare two results in one column, by default the one that ranks."""
-    return compare_objects(a.rows, b.rows, a.benchmark, column=column, seed=seed)
+    return compare_objects(a.rows, b.rows, a.protocol, column=column, seed=seed)
 
 
 def compare_objects(
-    a: Rows, b: Rows, benchmark: Benchmark, *, column: str | None = None, seed: int = 0
+    a: Rows, b: Rows, protocol: Benchmark, *, column: str | None = None, seed: int = 0
 ) -> Comparison:
     """The same, from the `rows` of two results."""
-    overall = benchmark.column(column) if column else benchmark.ranked_by
-    by_row = benchmark.row_column_for(overall)
+    overall = protocol.column(column) if column else protocol.ranked_by
+    by_row = protocol.row_column_for(overall)
     first, second = weighted_means(a, overall), weighted_means(b, overall)
     difference = paired_test(first, second, seed=seed)
     pairs = ((name, row.get(by_row.name), b.get(name, {}).get(by_row.name)) for name, row in a.items())

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from maskboard.scoring.analysis.means import group_objects
-from maskboard.scoring.benchmark.base import Benchmark
-from maskboard.scoring.benchmark.columns import Rows, mean_or_none
+from maskboard.scoring.contract.base import Benchmark
+from maskboard.scoring.contract.columns import Rows, mean_or_none
 from maskboard.scoring.evaluation.results import Result
 
 Correlations = list[dict[str, Any]]  # each has the two `measures`, Pearson's `r` or None, and a `count`
@@ -32,24 +32,24 @@ def frame_moments(
     result: Result, stability: Mapping[str, Mapping[int, float]] | None = None
 ) -> list[Moments]:
     """The moments over every target's frames. `stability` is the result's `stability_by_frame`."""
-    measures, by_frame = result.benchmark.shown_measures, stability or {}
+    measures, by_frame = result.protocol.shown_measures, stability or {}
     columns = [np.concatenate([o.curves[m.key] for o in result.objects]) for m in measures]
     unsteadiness = [by_frame.get(o.sequence, {}).get(f, np.nan) for o in result.objects for f in o.frames]
-    return _moments(np.column_stack([*columns, unsteadiness]), result.benchmark)
+    return _moments(np.column_stack([*columns, unsteadiness]), result.protocol)
 
 
-def sequence_moments(rows: Rows, stability: Mapping[str, float], benchmark: Benchmark) -> list[Moments]:
+def sequence_moments(rows: Rows, stability: Mapping[str, float], protocol: Benchmark) -> list[Moments]:
     """The moments over a result's sequences, the finest pairing of `rows` and `stability`."""
-    means = [group_objects(rows, measure.column) for measure in benchmark.shown_measures]
+    means = [group_objects(rows, measure.column) for measure in protocol.shown_measures]
     points = [(*(mean_or_none(m.get(name, ())) for m in means), stability.get(name)) for name in means[0]]
-    return _moments(points, benchmark)
+    return _moments(points, protocol)
 
 
-def entry_moments(global_scores: Iterable[Mapping[str, float | None]], benchmark: Benchmark) -> list[Moments]:
+def entry_moments(global_scores: Iterable[Mapping[str, float | None]], protocol: Benchmark) -> list[Moments]:
     """The moments of entries' global scores. They count no points unless those are plain means."""
-    stability = benchmark.stability.column.name if benchmark.stability else ""
-    names = [*(measure.column for measure in benchmark.shown_measures), stability]
-    return _moments([tuple(map(scores.get, names)) for scores in global_scores], benchmark)
+    stability = protocol.stability.column.name if protocol.stability else ""
+    names = [*(measure.column for measure in protocol.shown_measures), stability]
+    return _moments([tuple(map(scores.get, names)) for scores in global_scores], protocol)
 
 
 def pooled(moments: Iterable[Moments]) -> Correlations:
@@ -75,11 +75,11 @@ def _correlation(sets: Sequence[Moments]) -> dict[str, Any]:
 
 
 def _moments(
-    rows: Sequence[Sequence[float | None]] | NDArray[np.float64], benchmark: Benchmark
+    rows: Sequence[Sequence[float | None]] | NDArray[np.float64], protocol: Benchmark
 ) -> list[Moments]:
     """The moments of rows that each hold every shown measure, and then the stability."""
-    stability = benchmark.stability.column.heading if benchmark.stability else ""
-    names = [*(measure.name for measure in benchmark.shown_measures), stability]
+    stability = protocol.stability.column.heading if protocol.stability else ""
+    names = [*(measure.name for measure in protocol.shown_measures), stability]
     table, moments = np.array(rows, dtype=np.float64).reshape(-1, len(names)), []
     for pair in combinations(range(len(names)), 2):
         points, measures = table[:, pair], [names[i] for i in pair]

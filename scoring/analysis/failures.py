@@ -26,13 +26,13 @@ class FrameScore:
 
 
 def worst_objects(result: Result, count: int = 5) -> list[ObjectResult]:
-    column = result.benchmark.row_column_for(result.benchmark.ranked_by)
+    column = result.protocol.row_column_for(result.protocol.ranked_by)
     scored = (o for o in result.objects if o.scores[column.name] is not None)
     return sorted(scored, key=lambda o: o.scores[column.name], reverse=not column.higher_is_better)[:count]
 
 
 def worst_frame(scored: ObjectResult) -> FrameScore:
-    curves = {measure.key: scored.curves[measure.key] for measure in scored.benchmark.shown_measures}
+    curves = {measure.key: scored.curves[measure.key] for measure in scored.protocol.shown_measures}
     at = int(np.sum(list(curves.values()), axis=0).argmin())
     values = {key: curve[at] for key, curve in curves.items()}
     return FrameScore(scored.sequence, scored.object_id, scored.frames[at], values)
@@ -52,7 +52,7 @@ def worst_frames(result: Result, count: int = 5) -> list[FrameScore]:
 
 
 def _mean_of_all_frames(scored: ObjectResult) -> float:
-    return fmean(fmean(scored.curves[measure.key]) for measure in scored.benchmark.shown_measures)
+    return fmean(fmean(scored.curves[measure.key]) for measure in scored.protocol.shown_measures)
 
 
 def over_time(result: Result, steps: int = 21) -> dict[str, list[float]]:
@@ -63,7 +63,7 @@ def over_time(result: Result, steps: int = 21) -> dict[str, list[float]]:
         stretched = [np.interp(percent, np.linspace(0, 100, len(curve)), curve) for curve in curves]
         return [float(value) for value in np.mean(stretched, axis=0)]
 
-    measures = result.benchmark.shown_measures
+    measures = result.protocol.shown_measures
     return {"percent": percent.tolist()} | {
         m.name: mean([o.curves[m.key] for o in result.objects]) for m in measures
     }

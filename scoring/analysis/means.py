@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from maskboard.scoring.benchmark.columns import Column, Rows
-from maskboard.scoring.benchmark.targets import sequence_of
+from maskboard.scoring.contract.columns import Column, Rows
+from maskboard.scoring.contract.targets import sequence_of
 from maskboard.scoring.evaluation.results import Result
 
 ObjectMeans = Mapping[str, Sequence[float]]  # by sequence
@@ -22,8 +22,8 @@ class WeightedMeans:
 
 def object_means(result: Result, column: str | None = None) -> dict[str, list[float]]:
     """Targets' scores by sequence, by default in the row column closest to the one that ranks."""
-    benchmark = result.benchmark
-    return group_objects(result.rows, column or benchmark.row_column_for(benchmark.ranked_by).name)
+    protocol = result.protocol
+    return group_objects(result.rows, column or protocol.row_column_for(protocol.ranked_by).name)
 
 
 def group_objects(objects: Mapping[str, Mapping[str, Any]], column: str) -> dict[str, list[float]]:

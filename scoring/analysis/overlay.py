@@ -58,7 +58,7 @@ def draw_frame(
     `proposals` gives each target's predicted id, where ids are matched. `only` is one `object_id`.
     """
     facts = truth.sequences[sequence]
-    if truth.benchmark.per_target:
+    if truth.protocol.per_target:
         # Targets may overlap, so several are drawn as their union.
         targets = facts.targets if only is None else facts.targets[only - 1 : only]
         true, predicted = np.zeros((2, facts.height, facts.width), np.uint8)
@@ -73,7 +73,7 @@ def draw_frame(
         shown = scored_here or facts.ids
         true_object, predicted_object = np.zeros((2, 256), np.uint8)
         true_object[[*shown, VOID]] = [*shown, VOID]
-        paired = proposals if truth.benchmark.matches_proposals else {k: k for k in shown}
+        paired = proposals if truth.protocol.matches_proposals else {k: k for k in shown}
         predicted_object[list(paired.values())] = list(paired)
         true, predicted = truth.read_mask(sequence, frame), run.read_mask(sequence, frame)
         judged = verdicts(true_object[true], predicted_object[predicted], only)

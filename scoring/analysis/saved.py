@@ -6,14 +6,14 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
-from maskboard.scoring.benchmark.base import Benchmark
-from maskboard.scoring.benchmark.columns import PROPOSAL, Column, Rows, RowValues
-from maskboard.scoring.benchmark.targets import sequence_of
 from maskboard.scoring.compat import Self
+from maskboard.scoring.contract.base import Benchmark
+from maskboard.scoring.contract.columns import PROPOSAL, Column, Rows, RowValues
+from maskboard.scoring.contract.targets import sequence_of
 from maskboard.scoring.evaluation.provenance import PARTIAL, Provenance
 from maskboard.scoring.problems.findings import Finding, UnusableScores
 from maskboard.scoring.problems.messages import listed, shown
-from maskboard.scoring.protocols import BENCHMARKS, benchmark_with_columns
+from maskboard.scoring.protocols import PROTOCOLS, protocol_with_columns
 
 MAX_BYTES = 256 * 2**20
 _FAR_PAST_ANY_SCORE = 1000
@@ -24,7 +24,7 @@ _SCORE_AGAIN = "Score them again with the same truth, protocol, options and sequ
 @dataclass(frozen=True)
 class SavedResult:
     label: str  # for messages
-    benchmark: Benchmark  # without a provenance, any one that has these columns
+    protocol: Benchmark  # without a provenance, any one that has these columns
     global_scores: RowValues
     rows: Rows
     sentences: dict[str, str]
@@ -53,15 +53,15 @@ class SavedResult:
         try:
             provenance = _provenance(_object(document, "the file"))
             overall = _scores(document["global"], '"global"')
-            benchmark = _benchmark(provenance, overall)
-            has_all_values = "rows" in document or not benchmark.hides_values
-            columns = benchmark.kept_columns if has_all_values else benchmark.row_columns
+            protocol = _protocol(provenance, overall)
+            has_all_values = "rows" in document or not protocol.hides_values
+            columns = protocol.kept_columns if has_all_values else protocol.row_columns
             rows = _rows(document, "rows" if "rows" in document else "objects", columns)
             sentences = {k: str(v) for k, v in _object(document.get("sentences", {}), '"sentences"').items()}
             notes = _notes(document.get("notes", []))
         except ValueError as fault:
             raise refusal("bad_scores", f"In {label}, {fault}.", _SAVE) from None
-        return cls(label, benchmark, overall, rows, sentences, notes, provenance, has_all_values)
+        return cls(label, protocol, overall, rows, sentences, notes, provenance, has_all_values)
 
     @property
     def sequences(self) -> set[str]:
@@ -101,8 +101,8 @@ class SavedResult:
         """What scores alone tell of their protocol."""
         matches = any(PROPOSAL in row for row in self.rows.values())
         if self.provenance:
-            matches = self.benchmark.matches_proposals
-        return [column.name for column in self.benchmark.columns], matches
+            matches = self.protocol.matches_proposals
+        return [column.name for column in self.protocol.columns], matches
 
 
 def refusal(code: str, text: str, fix: str) -> UnusableScores:
@@ -140,17 +140,17 @@ def _provenance(document: Mapping[str, Any]) -> Provenance | None:
     return Provenance(**values)
 
 
-def _benchmark(provenance: Provenance | None, overall: RowValues) -> Benchmark:
+def _protocol(provenance: Provenance | None, overall: RowValues) -> Benchmark:
     if provenance is None:
-        if benchmark := benchmark_with_columns(overall):
-            return benchmark
+        if protocol := protocol_with_columns(overall):
+            return protocol
         raise ValueError(f"no protocol has the columns {listed(overall, 8)}")
-    if provenance.protocol not in BENCHMARKS:
+    if provenance.protocol not in PROTOCOLS:
         raise ValueError(f"the protocol {shown(provenance.protocol)} is unknown to this release")
-    benchmark = BENCHMARKS[provenance.protocol]
-    if absent := [column.name for column in benchmark.columns if column.name not in overall]:
+    protocol = PROTOCOLS[provenance.protocol]
+    if absent := [column.name for column in protocol.columns if column.name not in overall]:
         raise ValueError(f'"global" has no {listed(absent)}')
-    return benchmark
+    return protocol
 
 
 def _rows(document: Mapping[str, Any], key: str, columns: Sequence[Column]) -> Rows:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from maskboard.scoring.benchmark.batches import Batch, Progress, in_threads
+from maskboard.scoring.contract.batches import Batch, Progress, in_threads
 from maskboard.scoring.evaluation.measuring import BatchScores, mask_digest, measure_batch, rows_of
 from maskboard.scoring.evaluation.provenance import PARTIAL, Provenance, true_checksums, truth_digest
 from maskboard.scoring.evaluation.results import SCORER_VERSION, ObjectResult, Result, mean_of_runs
@@ -79,7 +79,7 @@ def measure_runs(
         sequence, true = truth.sequences[batch.sequence.name], true_batch(batch)
         is_first = batch.frames[0] == sequence.scored_frames[0]
         return replace(
-            measure_batch(truth.benchmark, batch, sequence, true, sent),
+            measure_batch(truth.protocol, batch, sequence, true, sent),
             first_frame_mismatch=first_frame_mismatch(truth, run, sequence.name) if is_first else None,
             true_checksums=true_checksums(true, len(batch.frames)) if warn_about_truth else None,
         )
@@ -101,7 +101,7 @@ def rows_in(truth: Truth, measured: Measured) -> tuple[ObjectResult, ...]:
         [
             row
             for sequence in truth.sequences.values()
-            for row in rows_of(truth.benchmark, sequence, run.outcomes)
+            for row in rows_of(truth.protocol, sequence, run.outcomes)
         ]
         for run in measured.values()
     ]
@@ -117,7 +117,7 @@ def result_of(truth: Truth, measured: Measured, *, warn_about_truth: bool = Fals
                 census.count(sequence, batch.true_objects)
                 if batch.first_frame_mismatch:
                     mismatches[sequence.name] = batch.first_frame_mismatch
-    notes = [*notes_on(measured, truth.benchmark), *first_frame_notes(truth, mismatches)]
+    notes = [*notes_on(measured, truth.protocol), *first_frame_notes(truth, mismatches)]
     rows, digest = (
         rows_in(truth, measured),
         mask_digest({name: run.outcomes for name, run in measured.items()}),
@@ -134,8 +134,8 @@ def _provenance(truth: Truth, measured: Measured) -> Provenance:
         for folder, batches in next(iter(measured.values())).outcomes.items()
     }
     return Provenance(
-        protocol=truth.benchmark.name,
-        options=truth.benchmark.options.to_json(),
+        protocol=truth.protocol.name,
+        options=truth.protocol.options.to_json(),
         split=truth.origin.split,
         resolution=truth.origin.resolution,
         partial=bool(truth.manifest.left_out),
@@ -154,7 +154,7 @@ def _noting_a_part(truth: Truth) -> list[Finding]:
 
 
 def _noting_perfection(result: Result) -> Result:
-    column = result.benchmark.perfect_column
+    column = result.protocol.perfect_column
     score = result.global_scores.get(column.name)
     if score is None or abs(score - column.best) > _PERFECT_WITHIN:
         return result

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from maskboard.scoring.benchmark.base import Benchmark
-from maskboard.scoring.benchmark.batches import Batch
-from maskboard.scoring.benchmark.columns import Curves
-from maskboard.scoring.benchmark.targets import SequenceFacts, Target
+from maskboard.scoring.contract.base import Benchmark
+from maskboard.scoring.contract.batches import Batch
+from maskboard.scoring.contract.columns import Curves
+from maskboard.scoring.contract.targets import SequenceFacts, Target
 from maskboard.scoring.evaluation.results import ObjectResult
 from maskboard.scoring.masks import bits
 from maskboard.scoring.masks.bits import Words
@@ -36,21 +36,21 @@ ScoresByFolder = Mapping[str, Sequence[BatchScores]]
 
 
 def measure_batch(
-    benchmark: Benchmark, batch: Batch, sequence: SequenceFacts, true: TruthBatch, sent: Foreground
+    protocol: Benchmark, batch: Batch, sequence: SequenceFacts, true: TruthBatch, sent: Foreground
 ) -> BatchScores:
     geometry, frames = sequence.geometry, len(batch.frames)
     measured = BatchScores({}, {}, frames, true.shown)
 
     def against(targets: Sequence[Shape], predicted: Shape) -> Scores:
-        return np.array([benchmark.measure(target, predicted) for target in targets]).swapaxes(0, 1)
+        return np.array([protocol.measure(target, predicted) for target in targets]).swapaxes(0, 1)
 
     every_target = []
-    if benchmark.matches_proposals:
+    if protocol.matches_proposals:
         labels: Sequence[int] = sorted(sent.possible_ids)
         every_target = [Shape(mask, geometry, frames) for mask in true.objects]
         measured.scores[EMPTY] = against(every_target, Shape(None, geometry, frames))
     else:
-        labels = [1] if benchmark.sent_pixels.binary else sequence.ids
+        labels = [1] if protocol.sent_pixels.binary else sequence.ids
 
     for place, (label, mask) in enumerate(zip(labels, sent.masks(labels), strict=True)):
         if mask:
@@ -64,40 +64,40 @@ def measure_batch(
 
 
 def rows_of(
-    benchmark: Benchmark, sequence: SequenceFacts, by_folder: ScoresByFolder
+    protocol: Benchmark, sequence: SequenceFacts, by_folder: ScoresByFolder
 ) -> Iterator[ObjectResult]:
-    if benchmark.per_target:
+    if protocol.per_target:
         for place, target in enumerate(sequence.targets, 1):
-            curves = _joined(benchmark, by_folder[f"{sequence.name}/{target.name}"], 1)
-            yield _row(benchmark, sequence, target, place, {key: c[0] for key, c in curves.items()})
+            curves = _joined(protocol, by_folder[f"{sequence.name}/{target.name}"], 1)
+            yield _row(protocol, sequence, target, place, {key: c[0] for key, c in curves.items()})
         return
 
     batches, matched = by_folder[sequence.name], None
-    if benchmark.matches_proposals:
+    if protocol.matches_proposals:
         labels = sorted({label for batch in batches for label in batch.scores})
-        matched = benchmark.match({k: _joined(benchmark, batches, k) for k in labels}, sequence.objects)
+        matched = protocol.match({k: _joined(protocol, batches, k) for k in labels}, sequence.objects)
     for place, (target, label) in enumerate(zip(sequence.targets, sequence.ids, strict=True)):
-        curves = _joined(benchmark, batches, matched[place] if matched else label)
+        curves = _joined(protocol, batches, matched[place] if matched else label)
         own = place if matched else 0, np.searchsorted(sequence.scored_frames, target.frames)
         proposal = matched[place] or None if matched else None
-        yield _row(benchmark, sequence, target, label, {key: c[own] for key, c in curves.items()}, proposal)
+        yield _row(protocol, sequence, target, label, {key: c[own] for key, c in curves.items()}, proposal)
 
 
-def _joined(benchmark: Benchmark, batches: Sequence[BatchScores], label: int) -> Curves:
+def _joined(protocol: Benchmark, batches: Sequence[BatchScores], label: int) -> Curves:
     """One predicted id's curves, shaped (targets, frames)."""
     parts = [batch.scores[label if label in batch.scores else EMPTY] for batch in batches]
-    return dict(zip((m.key for m in benchmark.measures), np.concatenate(parts, axis=2), strict=True))
+    return dict(zip((m.key for m in protocol.measures), np.concatenate(parts, axis=2), strict=True))
 
 
 def _row(
-    benchmark: Benchmark,
+    protocol: Benchmark,
     sequence: SequenceFacts,
     target: Target,
     object_id: int,
     curves: Curves,
     proposal: int | None = None,
 ) -> ObjectResult:
-    start = benchmark.first_scored(curves)
+    start = protocol.first_scored(curves)
     row = ObjectResult(
         sequence.name,
         object_id,
@@ -105,8 +105,8 @@ def _row(
         (),
         (),
         proposal,
-        protocol=benchmark.name,
-        target=target.name if benchmark.per_target else "",
+        protocol_name=protocol.name,
+        target=target.name if protocol.per_target else "",
         group=target.group,
         sentence=target.sentence,
     )

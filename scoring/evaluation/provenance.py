@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from maskboard.scoring.benchmark.targets import SequenceFacts
+from maskboard.scoring.contract.targets import SequenceFacts
 from maskboard.scoring.masks import bits
 from maskboard.scoring.masks.bits import Words
 from maskboard.scoring.truth.prepared import TruthBatch
@@ -43,7 +43,7 @@ def truth_digest(truth: Truth, checksums: Mapping[str, Sequence[Words]]) -> str:
     """
     # Saved results hold this: the same truth must give the same digest in every release.
     digest = hashlib.sha256()
-    has_groups = any(column.group for column in truth.benchmark.kept_columns)
+    has_groups = any(column.group for column in truth.protocol.kept_columns)
     for name in sorted(truth.sequences):
         digest.update(json.dumps(_facts(truth.sequences[name], has_groups)).encode())
     for folder in sorted(checksums):

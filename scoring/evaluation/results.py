@@ -12,13 +12,13 @@ from typing import Any
 import numpy as np
 
 from maskboard.scoring.archives.packing import replacing
-from maskboard.scoring.benchmark.base import Benchmark
-from maskboard.scoring.benchmark.columns import PROPOSAL, mean_or_none
-from maskboard.scoring.benchmark.targets import row_name
 from maskboard.scoring.compat import Self
+from maskboard.scoring.contract.base import Benchmark
+from maskboard.scoring.contract.columns import PROPOSAL, mean_or_none
+from maskboard.scoring.contract.targets import row_name
 from maskboard.scoring.evaluation.provenance import Provenance
 from maskboard.scoring.problems.findings import Finding
-from maskboard.scoring.protocols import BENCHMARKS, UNNAMED_PROTOCOL
+from maskboard.scoring.protocols import PROTOCOLS, UNNAMED_PROTOCOL
 
 SCORER_VERSION = "1"  # raise it with any change that can move a score
 
@@ -36,7 +36,7 @@ class ObjectResult:
     f: Curve
     proposal: int | None = None  # the predicted id that it was matched with, where ids are matched
     _: KW_ONLY
-    protocol: str = field(default=UNNAMED_PROTOCOL.value, compare=False)
+    protocol_name: str = field(default=UNNAMED_PROTOCOL.name, compare=False)
     target: str = ""  # its folder's name, where it has one
     group: str = ""
     sentence: str = ""
@@ -48,8 +48,8 @@ class ObjectResult:
         return row_name(self.sequence, self.target or self.object_id)
 
     @property
-    def benchmark(self) -> Benchmark:
-        return BENCHMARKS[self.protocol]
+    def protocol(self) -> Benchmark:
+        return PROTOCOLS[self.protocol_name]
 
     @property
     def curves(self) -> dict[str, Curve]:
@@ -63,20 +63,18 @@ class ObjectResult:
     @cached_property
     def scores(self) -> dict[str, Any]:
         """A number for each column that rows have, or None where this one has no value."""
-        return {column.name: self.values[column.name] for column in self.benchmark.row_columns}
+        return {column.name: self.values[column.name] for column in self.protocol.row_columns}
 
     @cached_property
     def values(self) -> dict[str, float | None]:
         """All that global scores are made from. Unlike `scores`, it may tell secrets such as the group."""
-        benchmark = self.benchmark
+        protocol = self.protocol
         if self.runs:
-            means = {
-                c.name: mean_or_none(r.values[c.name] for r in self.runs) for c in benchmark.kept_columns
-            }
-            runs = zip(benchmark.runs, self.runs, strict=True)
+            means = {c.name: mean_or_none(r.values[c.name] for r in self.runs) for c in protocol.kept_columns}
+            runs = zip(protocol.runs, self.runs, strict=True)
             return means | {proposal_key(name): run.proposal for name, run in runs if run.proposal}
         curves = {key: np.asarray(curve, dtype=np.float64) for key, curve in self.curves.items()}
-        values = {column.name: column.of_target(curves, self.group) for column in benchmark.kept_columns}
+        values = {column.name: column.of_target(curves, self.group) for column in protocol.kept_columns}
         return values if self.proposal is None else values | {PROPOSAL: self.proposal}
 
 
@@ -89,8 +87,8 @@ class Result:
     provenance: Provenance | None = field(default=None, compare=False)  # a server's results have none
 
     @property
-    def benchmark(self) -> Benchmark:
-        return self.objects[0].benchmark
+    def protocol(self) -> Benchmark:
+        return self.objects[0].protocol
 
     @property
     def partial(self) -> bool:
@@ -105,9 +103,9 @@ class Result:
     @cached_property
     def global_scores(self) -> dict[str, Any]:
         """A number for each column, or None where no target has a value."""
-        scores = self.benchmark.global_scores(self.rows)
-        if self.stability and self.benchmark.stability:
-            scores[self.benchmark.stability.column.name] = fmean(self.stability.values())
+        scores = self.protocol.global_scores(self.rows)
+        if self.stability and self.protocol.stability:
+            scores[self.protocol.stability.column.name] = fmean(self.stability.values())
         return scores
 
     def to_json(self) -> dict[str, Any]:
@@ -115,7 +113,7 @@ class Result:
         sentences = {o.name: o.sentence for o in self.objects if o.sentence}
         return {
             "global": self.global_scores,
-            "objects": {o.name: self.benchmark.shown_values(o.values) for o in self.objects},
+            "objects": {o.name: self.protocol.shown_values(o.values) for o in self.objects},
             **({"sentences": sentences} if sentences else {}),
             "notes": [note.to_json() for note in self.notes],
         }
@@ -123,7 +121,7 @@ class Result:
     def to_saved(self) -> dict[str, Any]:
         """The result as it is saved: `to_json`, what was scored, and all that the paired test needs."""
         about = asdict(self.provenance) if self.provenance else {}
-        return about | self.to_json() | ({"rows": self.rows} if self.benchmark.hides_values else {})
+        return about | self.to_json() | ({"rows": self.rows} if self.protocol.hides_values else {})
 
     def save(self, path: str | PathLike[str], **extras: Any) -> None:
         """Write the file that `maskboard score --out` does, for `table` and `compare`. `extras` add keys."""
@@ -132,9 +130,9 @@ class Result:
 
     def to_record(self) -> dict[str, Any]:
         """Everything, frame by frame. Servers store this: add keys, never change one."""
-        unnamed = self.benchmark.columns is UNNAMED_PROTOCOL.benchmark.columns and not self.benchmark.runs
+        unnamed = self.protocol.columns is UNNAMED_PROTOCOL.columns and not self.protocol.runs
         return {
-            **({} if unnamed else {"protocol": self.benchmark.name}),
+            **({} if unnamed else {"protocol": self.protocol.name}),
             "objects": list(map(_to_record, self.objects)),
             "notes": [note.to_record() for note in self.notes],
             "mask_digest": self.mask_digest,
@@ -144,9 +142,9 @@ class Result:
 
     @classmethod
     def from_record(cls, record: Mapping[str, Any]) -> Self:
-        protocol = record.get("protocol", UNNAMED_PROTOCOL.value)
+        protocol_name = record.get("protocol", UNNAMED_PROTOCOL.name)
         return cls(
-            objects=tuple(_from_record(o, protocol) for o in record["objects"]),
+            objects=tuple(_from_record(o, protocol_name) for o in record["objects"]),
             notes=tuple(Finding(**note) for note in record["notes"]),
             mask_digest=record["mask_digest"],
             stability=record["stability"],
@@ -174,7 +172,7 @@ def _to_record(row: ObjectResult) -> dict[str, Any]:
     return always | {key: value for key, value in extras.items() if value}
 
 
-def _from_record(row: Mapping[str, Any], protocol: str) -> ObjectResult:
+def _from_record(row: Mapping[str, Any], protocol_name: str) -> ObjectResult:
     return ObjectResult(
         row["sequence"],
         row["object_id"],
@@ -182,8 +180,8 @@ def _from_record(row: Mapping[str, Any], protocol: str) -> ObjectResult:
         tuple(row["j"]),
         tuple(row["f"]),
         row["proposal"],
-        protocol=protocol,
+        protocol_name=protocol_name,
         other_curves={key: tuple(curve) for key, curve in row.get("other_curves", {}).items()},
-        runs=tuple(_from_record(run, protocol) for run in row.get("runs", ())),
+        runs=tuple(_from_record(run, protocol_name) for run in row.get("runs", ())),
         **{key: row.get(key, "") for key in ("target", "group", "sentence")},
     )

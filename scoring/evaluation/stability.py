@@ -6,7 +6,7 @@ from statistics import fmean
 
 import numpy as np
 
-from maskboard.scoring.benchmark.batches import Batch, Progress, batches_of, in_threads
+from maskboard.scoring.contract.batches import Batch, Progress, batches_of, in_threads
 from maskboard.scoring.masks.arrays import MasksBySequence
 from maskboard.scoring.problems.findings import InvalidSubmission
 from maskboard.scoring.problems.limits import DEFAULT_LIMITS, Limits
@@ -42,7 +42,7 @@ def stability_by_frame(
     progress: Progress | None = None,
 ) -> dict[str, dict[int, float]]:
     """Measure T from each scored frame to the next, under the first. Raises InvalidSubmission."""
-    between_frames = require_stability(manifest.benchmark).between_frames
+    between_frames = require_stability(manifest.protocol).between_frames
     chosen = [s for s in manifest.sequences.values() if sequences is None or s.name in sequences]
     by_frame: dict[str, dict[int, float]] = {s.name: {} for s in chosen}
     with open_runs(results, manifest, limits) as (submission, *_):

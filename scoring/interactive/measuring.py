@@ -4,14 +4,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from maskboard.scoring.benchmark.batches import frames_per_batch
+from maskboard.scoring.contract.batches import frames_per_batch
 from maskboard.scoring.interactive.stacks import MaskStack
 from maskboard.scoring.masks.bits import Geometry, Ids
 from maskboard.scoring.masks.foreground import Foreground
 from maskboard.scoring.masks.frames import Frames
 from maskboard.scoring.masks.pixels import Pixels
 from maskboard.scoring.masks.shapes import Scores, Shape
-from maskboard.scoring.protocols import Protocol
+from maskboard.scoring.protocols import SESSION_PROTOCOL
 
 
 def frame_scores(truth_ids: MaskStack, predicted_ids: MaskStack, objects: int) -> tuple[Scores, Scores]:
@@ -32,5 +32,5 @@ def frame_scores(truth_ids: MaskStack, predicted_ids: MaskStack, objects: int) -
     for start in range(0, frames, step):
         span = slice(start, start + step)
         for row, pair in enumerate(zip(shapes(truth_ids[span]), shapes(predicted_ids[span]), strict=True)):
-            j[row, span], f[row, span] = Protocol.INTERACTIVE.benchmark.measure(*pair)
+            j[row, span], f[row, span] = SESSION_PROTOCOL.measure(*pair)
     return j, f

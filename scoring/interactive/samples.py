@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 from zlib_ng import zlib_ng
 
-from maskboard.scoring.benchmark.batches import batches_of
+from maskboard.scoring.contract.batches import batches_of
 from maskboard.scoring.interactive.robot import starting_scribbles
 from maskboard.scoring.interactive.scribbles import Scribble, parse_scribble
 from maskboard.scoring.interactive.stacks import LazyMasks

@@ -1,6 +1,6 @@
 """DAVIS 2018: the server plays a user who scribbles corrections. scoring/interactive/ holds its rules."""
 
-from maskboard.scoring.benchmark.columns import Column
+from maskboard.scoring.contract.columns import Column
 from maskboard.scoring.protocols.common.davis import F_COLUMNS, INTERACTIVE_TEMPLATE, J_COLUMNS, Davis
 
 

@@ -6,10 +6,10 @@ from math import sqrt
 
 import numpy as np
 
-from maskboard.scoring.benchmark.columns import Column, Curves
-from maskboard.scoring.benchmark.download import AnnotatedSequence, Download
-from maskboard.scoring.benchmark.metadata import Node, read_json
-from maskboard.scoring.benchmark.targets import Target
+from maskboard.scoring.contract.columns import Column, Curves
+from maskboard.scoring.contract.download import AnnotatedSequence, Download
+from maskboard.scoring.contract.metadata import Node, read_json
+from maskboard.scoring.contract.targets import Target
 from maskboard.scoring.problems.findings import Finding
 from maskboard.scoring.problems.messages import shown
 from maskboard.scoring.protocols.common import listed

@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from maskboard.scoring.archives.sources import Entry
-from maskboard.scoring.benchmark.columns import Column
-from maskboard.scoring.benchmark.download import AnnotatedSequence, Download, unusable
-from maskboard.scoring.benchmark.large_json import Members, read_members
-from maskboard.scoring.benchmark.metadata import Node, read_json
+from maskboard.scoring.contract.columns import Column
+from maskboard.scoring.contract.download import AnnotatedSequence, Download, unusable
+from maskboard.scoring.contract.large_json import Members, read_members
+from maskboard.scoring.contract.metadata import Node, read_json
 from maskboard.scoring.masks.bits import Geometry, Ids
 from maskboard.scoring.masks.run_lengths import RunLengthMasks, StringsByFrame
 from maskboard.scoring.problems.limits import TRUTH_LIMITS

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from maskboard.scoring.benchmark.columns import Column, Measure
+from maskboard.scoring.contract.columns import Column, Measure
 from maskboard.scoring.masks.shapes import Scores, Shape
 from maskboard.scoring.protocols.common.measures import F_MEASURE, J_AND_F, J_MEASURE, F, J
 from maskboard.scoring.protocols.mevis import NO_TARGET, WITH_TARGET, Mevis

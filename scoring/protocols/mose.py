@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import ClassVar
 
-from maskboard.scoring.benchmark.download import AnnotatedSequence, Download
+from maskboard.scoring.contract.download import AnnotatedSequence, Download
 from maskboard.scoring.protocols.common.listed import NO_SCORER
 from maskboard.scoring.protocols.common.measures import F_MEASURE, J_AND_F, J_MEASURE, F, J
 from maskboard.scoring.protocols.semi_supervised import SemiSupervised

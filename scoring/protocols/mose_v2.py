@@ -8,10 +8,10 @@ from math import ceil, sqrt
 
 import numpy as np
 
-from maskboard.scoring.benchmark.columns import Column, Curves, Measure, mean_or_none
-from maskboard.scoring.benchmark.download import AnnotatedSequence, Download
-from maskboard.scoring.benchmark.metadata import Node, read_json
-from maskboard.scoring.benchmark.targets import Target
+from maskboard.scoring.contract.columns import Column, Curves, Measure, mean_or_none
+from maskboard.scoring.contract.download import AnnotatedSequence, Download
+from maskboard.scoring.contract.metadata import Node, read_json
+from maskboard.scoring.contract.targets import Target
 from maskboard.scoring.masks import bits
 from maskboard.scoring.masks.bits import Footprint, Geometry
 from maskboard.scoring.masks.shapes import Scores, Shape, boundary_match, intersection_and_union

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import ClassVar
 
-from maskboard.scoring.benchmark.base import MaskKind
-from maskboard.scoring.benchmark.columns import Curves
+from maskboard.scoring.contract.base import MaskKind
+from maskboard.scoring.contract.columns import Curves
 from maskboard.scoring.protocols.single_object import SingleObject
 
 

@@ -3,8 +3,8 @@
 import re
 from dataclasses import replace
 
-from maskboard.scoring.benchmark.download import AnnotatedSequence, Download
-from maskboard.scoring.benchmark.metadata import Node, read_json
+from maskboard.scoring.contract.download import AnnotatedSequence, Download
+from maskboard.scoring.contract.metadata import Node, read_json
 from maskboard.scoring.masks.stores import PngMasks
 from maskboard.scoring.problems.limits import TRUTH_LIMITS
 from maskboard.scoring.problems.messages import shown

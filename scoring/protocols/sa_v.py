@@ -4,11 +4,11 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from maskboard.scoring.benchmark.base import ValuesByFrame
-from maskboard.scoring.benchmark.columns import Curves, Measure
-from maskboard.scoring.benchmark.download import AnnotatedSequence, Download
-from maskboard.scoring.benchmark.metadata import Node
-from maskboard.scoring.benchmark.targets import SequenceFacts, Target
+from maskboard.scoring.contract.base import ValuesByFrame
+from maskboard.scoring.contract.columns import Curves, Measure
+from maskboard.scoring.contract.download import AnnotatedSequence, Download
+from maskboard.scoring.contract.metadata import Node
+from maskboard.scoring.contract.targets import SequenceFacts, Target
 from maskboard.scoring.masks.shapes import Scores, Shape
 from maskboard.scoring.masks.stores import PngMasks
 from maskboard.scoring.problems.limits import TRUTH_LIMITS
@@ -65,11 +65,11 @@ class SaV(folders.FolderPerTarget):
         return int(curves["either_shows"].argmax())
 
 
-def _sequence(benchmark: SaV, download: Download, tree: str, name: str) -> AnnotatedSequence:
+def _sequence(protocol: SaV, download: Download, tree: str, name: str) -> AnnotatedSequence:
     masks, targets = folders.masks_by_target(download, tree, name), []
     for target, files in masks.items():
         listed.target_name(target, Node(target, tree + name, f"the folder {target}"))
-        if scored := benchmark.scored_frames(tuple(files)):
+        if scored := protocol.scored_frames(tuple(files)):
             targets.append(Target(target, scored))
         else:
             code = "first_frames_only" if len(files) == 1 else "no_scored_frames"

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import ClassVar
 
-from maskboard.scoring.benchmark.base import ReadIds, ValuesByFrame
-from maskboard.scoring.benchmark.targets import SequenceFacts, Target
+from maskboard.scoring.contract.base import ReadIds, ValuesByFrame
+from maskboard.scoring.contract.targets import SequenceFacts, Target
 from maskboard.scoring.masks.frames import values_in
 from maskboard.scoring.masks.ids import VOID
 from maskboard.scoring.problems.messages import Flaw, Report, listed

@@ -7,10 +7,10 @@ from typing import ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
-from maskboard.scoring.benchmark.base import Disclosure, MaskKind, ReadIds, ValuesByFrame
-from maskboard.scoring.benchmark.columns import Column, Stability
-from maskboard.scoring.benchmark.download import AnnotatedSequence, Download
-from maskboard.scoring.benchmark.targets import SequenceFacts, Target, numbered_targets
+from maskboard.scoring.contract.base import Disclosure, MaskKind, ReadIds, ValuesByFrame
+from maskboard.scoring.contract.columns import Column, Stability
+from maskboard.scoring.contract.download import AnnotatedSequence, Download
+from maskboard.scoring.contract.targets import SequenceFacts, Target, numbered_targets
 from maskboard.scoring.problems.messages import Report
 from maskboard.scoring.protocols.common import davis_download
 from maskboard.scoring.protocols.common.davis import Davis

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from maskboard.scoring.benchmark.base import Disclosure
-from maskboard.scoring.benchmark.columns import Curves
+from maskboard.scoring.contract.base import Disclosure
+from maskboard.scoring.contract.columns import Curves
 from maskboard.scoring.protocols.common.davis import BOTH_TEMPLATES, Davis
 
 

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from maskboard.scoring.benchmark.columns import Column, Curves
-from maskboard.scoring.benchmark.download import AnnotatedSequence, Download
+from maskboard.scoring.contract.columns import Column, Curves
+from maskboard.scoring.contract.download import AnnotatedSequence, Download
 from maskboard.scoring.masks.shapes import Scores, Shape
 from maskboard.scoring.problems.messages import shown
 from maskboard.scoring.protocols.common import listed

@@ -7,10 +7,10 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from maskboard.scoring.benchmark.columns import Column
-from maskboard.scoring.benchmark.download import AnnotatedSequence, Download
-from maskboard.scoring.benchmark.metadata import read_json
-from maskboard.scoring.benchmark.targets import Target
+from maskboard.scoring.contract.columns import Column
+from maskboard.scoring.contract.download import AnnotatedSequence, Download
+from maskboard.scoring.contract.metadata import read_json
+from maskboard.scoring.contract.targets import Target
 from maskboard.scoring.masks.shapes import Scores, Shape
 from maskboard.scoring.protocols.common import listed
 from maskboard.scoring.protocols.common.listed import SEEN, UNSEEN

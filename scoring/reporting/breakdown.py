@@ -10,9 +10,9 @@ from statistics import fmean
 from maskboard.scoring.analysis.attributes import Attributes, attribute_table_from_means
 from maskboard.scoring.analysis.failures import over_time, worst_frames
 from maskboard.scoring.analysis.means import group_objects
-from maskboard.scoring.benchmark.base import Benchmark
-from maskboard.scoring.benchmark.columns import Column, Rows, mean_or_none
-from maskboard.scoring.benchmark.targets import SequenceFacts, sequence_of
+from maskboard.scoring.contract.base import Benchmark
+from maskboard.scoring.contract.columns import Column, Rows, mean_or_none
+from maskboard.scoring.contract.targets import SequenceFacts, sequence_of
 from maskboard.scoring.evaluation.results import ObjectResult, Result, proposal_key
 from maskboard.scoring.reporting.schemas import (
     AnalysisOut,
@@ -31,7 +31,7 @@ WORST = 6
 
 
 def break_down(
-    benchmark: Benchmark,
+    protocol: Benchmark,
     ranked_by: Column,
     rows: Rows,
     by_frame: Result | None,
@@ -43,16 +43,14 @@ def break_down(
     rounded: Rounding = float,
 ) -> AnalysisOut:
     """Break a result down for display. Whatever `rows` hold besides the shown columns is dropped."""
-    objects = {name: benchmark.shown_values(row) for name, row in rows.items()}
-    column = benchmark.row_column_for(ranked_by)
+    objects = {name: protocol.shown_values(row) for name, row in rows.items()}
+    column = protocol.row_column_for(ranked_by)
     return AnalysisOut(
         interval=interval,
         objects=objects,
         sentences={name: sentences[name] for name in objects if name in sentences},
         worst_objects=_worst_rows(objects, column),
-        attributes=attribute_rows(objects, benchmark, attributes, rounded)
-        if objects and attributes
-        else None,
+        attributes=attribute_rows(objects, protocol, attributes, rounded) if objects and attributes else None,
         stability=dict(stability),
         over_time=_over_time(by_frame, rounded) if by_frame else None,
         worst_frames=_worst_frames(by_frame) if by_frame else [],
@@ -61,9 +59,9 @@ def break_down(
 
 
 def attribute_rows(
-    rows: Rows, benchmark: Benchmark, attributes: Attributes, rounded: Rounding
+    rows: Rows, protocol: Benchmark, attributes: Attributes, rounded: Rounding
 ) -> dict[str, AttributeOut]:
-    table = attribute_table_from_means(group_objects(rows, benchmark.attribute_column.name), attributes)
+    table = attribute_table_from_means(group_objects(rows, protocol.attribute_column.name), attributes)
     return {
         tag: AttributeOut.model_validate(
             {key: rounded(value) if isinstance(value, float) else value for key, value in row.items()}
@@ -73,7 +71,7 @@ def attribute_rows(
 
 
 def follow_sequence(
-    benchmark: Benchmark,
+    protocol: Benchmark,
     sequence: SequenceFacts,
     by_frame: Result | None,
     rounded: Rounding = float,
@@ -88,9 +86,9 @@ def follow_sequence(
     curves = [_curves_on(sequence.scored_frames, o) for o in scored]
 
     def frame_out(at: int, frame: int) -> FrameOut:
-        names = (measure.name for measure in benchmark.shown_measures)
+        names = (measure.name for measure in protocol.shown_measures)
         means = {name: mean_or_none(curve.of(name)[at] for curve in curves) for name in names}
-        target = sequence.targets[only - 1].name if only and benchmark.per_target else ""
+        target = sequence.targets[only - 1].name if only and protocol.per_target else ""
         place = {"sequence": sequence.name, "frame": frame, "object_id": only, "target": target}
         return FrameOut.model_validate(
             place | {name: None if mean is None else rounded(mean) for name, mean in means.items()}
@@ -105,16 +103,16 @@ def follow_sequence(
     )
 
 
-def worst_place(benchmark: Benchmark, frames: Sequence[FrameOut]) -> int:
+def worst_place(protocol: Benchmark, frames: Sequence[FrameOut]) -> int:
     """The index of the worst frame. It is 0 where no frame's scores are shown."""
-    means = [mean_or_none(frame.of(m.name) for m in benchmark.shown_measures) for frame in frames]
+    means = [mean_or_none(frame.of(m.name) for m in protocol.shown_measures) for frame in frames]
     scores = [inf if mean is None else mean for mean in means]
     return scores.index(min(scores))
 
 
-def proposals_of(benchmark: Benchmark, rows: Rows, sequence: str) -> dict[int, int]:
+def proposals_of(protocol: Benchmark, rows: Rows, sequence: str) -> dict[int, int]:
     """The predicted id that each of a sequence's objects was matched with, in the first run."""
-    key = proposal_key(benchmark.runs[0] if benchmark.runs else "")
+    key = proposal_key(protocol.runs[0] if protocol.runs else "")
     return {
         int(name.removeprefix(f"{sequence}_")): int(proposal)
         for name, row in rows.items()
@@ -142,7 +140,7 @@ def _sequences_worst_first(rows: Rows, column: Column, rounded: Rounding) -> lis
 
 def _over_time(result: Result, rounded: Rounding) -> OverTimeOut:
     curves = over_time(result)
-    means = {m.name: list(map(rounded, curves[m.name])) for m in result.benchmark.shown_measures}
+    means = {m.name: list(map(rounded, curves[m.name])) for m in result.protocol.shown_measures}
     return OverTimeOut.model_validate(curves | means)
 
 
@@ -155,7 +153,7 @@ def _worst_frames(result: Result) -> list[FrameOut]:
                 "frame": worst.frame,
                 "object_id": worst.object_id,
                 "target": targets[worst.sequence, worst.object_id],
-                **{measure.name: worst.values[measure.key] for measure in result.benchmark.shown_measures},
+                **{measure.name: worst.values[measure.key] for measure in result.protocol.shown_measures},
             }
         )
         for worst in worst_frames(result, WORST)
@@ -165,7 +163,7 @@ def _worst_frames(result: Result) -> list[FrameOut]:
 def _curves_on(frames: Sequence[int], scored: ObjectResult) -> ObjectCurveOut:
     """A value for each of `frames`, which is None where this target is not scored."""
     curves = {}
-    for measure in scored.benchmark.shown_measures:
+    for measure in scored.protocol.shown_measures:
         by_frame = dict(zip(scored.frames, scored.curves[measure.key], strict=True))
         curves[measure.name] = [by_frame.get(frame) for frame in frames]
     return ObjectCurveOut.model_validate(

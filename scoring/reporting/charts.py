@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from datetime import date, datetime, time, timezone
 from typing import Literal
 
-from maskboard.scoring.benchmark.base import Benchmark
-from maskboard.scoring.benchmark.scale import Scale
+from maskboard.scoring.contract.base import Benchmark
+from maskboard.scoring.contract.scale import Scale
 from maskboard.scoring.reporting.axes import DAY, Axis, number_axis, time_axis
 from maskboard.scoring.reporting.schemas import OverTimeOut, SequenceDetailOut
 
@@ -132,21 +132,21 @@ class Chart:
         )
 
 
-def over_time_chart(benchmark: Benchmark, curves: OverTimeOut) -> Chart:
-    series = [_series(m.name, curves.percent, curves.of(m.name)) for m in benchmark.shown_measures]
+def over_time_chart(protocol: Benchmark, curves: OverTimeOut) -> Chart:
+    series = [_series(m.name, curves.percent, curves.of(m.name)) for m in protocol.shown_measures]
     return Chart(
         f"{_listed(series)} over time",
         "Share of the sequence (%)",
-        f"Mean of {benchmark.target_noun}s",
+        f"Mean of {protocol.target_noun}s",
         series,
         y_range=(0, 1),
     )
 
 
-def sequence_charts(benchmark: Benchmark, sequence: SequenceDetailOut) -> list[Chart]:
+def sequence_charts(protocol: Benchmark, sequence: SequenceDetailOut) -> list[Chart]:
     """The measures by frame. A lone target has them all in one chart; otherwise each measure has its own."""
     frames, curves = [frame.frame for frame in sequence.frames], sequence.objects
-    names, noun = [measure.name for measure in benchmark.shown_measures], benchmark.target_noun.capitalize()
+    names, noun = [measure.name for measure in protocol.shown_measures], protocol.target_noun.capitalize()
     if len(curves) == 1:
         together = [_series(name, frames, curves[0].of(name)) for name in names]
         charts = {_listed(together): together}

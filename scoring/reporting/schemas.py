@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
 
-from maskboard.scoring.protocols import BENCHMARKS
+from maskboard.scoring.protocols import PROTOCOLS
 
 Objects = dict[str, dict[str, int | float | None]]
 TargetName = Annotated[
@@ -29,10 +29,8 @@ def _measures_of_type(kind: Any) -> ConfigDict:
     """Lists every protocol's measures in the OpenAPI schema, as optional fields."""
 
     def add_measures(schema: dict[str, Any]) -> None:
-        for benchmark in BENCHMARKS.values():
-            schema["properties"] |= {
-                m.name: TypeAdapter(kind).json_schema() for m in benchmark.shown_measures
-            }
+        for protocol in PROTOCOLS.values():
+            schema["properties"] |= {m.name: TypeAdapter(kind).json_schema() for m in protocol.shown_measures}
 
     return ConfigDict(json_schema_extra=add_measures)
 

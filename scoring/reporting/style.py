@@ -4,17 +4,17 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from maskboard.scoring.analysis.attributes import TAG_NAMES
-from maskboard.scoring.benchmark.base import Benchmark, MaskKind
-from maskboard.scoring.benchmark.columns import Column
-from maskboard.scoring.benchmark.scale import Scale
 from maskboard.scoring.compat import Self
+from maskboard.scoring.contract.base import Benchmark, MaskKind
+from maskboard.scoring.contract.columns import Column
+from maskboard.scoring.contract.scale import Scale
 
 
 @dataclass(frozen=True)
 class ScoreStyle:
     """Which scores a page shows, and how it writes them."""
 
-    benchmark: Benchmark
+    protocol: Benchmark
     ranked_by: Column
     decimals: int
     bound_decimals: int  # of the two ends of an interval
@@ -27,12 +27,12 @@ class ScoreStyle:
     @property
     def row_column(self) -> Column:
         """The column that orders targets and sequences. It is the one that ranks, if rows have that."""
-        return self.benchmark.row_column_for(self.ranked_by)
+        return self.protocol.row_column_for(self.ranked_by)
 
     @property
     def row_columns(self) -> list[Column]:
         """All that rows have, with `row_column` first."""
-        return sorted(self.benchmark.row_columns, key=lambda column: column != self.row_column)
+        return sorted(self.protocol.row_columns, key=lambda column: column != self.row_column)
 
     @property
     def failure_column(self) -> Column | None:
@@ -41,13 +41,13 @@ class ScoreStyle:
 
     @property
     def measure_names(self) -> list[str]:
-        return [measure.name for measure in self.benchmark.shown_measures]
+        return [measure.name for measure in self.protocol.shown_measures]
 
     @property
     def noun(self) -> str:
-        return self.benchmark.target_noun
+        return self.protocol.target_noun
 
     @property
     def can_confuse_targets(self) -> bool:
         """Whether a pixel of one target can be predicted as another."""
-        return self.benchmark.true_masks is MaskKind.IDS
+        return self.protocol.true_masks is MaskKind.IDS

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping
 
-from maskboard.scoring.benchmark.targets import SequenceFacts
+from maskboard.scoring.contract.targets import SequenceFacts
 from maskboard.scoring.masks.arrays import MasksBySequence, by_frame
 from maskboard.scoring.problems.findings import Finding, InvalidSubmission
 from maskboard.scoring.problems.messages import Flaw, Report, frame_list, listed, near_name, problem
@@ -20,7 +20,7 @@ _TARGETS_FIX = "Give a sequence as {target: masks}, with binary masks for every 
 
 def lay_out_arrays(results: MasksBySequence, manifest: Manifest) -> dict[str, "ArrayLayout"]:
     """Each run's layout, under "" where the protocol takes one run. Raises InvalidSubmission."""
-    runs = manifest.benchmark.runs
+    runs = manifest.protocol.runs
     if not runs:
         return {"": ArrayLayout(results, manifest)}
     by_run = results
@@ -47,7 +47,7 @@ class ArrayLayout:
         for name, sequence in manifest.sequences.items():
             if name not in given:
                 self._report.add("missing_sequences", name, f"it has no masks{near_name(name, strangers)}")
-            elif manifest.benchmark.per_target:
+            elif manifest.protocol.per_target:
                 self._place_targets(sequence, given[name])
             else:
                 self._place(sequence, "", sequence.scored_frames, given[name])

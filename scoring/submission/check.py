@@ -7,9 +7,9 @@ from functools import partial
 from pathlib import Path
 from typing import Generic, TypeVar
 
-from maskboard.scoring.benchmark.base import Benchmark
-from maskboard.scoring.benchmark.batches import Batch, Progress, batches_of, in_threads
-from maskboard.scoring.benchmark.processes import in_processes
+from maskboard.scoring.contract.base import Benchmark
+from maskboard.scoring.contract.batches import Batch, Progress, batches_of, in_threads
+from maskboard.scoring.contract.processes import in_processes
 from maskboard.scoring.masks.foreground import Foreground
 from maskboard.scoring.masks.ids import Encoding
 from maskboard.scoring.problems.findings import Finding, InvalidSubmission
@@ -102,7 +102,7 @@ def check(
 ) -> tuple[Finding, ...]:
     """Return the notes on a valid submission, or raise InvalidSubmission with every problem."""
     with open_runs(results, manifest, limits) as runs:
-        return tuple(notes_on(survey(runs, lambda *_: None, threads, progress), manifest.benchmark))
+        return tuple(notes_on(survey(runs, lambda *_: None, threads, progress), manifest.protocol))
 
 
 def survey(
@@ -128,7 +128,7 @@ def survey(
             invalid = True
         return reading, [] if invalid else [work(run, batch, foreground)]
 
-    batches = batches_of(manifest.sequences.values(), per_target=manifest.benchmark.per_target)
+    batches = batches_of(manifest.sequences.values(), per_target=manifest.protocol.per_target)
     surveys: dict[str, Survey[T]] = {}
     problems: list[Finding] = []
     for place, run in enumerate(runs):
@@ -139,7 +139,7 @@ def survey(
             for batch, (reading, outcome) in visits:
                 readings[batch.folder].merge(reading)
                 by_folder[batch.folder] += outcome
-        problems += _of_run(run.run, run.layout.problems + _problems(readings, manifest.benchmark))
+        problems += _of_run(run.run, run.layout.problems + _problems(readings, manifest.protocol))
         if not problems:
             surveys[run.run] = Survey(dict(by_folder), dict(readings), run.layout.notes())
     if problems:
@@ -147,11 +147,11 @@ def survey(
     return surveys
 
 
-def notes_on(surveys: Mapping[str, Survey[T]], benchmark: Benchmark) -> list[Finding]:
+def notes_on(surveys: Mapping[str, Survey[T]], protocol: Benchmark) -> list[Finding]:
     return [
         note
         for run, found in surveys.items()
-        for note in _of_run(run, found.layout_notes + _notes(found.readings, benchmark))
+        for note in _of_run(run, found.layout_notes + _notes(found.readings, protocol))
     ]
 
 
@@ -163,19 +163,19 @@ def _of_run(run: str, findings: list[Finding]) -> list[Finding]:
     return [finding.labelled(f"In {run}") for finding in findings] if run else findings
 
 
-def _problems(readings: dict[str, Reading], benchmark: Benchmark) -> list[Finding]:
+def _problems(readings: dict[str, Reading], protocol: Benchmark) -> list[Finding]:
     report = Report()
     for name, reading in readings.items():
         for frame, flaw in reading.flaws:
             report.add_flaw(name, flaw, [frame])
-        if reading.with_255 and reading.with_ids and not benchmark.sent_pixels.binary:
+        if reading.with_255 and reading.with_ids and not protocol.sent_pixels.binary:
             report.add(
                 "ambiguous_255", name, "found 255, while other frames hold other ids", reading.with_255
             )
     return report.findings()
 
 
-def _notes(readings: dict[str, Reading], benchmark: Benchmark) -> list[Finding]:
+def _notes(readings: dict[str, Reading], protocol: Benchmark) -> list[Finding]:
     unknown = Report(_UNKNOWN_IDS_ADVICE)
     for name, reading in readings.items():
         if reading.unknown_ids:
@@ -186,6 +186,6 @@ def _notes(readings: dict[str, Reading], benchmark: Benchmark) -> list[Finding]:
     return unknown.findings() + [
         Finding(code, text.format(names=listed(names, MAX_NAMES if code == "empty_sequence" else 4)))
         for code, applies, text in _NOTES
-        if not (benchmark.per_target and code in _USUAL_OF_BINARY_MASKS)
+        if not (protocol.per_target and code in _USUAL_OF_BINARY_MASKS)
         and (names := [name for name, reading in readings.items() if applies(reading)])
     ]

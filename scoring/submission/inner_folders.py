@@ -4,8 +4,8 @@ import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from maskboard.scoring.benchmark.base import Benchmark
-from maskboard.scoring.benchmark.targets import SequenceFacts
+from maskboard.scoring.contract.base import Benchmark
+from maskboard.scoring.contract.targets import SequenceFacts
 from maskboard.scoring.masks.ids import VOID
 from maskboard.scoring.problems.messages import Flaw, listed, plural
 
@@ -74,13 +74,13 @@ def choose_set(folders: Sequence[InnerFolder]) -> list[InnerFolder]:
     return chosen
 
 
-def object_ids(numbers: Collection[int], benchmark: Benchmark, sequence: SequenceFacts) -> dict[int, int]:
+def object_ids(numbers: Collection[int], protocol: Benchmark, sequence: SequenceFacts) -> dict[int, int]:
     """The id for each folder's number. One that is left out is the background's. Raises Flaw."""
-    known, highest = set(sequence.ids), benchmark.highest_id(sequence) or VOID - 1
+    known, highest = set(sequence.ids), protocol.highest_id(sequence) or VOID - 1
     ids = {number: number for number in numbers}
     if 0 in numbers:
         from_zero = {number: number + 1 for number in numbers}
-        if benchmark.matches_proposals or set(from_zero.values()) == (known or {1}):
+        if protocol.matches_proposals or set(from_zero.values()) == (known or {1}):
             ids = from_zero
         elif known and set(numbers) == known | {0}:
             del ids[0]
@@ -92,7 +92,7 @@ def object_ids(numbers: Collection[int], benchmark: Benchmark, sequence: Sequenc
                 "Give every object a folder that is named after its id: 1, 2, 3 and so on.",
             )
     if max(ids.values()) > highest:
-        noun = "proposal" if benchmark.matches_proposals else "object"
+        noun = "proposal" if protocol.matches_proposals else "object"
         raise Flaw(
             "id_too_high",
             f"found a folder for id {max(ids.values())}, but it can have at most {plural(highest, noun)}",

@@ -5,8 +5,8 @@ from difflib import get_close_matches
 
 from maskboard.scoring.archives.frame_names import has_number
 from maskboard.scoring.archives.sources import ARCHIVE_SUFFIXES, MAX_LITTER_KEPT, Entry, Source, by_folder
-from maskboard.scoring.benchmark.base import Options
-from maskboard.scoring.benchmark.targets import SequenceFacts
+from maskboard.scoring.contract.base import Options
+from maskboard.scoring.contract.targets import SequenceFacts
 from maskboard.scoring.problems.findings import Finding, InvalidSubmission
 from maskboard.scoring.problems.messages import (
     ADVICE,
@@ -47,7 +47,7 @@ _NOTES = {
 def lay_out_runs(source: Source, manifest: Manifest) -> dict[str, "Layout"]:
     """Each run's layout, by its folder or under "" for a single run. Raises InvalidSubmission."""
     folders, litter = by_folder(source)
-    runs = manifest.benchmark.runs
+    runs = manifest.protocol.runs
     if not runs:
         return {"": Layout(folders, litter, source.had_backslashes, manifest)}
     of_run = {
@@ -73,8 +73,8 @@ class Layout:
         self, folders: dict[str, list[Entry]], litter: list[Entry], backslashes: bool, manifest: Manifest
     ) -> None:
         self._folders, self._litter, self._backslashes = folders, litter, backslashes
-        self._manifest, self._benchmark = manifest, manifest.benchmark
-        self._depth = 2 if self._benchmark.per_target else 1
+        self._manifest, self._protocol = manifest, manifest.protocol
+        self._depth = 2 if self._protocol.per_target else 1
         self._wanted = dict(_mask_folders(manifest))
 
         name, first = next(iter(self._wanted.items()))
@@ -141,9 +141,9 @@ class Layout:
 
     def _take_by_object(self, sequence: SequenceFacts, folders: list[InnerFolder]) -> None:
         by_number = {int(folder.target): folder for folder in folders}
-        ids = object_ids(by_number, self._benchmark, sequence)
+        ids = object_ids(by_number, self._protocol, sequence)
         frames_of = {int(target.name): target.frames for target in sequence.targets}
-        enters_late = self._benchmark.matches_proposals or self._benchmark.options.objects != Options.objects
+        enters_late = self._protocol.matches_proposals or self._protocol.options.objects != Options.objects
         del self._wanted[sequence.name]
         for number, object_id in ids.items():
             folder = by_number[number]
@@ -212,7 +212,7 @@ class Layout:
         }
         wrappers = {wrapper for wanted in self._wanted.values() for wrapper in wanted.used_wrappers}
         names: dict[str, list[str]] = {
-            "wrapper_folder": sorted(wrappers - {"", *self._benchmark.runs}),
+            "wrapper_folder": sorted(wrappers - {"", *self._protocol.runs}),
             "inner_folder": self._inner,
             "object_folders": sorted(self.by_object),
             "object_folders_from_zero": self._from_zero,
@@ -259,7 +259,7 @@ class Layout:
 
 def _mask_folders(manifest: Manifest) -> Iterator[tuple[str, MaskFolder]]:
     for name, sequence in manifest.sequences.items():
-        if manifest.benchmark.per_target:
+        if manifest.protocol.per_target:
             for target in sequence.targets:
                 yield f"{name}/{target.name}", MaskFolder(sequence, target.name, target.frames)
         else:

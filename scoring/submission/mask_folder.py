@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from maskboard.scoring.archives.frame_names import number_files
 from maskboard.scoring.archives.sources import OTHER_IMAGE_SUFFIXES, Entry
-from maskboard.scoring.benchmark.targets import SequenceFacts
+from maskboard.scoring.contract.targets import SequenceFacts
 from maskboard.scoring.masks.png import fix_for_format
 from maskboard.scoring.problems.messages import Report, listed, shown
 

@@ -8,9 +8,9 @@ import numpy as np
 
 from maskboard.scoring.archives.sources import Source
 from maskboard.scoring.archives.zips import open_source
-from maskboard.scoring.benchmark.base import Benchmark
-from maskboard.scoring.benchmark.batches import Batch
-from maskboard.scoring.benchmark.targets import SequenceFacts
+from maskboard.scoring.contract.base import Benchmark
+from maskboard.scoring.contract.batches import Batch
+from maskboard.scoring.contract.targets import SequenceFacts
 from maskboard.scoring.masks.arrays import ArrayMasks, MasksBySequence
 from maskboard.scoring.masks.bits import Ids
 from maskboard.scoring.masks.foreground import Foreground
@@ -39,7 +39,7 @@ class SentMasks:
         """One frame, shaped (h, w). Raises InvalidSubmission if it is absent or cannot be scored."""
         batch = Batch(self.manifest.sequences[sequence], (frame,), target)
         frames, reading = self.read_as_stored(batch)
-        apply_rules(self.manifest.benchmark, batch, Pixels(frames), reading)
+        apply_rules(self.manifest.protocol, batch, Pixels(frames), reading)
         report = Report()
         if not (reading.encodings or reading.flaws):
             report.add("missing_frames", batch.folder, "no single file holds it", [frame])
@@ -61,19 +61,17 @@ class SentMasks:
         frames, reading = self.read_as_stored(part)
         # Proposals may well cover a whole frame.
         reading.with_background = (
-            frames.has_background_in_a_corner or self.manifest.benchmark.matches_proposals
+            frames.has_background_in_a_corner or self.manifest.protocol.matches_proposals
         )
         pixels = Pixels(frames)
-        apply_rules(self.manifest.benchmark, part, pixels, reading)
+        apply_rules(self.manifest.protocol, part, pixels, reading)
         foreground.add(pixels, as_one=reading.peak <= 1)
         return reading
 
     def read_as_stored(self, batch: Batch) -> tuple[Frames, Reading]:
         """Whole frames, before the protocol's rules on ids are applied."""
-        sequence, benchmark = batch.sequence, self.manifest.benchmark
-        rule = benchmark.sent_pixels._replace(
-            from_team=True, highest_id=_highest_known_id(benchmark, sequence)
-        )
+        sequence, protocol = batch.sequence, self.manifest.protocol
+        rule = protocol.sent_pixels._replace(from_team=True, highest_id=_highest_known_id(protocol, sequence))
         frames, outcomes = self._masks[sequence.name].read(
             batch.target, batch.frames, sequence.geometry, rule
         )
@@ -86,8 +84,8 @@ class SentMasks:
         return frames, reading
 
 
-def _highest_known_id(benchmark: Benchmark, sequence: SequenceFacts) -> int | None:
-    return None if benchmark.sent_pixels.binary else max(sequence.ids, default=None)
+def _highest_known_id(protocol: Benchmark, sequence: SequenceFacts) -> int | None:
+    return None if protocol.sent_pixels.binary else max(sequence.ids, default=None)
 
 
 def _stores(source: Source, layout: Layout, limits: Limits) -> dict[str, MaskStore]:
@@ -109,7 +107,7 @@ def open_runs(
     results: Path | MasksBySequence, manifest: Manifest, limits: Limits = DEFAULT_LIMITS
 ) -> Iterator[list[SentMasks]]:
     """Open a folder, a zip or arrays. Masks are validated as they are read; `check` validates them all."""
-    if not manifest.benchmark.takes_uploads:
+    if not manifest.protocol.takes_uploads:
         raise ValueError("This track is scored through its sessions, not from a zip")
     if isinstance(results, Mapping):
         yield array_runs(lay_out_arrays(results, manifest), manifest, limits)

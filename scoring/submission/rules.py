@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from maskboard.scoring.benchmark.base import Benchmark
-from maskboard.scoring.benchmark.batches import Batch
+from maskboard.scoring.contract.base import Benchmark
+from maskboard.scoring.contract.batches import Batch
 from maskboard.scoring.masks.bits import Ids
 from maskboard.scoring.masks.frames import highest_below, values_in
 from maskboard.scoring.masks.ids import Encoding
@@ -51,32 +51,32 @@ class Reading:
         self.with_background |= other.with_background
 
 
-def apply_rules(benchmark: Benchmark, batch: Batch, pixels: Pixels, reading: Reading) -> None:
+def apply_rules(protocol: Benchmark, batch: Batch, pixels: Pixels, reading: Reading) -> None:
     """Notes in `reading` what the frames hold."""
-    binary = benchmark.sent_pixels.binary
-    allowed = None if binary else benchmark.highest_id(batch.sequence)
-    known = frozenset(() if binary or benchmark.matches_proposals else batch.sequence.ids)
+    binary = protocol.sent_pixels.binary
+    allowed = None if binary else protocol.highest_id(batch.sequence)
+    known = frozenset(() if binary or protocol.matches_proposals else batch.sequence.ids)
     for frame, (ids, peak) in zip(batch.frames, pixels.by_frame(), strict=True):
         if not peak:
             continue
         if binary:
-            _admit_binary(ids, peak, frame, reading, benchmark, batch)
+            _admit_binary(ids, peak, frame, reading, protocol, batch)
         elif allowed is None:
             reading.peak = max(reading.peak, peak)
             if known and not known.issuperset(range(1, peak + 1)):
                 reading.unknown_ids |= values_in(ids) - known
         else:
-            _admit_ids(ids, peak, frame, reading, allowed, benchmark.matches_proposals)
+            _admit_ids(ids, peak, frame, reading, allowed, protocol.matches_proposals)
 
 
 def _admit_binary(
-    ids: Ids, peak: int, frame: int, reading: Reading, benchmark: Benchmark, batch: Batch
+    ids: Ids, peak: int, frame: int, reading: Reading, protocol: Benchmark, batch: Batch
 ) -> None:
     reading.peak = 1
     soft = peak > 1 and highest_below(ids, peak)
     if soft:
         reading.soft.append(frame)
-    if soft and benchmark.two_values_only:
+    if soft and protocol.two_values_only:
         # `ids` is only the box around the foreground, so its zeros do not tell of the whole frame.
         has_background = np.count_nonzero(ids) < batch.sequence.width * batch.sequence.height
         if (values := len(values_in(ids)) + has_background) > 2:

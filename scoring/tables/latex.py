@@ -2,7 +2,7 @@
 
 import re
 
-from maskboard.scoring.benchmark.scale import Scale
+from maskboard.scoring.contract.scale import Scale
 
 _ESCAPES = str.maketrans(
     {character: "\\" + character for character in "#$%&_{}"}

@@ -8,7 +8,7 @@ from pathlib import Path
 from maskboard.scoring.analysis.bootstrap import Interval, interval
 from maskboard.scoring.analysis.means import weighted_means
 from maskboard.scoring.analysis.saved import SavedResult, doubts_about, refusal, require_comparable
-from maskboard.scoring.benchmark.columns import Column
+from maskboard.scoring.contract.columns import Column
 from maskboard.scoring.problems.findings import Finding
 from maskboard.scoring.problems.messages import listed, plural, shown
 from maskboard.scoring.truth.reading import TruthOrigin
@@ -133,7 +133,7 @@ def _heading(files: _Files) -> str:
         return plural(len(result.sequences), "sequence") + " (part)" * result.partial
     details = [f"{name.replace('_', ' ')}: {value}" for name, value in about.options.items()]
     details += [about.resolution] * (about.resolution != TruthOrigin.resolution) + ["part"] * about.partial
-    words = [result.benchmark.title, about.split, details and f"({', '.join(details)})"]
+    words = [result.protocol.title, about.split, details and f"({', '.join(details)})"]
     return " ".join(word for word in words if word)
 
 
@@ -142,8 +142,8 @@ def _caveats(result: SavedResult) -> tuple[str, ...]:
     if result.partial:
         share = f"{len(result.sequences)} of its {about.sequences_in_split}" if about else "some of its"
         caveats.append(f"Only {share} sequences were scored.")
-    if about and not result.benchmark.official:
-        caveats.append(f"These figures are not official. {result.benchmark.unofficial_because}")
+    if about and not result.protocol.official:
+        caveats.append(f"These figures are not official. {result.protocol.unofficial_because}")
     return tuple(caveats)
 
 
@@ -167,9 +167,9 @@ def _by_method(files: _Files, methods: Mapping[Path, str]) -> dict[str, SavedRes
 
 
 def _offered(result: SavedResult) -> list[Column]:
-    benchmark = result.benchmark
-    optional = [benchmark.stability.column] if benchmark.stability else []
-    return [column for column in (*benchmark.columns, *optional) if column.name in result.global_scores]
+    protocol = result.protocol
+    optional = [protocol.stability.column] if protocol.stability else []
+    return [column for column in (*protocol.columns, *optional) if column.name in result.global_scores]
 
 
 def _require_columns(wanted: Sequence[str], results: Iterable[SavedResult]) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import accumulate
 
-from maskboard.scoring.benchmark.scale import Scale
+from maskboard.scoring.contract.scale import Scale
 from maskboard.scoring.tables import latex, markdown
 from maskboard.scoring.tables.paper import PaperTable, TableFigure
 from maskboard.scoring.tables.spreadsheets import Cell, csv_rows

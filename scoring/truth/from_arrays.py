@@ -3,22 +3,22 @@
 import re
 from collections.abc import Mapping
 
-from maskboard.scoring.benchmark.base import Benchmark
-from maskboard.scoring.benchmark.download import AnnotatedSequence, is_usable_name, unusable
-from maskboard.scoring.benchmark.targets import TARGET_NAME, Target
+from maskboard.scoring.contract.base import Benchmark
+from maskboard.scoring.contract.download import AnnotatedSequence, is_usable_name, unusable
+from maskboard.scoring.contract.targets import TARGET_NAME, Target
 from maskboard.scoring.masks.arrays import ArrayMasks, MasksBySequence, by_frame
 from maskboard.scoring.problems.limits import TRUTH_LIMITS
 from maskboard.scoring.problems.messages import Flaw, Report, plural, shown
 
 
 def find_in_arrays(
-    truth: MasksBySequence, benchmark: Benchmark, problems: Report
+    truth: MasksBySequence, protocol: Benchmark, problems: Report
 ) -> dict[str, AnnotatedSequence]:
     """Find the sequences of a truth given as arrays. What is wrong with one goes to `problems`."""
-    if benchmark.needs_metadata_for:
+    if protocol.needs_metadata_for:
         raise unusable(
             "missing_metadata",
-            f"The {benchmark.name} protocol needs its metadata for {benchmark.needs_metadata_for}.",
+            f"The {protocol.name} protocol needs its metadata for {protocol.needs_metadata_for}.",
             "Give the truth as the path of the download. The results can still be in memory.",
         )
     found = {}
@@ -26,7 +26,7 @@ def find_in_arrays(
         try:
             if not is_usable_name(str(key)):
                 raise Flaw("bad_sequence_name", "a name is at most 100 printable characters, with no slash")
-            found[str(key)] = _by_target(masks, benchmark) if benchmark.per_target else _whole(masks)
+            found[str(key)] = _by_target(masks, protocol) if protocol.per_target else _whole(masks)
         except Flaw as flaw:
             problems.add_flaw(str(key), flaw)
     return found
@@ -38,7 +38,7 @@ def _whole(masks: object) -> AnnotatedSequence:
     return AnnotatedSequence(tuple(frames), ArrayMasks({"": frames}, TRUTH_LIMITS))
 
 
-def _by_target(masks: object, benchmark: Benchmark) -> AnnotatedSequence:
+def _by_target(masks: object, protocol: Benchmark) -> AnnotatedSequence:
     if not (isinstance(masks, Mapping) and masks):
         raise Flaw("no_objects", "it has no masks by target", "Give each sequence as {target: masks}.")
     by_target, targets = {str(name): by_frame(of_target) for name, of_target in masks.items()}, []
@@ -46,7 +46,7 @@ def _by_target(masks: object, benchmark: Benchmark) -> AnnotatedSequence:
         if not re.fullmatch(TARGET_NAME, name):
             text = f"the target {shown(name)} must be named with at most 40 letters, digits and hyphens"
             raise Flaw("bad_target_name", text)
-        if not (scored := benchmark.scored_frames(tuple(frames))):
+        if not (scored := protocol.scored_frames(tuple(frames))):
             raise Flaw("no_scored_frames", f"the target {name} has {plural(len(frames), 'mask')}")
         targets.append(Target(name, scored))
     every_frame = tuple(sorted({frame for frames in by_target.values() for frame in frames}))

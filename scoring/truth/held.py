@@ -6,9 +6,9 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from maskboard.scoring.archives.deflate import zlib
-from maskboard.scoring.benchmark.batches import Batch, Progress, in_threads
-from maskboard.scoring.benchmark.targets import SequenceFacts
 from maskboard.scoring.compat import Self
+from maskboard.scoring.contract.batches import Batch, Progress, in_threads
+from maskboard.scoring.contract.targets import SequenceFacts
 from maskboard.scoring.masks.bits import Ids
 from maskboard.scoring.truth.prepared import Boxes, TruthBatch, compute_batch, from_words, to_words
 from maskboard.scoring.truth.reading import Truth
@@ -37,7 +37,7 @@ class HeldTruth(Truth):
 
     def __init__(self, original: Truth, held: Mapping[str, _HeldSequence]) -> None:
         facts = (held[name].facts for name in original.origin.sequences if name in held)
-        super().__init__(None, original.benchmark, {}, facts, original.warnings, original.origin)
+        super().__init__(None, original.protocol, {}, facts, original.warnings, original.origin)
         self._held = held
 
     @classmethod
@@ -50,7 +50,7 @@ class HeldTruth(Truth):
             return _HeldBatch(boxes, computed.highest_id, zlib.crc32(words), zlib.compress(words, _QUICKLY))
 
         def first_mask(sequence: SequenceFacts) -> bytes:
-            if truth.benchmark.per_target:
+            if truth.protocol.per_target:
                 return b""
             return zlib.compress(truth.read_mask(sequence.name, sequence.frames[0]).tobytes(), _QUICKLY)
 
@@ -75,7 +75,7 @@ class HeldTruth(Truth):
 
     def joined(self, other: "HeldTruth") -> "HeldTruth":
         """Two parts of one truth, as one. Raises ValueError if they are not that."""
-        if self.benchmark != other.benchmark:
+        if self.protocol != other.protocol:
             raise ValueError("These scorers have different protocols or options, and cannot be merged.")
         shared = self._held.keys() & other._held.keys()
         if set(self.origin.sequences) != set(other.origin.sequences) or any(

@@ -10,15 +10,15 @@ from typing import Any
 
 import numpy as np
 
-from maskboard.scoring.benchmark.base import Benchmark
-from maskboard.scoring.benchmark.batches import Batch, batches_of, in_threads
-from maskboard.scoring.benchmark.targets import SequenceFacts, numbered_targets
+from maskboard.scoring.contract.base import Benchmark
+from maskboard.scoring.contract.batches import Batch, batches_of, in_threads
+from maskboard.scoring.contract.targets import SequenceFacts, numbered_targets
 from maskboard.scoring.masks import bits
 from maskboard.scoring.masks.frames import values_in
 from maskboard.scoring.problems.findings import Finding
 from maskboard.scoring.problems.limits import DEFAULT_LIMITS, Limits
 from maskboard.scoring.problems.messages import Report
-from maskboard.scoring.protocols import benchmark_of
+from maskboard.scoring.protocols import protocol_of
 from maskboard.scoring.truth.local_warnings import warning_advice
 from maskboard.scoring.truth.manifest import Manifest
 from maskboard.scoring.truth.opening import open_usable_part
@@ -86,12 +86,12 @@ def import_truth(
 
     Raises UnusableTruth with every cause, and then writes nothing. `limits` are those on teams.
     """
-    benchmark = benchmark_of(protocol)
-    problems, warnings = Report(TRUTH_ADVICE), Report(_WARNING_ADVICE | warning_advice(benchmark))
-    with open_usable_part(source, benchmark, subset, resolution, problems) as truth:
+    protocol = protocol_of(protocol)
+    problems, warnings = Report(TRUTH_ADVICE), Report(_WARNING_ADVICE | warning_advice(protocol))
+    with open_usable_part(source, protocol, subset, resolution, problems) as truth:
         sequences = [truth.sequences[name] for name in sorted(truth.sequences)]
         frames: dict[str, list[_Frame]] = {sequence.name: [] for sequence in sequences}
-        batches = batches_of(sequences, per_target=truth.benchmark.per_target, scored_only=False)
+        batches = batches_of(sequences, per_target=truth.protocol.per_target, scored_only=False)
         with in_threads(lambda batch: _inspect(truth, batch), batches) as inspected:
             for batch, of_batch in inspected:
                 frames[batch.sequence.name] += of_batch
@@ -105,7 +105,7 @@ def import_truth(
         write_stored_truth(truth, sequences, dest)
         return TruthSummary(
             _digest(truth, sequences, frames),
-            Manifest.of(truth.benchmark, sequences),
+            Manifest.of(truth.protocol, sequences),
             tuple(_summarise(truth, s, frames[s.name]) for s in sequences),
             (*truth.warnings, *warnings.findings()),
         )
@@ -113,7 +113,7 @@ def import_truth(
 
 def _inspect(truth: Truth, batch: Batch) -> list[_Frame]:
     sequence, frames = batch.sequence, []
-    masks, flaws = read_with_flaws(truth.files[sequence.name].masks, batch, truth.benchmark)
+    masks, flaws = read_with_flaws(truth.files[sequence.name].masks, batch, truth.protocol)
     # Stored digests cover this padding to whole words.
     canvas = np.zeros((1, sequence.height, ceil(sequence.width / bits.WORD) * bits.WORD), np.uint8)
     for number, mask in zip(batch.frames, masks.ids, strict=True):
@@ -139,10 +139,10 @@ def _judge(
         if frame.flaw:
             problems.add(frame.flaw[0], f"{name}/{frame.target}".rstrip("/"), frame.flaw[1], [frame.number])
     if not any(frame.flaw for frame in frames):
-        truth.benchmark.review_truth(sequence, values, problems, warnings)
+        truth.protocol.review_truth(sequence, values, problems, warnings)
 
     gaps = sequence.frames[-1] - sequence.frames[0] + 1 > len(sequence.frames)
-    if truth.benchmark.annotates_every_frame and (
+    if truth.protocol.annotates_every_frame and (
         gaps or truth.files[name].images.keys() - set(sequence.frames)
     ):
         warnings.add("unannotated_frames", name, "some of the video's frames have no mask")
@@ -150,7 +150,7 @@ def _judge(
 
 def _notice_limits(truth: Truth, limits: Limits, warnings: Report) -> None:
     """Warn where no submission could pass the limits, before teams find it out."""
-    most_objects = truth.benchmark.max_proposals
+    most_objects = truth.protocol.max_proposals
     for s in truth.sequences.values():
         if s.width * s.height > limits.max_frame_pixels:
             text = f"{s.width}x{s.height} is past the limit of {limits.max_frame_pixels:,} pixels"
@@ -158,7 +158,7 @@ def _notice_limits(truth: Truth, limits: Limits, warnings: Report) -> None:
         if most_objects and s.objects > most_objects:
             text = f"it has {s.objects} objects, but a submission may propose at most {most_objects}"
             warnings.add("too_many_objects", s.name, text)
-    batches, runs = truth.batches(), max(len(truth.benchmark.runs), 1)
+    batches, runs = truth.batches(), max(len(truth.protocol.runs), 1)
     masks = runs * sum(len(batch.frames) for batch in batches)
     folders = runs * len({*truth.sequences, *(batch.folder for batch in batches)})
     if masks + folders > limits.max_entries:
@@ -180,9 +180,9 @@ def _notice_first_frames_only(frames: dict[str, list[_Frame]], problems: Report,
 
 def _digest(truth: Truth, sequences: list[SequenceFacts], frames: dict[str, list[_Frame]]) -> str:
     # Servers store this: the same truth must give the same digest in every release.
-    benchmark = truth.benchmark
-    digest = hashlib.sha256(benchmark.name.encode())
-    if options := benchmark.options.to_json():
+    protocol = truth.protocol
+    digest = hashlib.sha256(protocol.name.encode())
+    if options := protocol.options.to_json():
         digest.update(json.dumps(options, sort_keys=True).encode())
     for s in sequences:
         digest.update(json.dumps([s.name, s.frames, s.width, s.height, s.objects]).encode())
@@ -190,7 +190,7 @@ def _digest(truth: Truth, sequences: list[SequenceFacts], frames: dict[str, list
             digest.update(json.dumps([[t.name, t.frames, t.group, t.sentence] for t in s.targets]).encode())
         scored = set(s.scored_frames)
         digest.update(b"".join(frame.ids_digest for frame in frames[s.name] if frame.number in scored))
-        if not benchmark.takes_uploads:
+        if not protocol.takes_uploads:
             for index, scribble in truth.scribbles(s.name).items():
                 digest.update(index.to_bytes(4, "big") + hashlib.sha256(scribble).digest())
     return digest.hexdigest()

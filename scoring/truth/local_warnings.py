@@ -3,8 +3,8 @@
 from collections import defaultdict
 from itertools import compress
 
-from maskboard.scoring.benchmark.base import Benchmark, Disclosure, MaskKind, Options
-from maskboard.scoring.benchmark.targets import SequenceFacts
+from maskboard.scoring.contract.base import Benchmark, Disclosure, MaskKind, Options
+from maskboard.scoring.contract.targets import SequenceFacts
 from maskboard.scoring.masks.frames import values_in
 from maskboard.scoring.problems.findings import Finding
 from maskboard.scoring.problems.messages import Report, listed
@@ -14,9 +14,9 @@ from maskboard.scoring.truth.reading import Truth
 _ABSENT_ADVICE = "It still counts as an object, and scores 1 wherever it is rightly left out."
 
 
-def warning_advice(benchmark: Benchmark) -> dict[str, str]:
+def warning_advice(protocol: Benchmark) -> dict[str, str]:
     late = "Objects are counted in the first frame, as in the official code, so it is not scored."
-    if "objects" in benchmark.choices:
+    if "objects" in protocol.choices:
         late += " To score it, use `--objects any-frame`, or `objects: any-frame` on a track."
     return {"late_object": late, "absent_object": _ABSENT_ADVICE}
 
@@ -25,10 +25,10 @@ class ObjectCensus:
     """Counts the true objects in the batches that are scored."""
 
     def __init__(self, truth: Truth) -> None:
-        self._truth, benchmark = truth, truth.benchmark
-        self._of_ids = benchmark.true_masks is MaskKind.IDS
+        self._truth, protocol = truth, truth.protocol
+        self._of_ids = protocol.true_masks is MaskKind.IDS
         self._from_first_frame = (
-            benchmark.disclosure is not Disclosure.TARGETS and benchmark.options.objects == Options.objects
+            protocol.disclosure is not Disclosure.TARGETS and protocol.options.objects == Options.objects
         )
         self._seen = defaultdict[str, set[int]](set)
         self._late: set[tuple[str, int]] = set()
@@ -41,13 +41,13 @@ class ObjectCensus:
                 self._late.add((sequence.name, true.highest_id))
 
     def late_objects(self) -> list[Finding]:
-        report = Report(warning_advice(self._truth.benchmark))
+        report = Report(warning_advice(self._truth.protocol))
         for name, object_id in sorted(self._late):
             report.add("late_object", name, f"id {object_id} of the truth appears only after the first frame")
         return report.findings()
 
     def absent_objects(self) -> list[Finding]:
-        report = Report(warning_advice(self._truth.benchmark))
+        report = Report(warning_advice(self._truth.protocol))
         for name, sequence in self._truth.sequences.items() if self._of_ids else ():
             if self._from_first_frame and sequence.objects == 1:
                 continue  # The first frame's highest id gave the count, so that object is in it.

@@ -4,29 +4,25 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from maskboard.scoring.benchmark.base import Benchmark, Disclosure
-from maskboard.scoring.benchmark.targets import FrameNaming, SequenceFacts, Target, numbered_targets, row_name
 from maskboard.scoring.compat import Self
-from maskboard.scoring.protocols import Protocol, benchmark_of
+from maskboard.scoring.contract.base import Benchmark, Disclosure
+from maskboard.scoring.contract.targets import FrameNaming, SequenceFacts, Target, numbered_targets, row_name
+from maskboard.scoring.protocols import protocol_of
 
 
 @dataclass(frozen=True)
 class Manifest:
-    benchmark: Benchmark
+    protocol: Benchmark
     sequences: dict[str, SequenceFacts]
     left_out: frozenset[str] = frozenset()  # the split's other sequences, where only a part is scored
 
     @classmethod
-    def of(cls, benchmark: Benchmark, sequences: Iterable[SequenceFacts]) -> Self:
+    def of(cls, protocol: Benchmark, sequences: Iterable[SequenceFacts]) -> Self:
         """Make a manifest from a truth's sequences, less their secrets."""
         return cls(
-            benchmark,
-            {s.name: replace(s, targets=_public_targets(benchmark, s), unscored_ids=()) for s in sequences},
+            protocol,
+            {s.name: replace(s, targets=_public_targets(protocol, s), unscored_ids=()) for s in sequences},
         )
-
-    @property
-    def protocol(self) -> Protocol:
-        return Protocol(self.benchmark.name)
 
     @property
     def sentences(self) -> dict[str, str]:
@@ -36,24 +32,24 @@ class Manifest:
 
     def to_json(self) -> dict[str, Any]:
         """The manifest as plain data. Servers store this: add keys, never change one."""
-        listed = self.benchmark.disclosure is Disclosure.TARGETS
-        options = self.benchmark.options.to_json()
+        listed = self.protocol.disclosure is Disclosure.TARGETS
+        options = self.protocol.options.to_json()
         return {
-            "protocol": self.benchmark.name,
+            "protocol": self.protocol.name,
             **({"options": options} if options else {}),
             "sequences": [sequence_to_json(s, list_targets=listed) for s in self.sequences.values()],
         }
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Self:
-        benchmark = benchmark_of(data["protocol"]).with_options(**data.get("options", {}))
-        return cls(benchmark, {s["name"]: sequence_from_json(s, benchmark) for s in data["sequences"]})
+        protocol = protocol_of(data["protocol"]).with_options(**data.get("options", {}))
+        return cls(protocol, {s["name"]: sequence_from_json(s, protocol) for s in data["sequences"]})
 
 
-def _public_targets(benchmark: Benchmark, sequence: SequenceFacts) -> tuple[Target, ...]:
-    if benchmark.disclosure is Disclosure.TARGETS:
+def _public_targets(protocol: Benchmark, sequence: SequenceFacts) -> tuple[Target, ...]:
+    if protocol.disclosure is Disclosure.TARGETS:
         return tuple(replace(target, group="") for target in sequence.targets)
-    if benchmark.disclosure is Disclosure.HIGHEST_ID:
+    if protocol.disclosure is Disclosure.HIGHEST_ID:
         return numbered_targets(max([*sequence.ids, *sequence.unscored_ids]), sequence.scored_frames)
     return ()
 
@@ -80,9 +76,9 @@ def _target_to_json(target: Target, sequence: SequenceFacts) -> dict[str, Any]:
     return {key: value for key, value in (vars(target) | {"frames": own_frames}).items() if value}
 
 
-def sequence_from_json(data: Mapping[str, Any], benchmark: Benchmark) -> SequenceFacts:
+def sequence_from_json(data: Mapping[str, Any], protocol: Benchmark) -> SequenceFacts:
     frames = tuple(data["frames"])
-    scored = tuple(data.get("scored_frames") or benchmark.scored_frames(frames))
+    scored = tuple(data.get("scored_frames") or protocol.scored_frames(frames))
     targets = tuple(
         Target(t["name"], tuple(t.get("frames", scored)), t.get("group", ""), t.get("sentence", ""))
         for t in data.get("targets", ())

@@ -6,17 +6,17 @@ from pathlib import Path
 
 from maskboard.scoring.archives.sources import Source
 from maskboard.scoring.archives.zips import open_source
-from maskboard.scoring.benchmark.base import Benchmark
-from maskboard.scoring.benchmark.batches import split_frames
-from maskboard.scoring.benchmark.download import AnnotatedSequence, Download, unusable
-from maskboard.scoring.benchmark.targets import SequenceFacts
+from maskboard.scoring.contract.base import Benchmark
+from maskboard.scoring.contract.batches import split_frames
+from maskboard.scoring.contract.download import AnnotatedSequence, Download, unusable
+from maskboard.scoring.contract.targets import SequenceFacts
 from maskboard.scoring.masks.arrays import MasksBySequence
 from maskboard.scoring.masks.bits import Ids
 from maskboard.scoring.masks.ids import require_size
 from maskboard.scoring.problems.findings import UnusableTruth
 from maskboard.scoring.problems.limits import TRUTH_LIMITS
 from maskboard.scoring.problems.messages import Flaw, Report, listed, near_name, plural, shown
-from maskboard.scoring.protocols import benchmark_of
+from maskboard.scoring.protocols import protocol_of
 from maskboard.scoring.truth.from_arrays import find_in_arrays
 from maskboard.scoring.truth.reading import TRUTH_ADVICE, Truth, TruthOrigin, read_with_flaws, within_sequence
 from maskboard.scoring.truth.resemblance import resemblance
@@ -45,13 +45,13 @@ def open_truth(
 
     `sequences` names a part of the split. Raises UnusableTruth, or UnknownSequences.
     """
-    benchmark, problems = benchmark_of(protocol), Report(TRUTH_ADVICE)
+    protocol, problems = protocol_of(protocol), Report(TRUTH_ADVICE)
     if isinstance(path, Mapping):
-        files = find_in_arrays(path, benchmark, problems)
-        described = _describe_all(files, sequences, benchmark, problems)
-        truth = Truth(None, benchmark, files, described, origin=TruthOrigin(tuple(files), subset, resolution))
+        files = find_in_arrays(path, protocol, problems)
+        described = _describe_all(files, sequences, protocol, problems)
+        truth = Truth(None, protocol, files, described, origin=TruthOrigin(tuple(files), subset, resolution))
     else:
-        truth = open_usable_part(path, benchmark, subset, resolution, problems, sequences)
+        truth = open_usable_part(path, protocol, subset, resolution, problems, sequences)
     if problems:
         truth.close()
         raise truth.refusal(problems)
@@ -60,7 +60,7 @@ def open_truth(
 
 def open_usable_part(
     path: Path,
-    benchmark: Benchmark,
+    protocol: Benchmark,
     subset: str | None,
     resolution: str,
     problems: Report,
@@ -70,14 +70,14 @@ def open_usable_part(
     source = open_truth_source(path)
     try:
         download = Download(source, subset, resolution, problems)
-        download.warnings += (lookalike := resemblance(download, benchmark))
+        download.warnings += (lookalike := resemblance(download, protocol))
         try:
-            files = benchmark.find_truth(download)
+            files = protocol.find_truth(download)
         except UnusableTruth as refusal:
             raise UnusableTruth([*download.other_image_formats(), *refusal.problems, *lookalike]) from None
-        described = _describe_all(files, sequences, benchmark, problems)
+        described = _describe_all(files, sequences, protocol, problems)
         origin = TruthOrigin(tuple(files), download.split, resolution)
-        return Truth(source, benchmark, files, described, download.warnings, origin)
+        return Truth(source, protocol, files, described, download.warnings, origin)
     except BaseException:
         source.close()
         raise
@@ -95,7 +95,7 @@ def open_truth_source(path: Path) -> Source:
 def _describe_all(
     files: Mapping[str, AnnotatedSequence],
     wanted: Iterable[str] | None,
-    benchmark: Benchmark,
+    protocol: Benchmark,
     problems: Report,
 ) -> list[SequenceFacts]:
     if not files and not problems:
@@ -104,7 +104,7 @@ def _describe_all(
     # A truth with problems is refused for those, and may seem to lack a sequence because of them.
     for name in files if wanted is None or problems else _chosen(files, wanted):
         try:
-            described.append(_describe(name, files[name], benchmark))
+            described.append(_describe(name, files[name], protocol))
         except Flaw as flaw:
             problems.add_flaw(name, flaw)
     return described
@@ -123,19 +123,19 @@ def _chosen(names: Collection[str], wanted: Iterable[str]) -> list[str]:
     return [name for name in names if name in asked]
 
 
-def _describe(name: str, annotated: AnnotatedSequence, benchmark: Benchmark) -> SequenceFacts:
+def _describe(name: str, annotated: AnnotatedSequence, protocol: Benchmark) -> SequenceFacts:
     frames, targets = annotated.frames, annotated.targets
-    one_is_enough = benchmark.options.scored_frames == "all" and not benchmark.gives_first_frame
+    one_is_enough = protocol.options.scored_frames == "all" and not protocol.gives_first_frame
     if len(frames) == 1 and not (targets or one_is_enough):
         raise Flaw("first_frames_only", f"only frame {frames[0]:05d} is annotated")
     scored = (
-        tuple(sorted({f for t in targets for f in t.frames})) if targets else benchmark.scored_frames(frames)
+        tuple(sorted({f for t in targets for f in t.frames})) if targets else protocol.scored_frames(frames)
     )
     if not scored:
         raise Flaw(
             "no_scored_frames",
             f"it has {plural(len(frames), 'frame')}, and none to score",
-            _option_for(benchmark, "scored_frames"),
+            _option_for(protocol, "scored_frames"),
         )
 
     size, *others = annotated.masks.end_sizes()
@@ -148,7 +148,7 @@ def _describe(name: str, annotated: AnnotatedSequence, benchmark: Benchmark) -> 
 
     def read(wanted: tuple[int, ...]) -> Iterator[tuple[int, Ids]]:
         for batch in split_frames(sequence, wanted):
-            masks, flaws = read_with_flaws(annotated.masks, batch, benchmark)
+            masks, flaws = read_with_flaws(annotated.masks, batch, protocol)
             if flaws:
                 raise flaws[min(flaws)]
             yield from zip(batch.frames, masks.ids, strict=True)
@@ -156,18 +156,18 @@ def _describe(name: str, annotated: AnnotatedSequence, benchmark: Benchmark) -> 
     if targets:
         return sequence
     try:
-        found = benchmark.find_targets(sequence, read)
+        found = protocol.find_targets(sequence, read)
     except Flaw as flaw:
         if flaw.code == "no_objects":
-            flaw.fix = _option_for(benchmark, "objects")
+            flaw.fix = _option_for(protocol, "objects")
         raise
     if not (with_frames := tuple(target for target in found if target.frames)):
-        raise Flaw("no_scored_frames", "its objects enter too late", _option_for(benchmark, "scored_frames"))
+        raise Flaw("no_scored_frames", "its objects enter too late", _option_for(protocol, "scored_frames"))
     unscored = tuple(int(target.name) for target in found if not target.frames)
     return replace(sequence, targets=with_frames, unscored_ids=unscored)
 
 
-def _option_for(benchmark: Benchmark, option: str) -> str:
+def _option_for(protocol: Benchmark, option: str) -> str:
     """Advice that names an option, where the protocol has it and it is not yet in use."""
-    offered = option in benchmark.choices and option not in benchmark.options.to_json()
+    offered = option in protocol.choices and option not in protocol.options.to_json()
     return _OPTION_ADVICE[option] if offered else ""

@@ -15,7 +15,7 @@ import numpy as np
 
 from maskboard.scoring.archives.deflate import DeflateError, zlib
 from maskboard.scoring.archives.packing import replacing
-from maskboard.scoring.benchmark.batches import Batch, in_threads
+from maskboard.scoring.contract.batches import Batch, in_threads
 from maskboard.scoring.masks.bits import Patch
 from maskboard.scoring.masks.foreground import Foreground
 from maskboard.scoring.masks.ids import VOID
@@ -54,12 +54,12 @@ class TruthBatch:
 
 
 def compute_batch(truth: Truth, batch: Batch) -> TruthBatch:
-    foreground, binary = Foreground(batch.sequence.geometry), truth.benchmark.true_pixels.binary
+    foreground, binary = Foreground(batch.sequence.geometry), truth.protocol.true_pixels.binary
     for part in batch.parts():
         foreground.add(Pixels(truth.read_batch(part)), as_one=binary)
     if binary:
         return TruthBatch(list(foreground.masks([1])), None)
-    ids, has_void = truth.sequences[batch.sequence.name].ids, truth.benchmark.has_void
+    ids, has_void = truth.sequences[batch.sequence.name].ids, truth.protocol.has_void
     masks = foreground.masks([*ids, VOID])
     objects = list(islice(masks, len(ids)))
     return TruthBatch(objects, next(masks) if has_void else None, foreground.highest_id)

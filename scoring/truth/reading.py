@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from maskboard.scoring.archives.sources import Entry, Source
-from maskboard.scoring.benchmark.base import Benchmark
-from maskboard.scoring.benchmark.batches import Batch, batches_of
-from maskboard.scoring.benchmark.download import AnnotatedSequence
-from maskboard.scoring.benchmark.targets import SequenceFacts
 from maskboard.scoring.compat import Self
+from maskboard.scoring.contract.base import Benchmark
+from maskboard.scoring.contract.batches import Batch, batches_of
+from maskboard.scoring.contract.download import AnnotatedSequence
+from maskboard.scoring.contract.targets import SequenceFacts
 from maskboard.scoring.masks.bits import Ids
 from maskboard.scoring.masks.frames import Frames, values_in
 from maskboard.scoring.masks.ids import VOID, Encoding
@@ -51,17 +51,17 @@ class Truth:
     def __init__(
         self,
         source: Source | None,  # None where there are no files
-        benchmark: Benchmark,
+        protocol: Benchmark,
         files: Mapping[str, AnnotatedSequence],
         sequences: Iterable[SequenceFacts],
         warnings: Iterable[Finding] = (),
         origin: TruthOrigin | None = None,
     ) -> None:
-        self._source, self.benchmark, self.files, self.warnings = source, benchmark, files, tuple(warnings)
+        self._source, self.protocol, self.files, self.warnings = source, protocol, files, tuple(warnings)
         self.sequences = {sequence.name: sequence for sequence in sequences}
         self.origin = origin or TruthOrigin(tuple(self.sequences))
         left_out = frozenset(self.origin.sequences).difference(self.sequences)
-        self.manifest = replace(Manifest.of(benchmark, self.sequences.values()), left_out=left_out)
+        self.manifest = replace(Manifest.of(protocol, self.sequences.values()), left_out=left_out)
         self.digest: str | None = None  # known only of a truth that was imported
 
     def __enter__(self) -> Self:
@@ -87,7 +87,7 @@ class Truth:
 
     def batches(self, *, scored_only: bool = True) -> list[Batch]:
         return batches_of(
-            self.sequences.values(), per_target=self.benchmark.per_target, scored_only=scored_only
+            self.sequences.values(), per_target=self.protocol.per_target, scored_only=scored_only
         )
 
     def read_mask(self, sequence: str, frame: int, target: str = "") -> Ids:
@@ -114,7 +114,7 @@ class Truth:
 
     def read_batch(self, batch: Batch) -> Frames:
         """Read a batch's true masks, with their values as stored."""
-        frames, flaws = read_with_flaws(self.files[batch.sequence.name].masks, batch, self.benchmark)
+        frames, flaws = read_with_flaws(self.files[batch.sequence.name].masks, batch, self.protocol)
         if flaws:
             frame = min(flaws)
             place = f"In the truth, {shown(batch.folder)}, frame {frame:05d}:"
@@ -123,10 +123,10 @@ class Truth:
 
     def keep_scored_ids(self, ids: Ids, values: frozenset[int], sequence: SequenceFacts) -> None:
         """Blank the ids that are not scored, in place. `values` are the non-zero values in `ids`."""
-        if self.benchmark.true_pixels.binary:
+        if self.protocol.true_pixels.binary:
             np.not_equal(ids, 0, out=ids.view(np.bool_))
         else:
-            for unscored in values - {*sequence.ids, *[VOID] * self.benchmark.has_void}:
+            for unscored in values - {*sequence.ids, *[VOID] * self.protocol.has_void}:
                 ids *= ids != unscored
 
     def identity(self) -> str:
@@ -137,12 +137,12 @@ class Truth:
         if self.digest:
             return self.digest
         checksums = [(s, self.files[s.name].masks.checksums()) for s in self.sequences.values()]
-        return hashlib.sha256(ascii((self.benchmark, checksums)).encode()).hexdigest()
+        return hashlib.sha256(ascii((self.protocol, checksums)).encode()).hexdigest()
 
 
-def read_with_flaws(masks: MaskStore, batch: Batch, benchmark: Benchmark) -> tuple[Frames, dict[int, Flaw]]:
+def read_with_flaws(masks: MaskStore, batch: Batch, protocol: Benchmark) -> tuple[Frames, dict[int, Flaw]]:
     """True masks with their values as stored, and what is wrong with any frame."""
-    frames, outcomes = masks.read(batch.target, batch.frames, batch.sequence.geometry, benchmark.true_pixels)
+    frames, outcomes = masks.read(batch.target, batch.frames, batch.sequence.geometry, protocol.true_pixels)
     flaws = {}
     for frame, outcome in zip(batch.frames, outcomes, strict=True):
         if outcome is Encoding.ODD_PALETTE:

@@ -2,13 +2,13 @@
 
 import re
 
-from maskboard.scoring.benchmark.base import Benchmark
-from maskboard.scoring.benchmark.download import Download
+from maskboard.scoring.contract.base import Benchmark
+from maskboard.scoring.contract.download import Download
 from maskboard.scoring.problems.findings import Finding
-from maskboard.scoring.protocols import BENCHMARKS
+from maskboard.scoring.protocols import PROTOCOLS
 
 
-def resemblance(download: Download, benchmark: Benchmark) -> list[Finding]:
+def resemblance(download: Download, protocol: Benchmark) -> list[Finding]:
     """One warning, or none."""
     # A folder's first few files and its metadata are enough to tell a download by.
     paths = [entry.path for entries in download.folders.values() for entry in entries[:3]]
@@ -20,13 +20,13 @@ def resemblance(download: Download, benchmark: Benchmark) -> list[Finding]:
             re.search(f"(?im)(^|/){pattern}$", listing) for pattern in candidate.signature
         )
 
-    if fits(benchmark):
+    if fits(protocol):
         return []
-    if not (others := [other for other in BENCHMARKS.values() if fits(other)]):
+    if not (others := [other for other in PROTOCOLS.values() if fits(other)]):
         return []
     other = others[0]
     text = (
         f"This truth looks like a download for the {other.name} protocol, which ranks by "
-        f"{other.ranked_by.name}, but it is being read as {benchmark.name}. Check the protocol."
+        f"{other.ranked_by.name}, but it is being read as {protocol.name}. Check the protocol."
     )
     return [Finding("other_protocol", text)]

@@ -11,9 +11,9 @@ from typing import Any
 
 from maskboard.scoring.archives.packing import member, replacing
 from maskboard.scoring.archives.sources import Entry, Source
-from maskboard.scoring.benchmark.base import Benchmark
-from maskboard.scoring.benchmark.download import AnnotatedSequence, Download, unusable
-from maskboard.scoring.benchmark.targets import SequenceFacts
+from maskboard.scoring.contract.base import Benchmark
+from maskboard.scoring.contract.download import AnnotatedSequence, Download, unusable
+from maskboard.scoring.contract.targets import SequenceFacts
 from maskboard.scoring.masks.run_lengths import RunLengthMasks
 from maskboard.scoring.masks.stores import MaskStore, PngMasks
 from maskboard.scoring.problems.findings import UnusableTruth
@@ -44,42 +44,42 @@ def write_stored_truth(truth: Truth, sequences: list[SequenceFacts], dest: Path)
         archive.writestr(member(_INDEX), json.dumps(index))
 
 
-def open_stored_truth(path: Path, benchmark: Benchmark, digest: str | None = None) -> Truth:
+def open_stored_truth(path: Path, protocol: Benchmark, digest: str | None = None) -> Truth:
     """Open a stored truth. `digest` is the one that its import gave."""
     source = open_truth_source(path)
     try:
-        truth = _open_by_index(source, benchmark)
+        truth = _open_by_index(source, protocol)
     except BaseException:
         source.close()
         raise
     if truth is None:  # Formats 1 and 2 stored a plain DAVIS truth with no index, as a valid download.
         source.close()
-        truth = open_truth(path, benchmark)
+        truth = open_truth(path, protocol)
     truth.digest = digest
     return truth
 
 
-def _open_by_index(source: Source, benchmark: Benchmark) -> Truth | None:
+def _open_by_index(source: Source, protocol: Benchmark) -> Truth | None:
     index = next((entry for entry in source.entries if entry.path == _INDEX), None)
     if index is None:
         return None
     download = Download(source, None, "", Report())
-    sequences = [sequence_from_json(s, benchmark) for s in _read_json(source, index)["sequences"]]
+    sequences = [sequence_from_json(s, protocol) for s in _read_json(source, index)["sequences"]]
     files = {
         s.name: AnnotatedSequence(
             s.frames,
-            _masks(download, s, benchmark),
+            _masks(download, s, protocol),
             images=download.beside_masks(_MASKS, s.name),
             scribbles=download.scribbles(_MASKS, s.name),
         )
         for s in sequences
     }
-    return Truth(source, benchmark, files, sequences)
+    return Truth(source, protocol, files, sequences)
 
 
-def _masks(download: Download, sequence: SequenceFacts, benchmark: Benchmark) -> MaskStore:
+def _masks(download: Download, sequence: SequenceFacts, protocol: Benchmark) -> MaskStore:
     folder, source = _MASKS + sequence.name, download.source
-    needed = {t.name: t.frames for t in sequence.targets} if benchmark.per_target else {"": sequence.frames}
+    needed = {t.name: t.frames for t in sequence.targets} if protocol.per_target else {"": sequence.frames}
     strings = {
         e.name.removesuffix(".json"): e for e in download.folders.get(folder, ()) if e.name.endswith(".json")
     }

@@ -11,8 +11,8 @@ import pytest
 
 import maskboard
 from maskboard import InvalidSubmission, Scorer, UnusableTruth
-from maskboard.scoring.benchmark import batches
-from maskboard.scoring.protocols import BENCHMARKS, UPLOAD_PROTOCOLS
+from maskboard.scoring.contract import batches
+from maskboard.scoring.protocols import PROTOCOLS, UPLOAD_PROTOCOLS
 from tests.support.clips import (
     by_code,
     files_of,
@@ -44,7 +44,7 @@ def refusal(**changes):
 
 def by_sequence(arrays, protocol):
     """Where a zip has a folder for each run, a sequence has {run: masks}."""
-    runs = BENCHMARKS[protocol].runs
+    runs = PROTOCOLS[protocol].runs
     return {name: {run: arrays[run][name] for run in runs} for name in arrays[runs[0]]} if runs else arrays
 
 
@@ -83,23 +83,23 @@ def test_scores_equal_those_of_the_files_to_the_last_bit(tmp_path, monkeypatch, 
         assert (result.objects, result.mask_digest) == (expected.objects, expected.mask_digest)
         assert result.to_saved() | {"notes": []} == expected.to_saved() | {"notes": []}
     assert tuple(row for name in whole.sequences for row in rows[name]) == expected.objects
-    assert 0 < expected.global_scores[expected.benchmark.ranked_by.name] < 1
+    assert 0 < expected.global_scores[expected.protocol.ranked_by.name] < 1
 
 
-@pytest.mark.parametrize("protocol", UPLOAD_PROTOCOLS)
-def test_a_truth_in_memory_is_the_same_truth_unless_it_needs_metadata(tmp_path, protocol):
+@pytest.mark.parametrize("protocol_name", UPLOAD_PROTOCOLS)
+def test_a_truth_in_memory_is_the_same_truth_unless_it_needs_metadata(tmp_path, protocol_name):
     truth, predicted = rough_clips(2)
-    benchmark, results = BENCHMARKS[protocol], arrays_of(results_files(protocol, predicted, truth))
+    protocol, results = PROTOCOLS[protocol_name], arrays_of(results_files(protocol_name, predicted, truth))
     # The truth, laid out as a perfect submission would be.
     arrays = arrays_of(
-        results_files(protocol, truth, truth), f"{benchmark.runs[0]}/" if benchmark.runs else ""
+        results_files(protocol_name, truth, truth), f"{protocol.runs[0]}/" if protocol.runs else ""
     )
-    if protocol in ("mose-v2", "youtube-vos", "lvos", "mevis-v2"):
+    if protocol_name in ("mose-v2", "youtube-vos", "lvos", "mevis-v2"):
         with pytest.raises(UnusableTruth, match="needs its metadata"):
-            maskboard.score(results, arrays, protocol=protocol)
+            maskboard.score(results, arrays, protocol=protocol_name)
         return
-    truth_zip = write_zip(tmp_path / "truth.zip", truth_files(protocol, truth))
-    found, expected = (maskboard.score(results, one, protocol=protocol) for one in (arrays, truth_zip))
+    truth_zip = write_zip(tmp_path / "truth.zip", truth_files(protocol_name, truth))
+    found, expected = (maskboard.score(results, one, protocol=protocol_name) for one in (arrays, truth_zip))
     assert (found.rows, found.global_scores) == (expected.rows, expected.global_scores)
     assert found.provenance.truth_digest == expected.provenance.truth_digest
 

@@ -5,16 +5,16 @@ import shutil
 
 from maskboard import report
 from maskboard.scoring.evaluation.evaluate import evaluate
-from maskboard.scoring.protocols import BENCHMARKS
+from maskboard.scoring.protocols import PROTOCOLS
 from maskboard.scoring.truth.opening import open_truth
 from tests.support.unusual_protocols import Phrases, TwoRuns, write_squares
 
 
-def report_of(benchmark, results, truth, folder, monkeypatch):
-    monkeypatch.setitem(BENCHMARKS, benchmark.name, benchmark)
-    with open_truth(truth, benchmark) as opened:
+def report_of(protocol, results, truth, folder, monkeypatch):
+    monkeypatch.setitem(PROTOCOLS, protocol.name, protocol)
+    with open_truth(truth, protocol) as opened:
         result = evaluate(results, opened)
-    report.write_report(folder / "report.html", result, results=results, truth=truth, protocol=benchmark)
+    report.write_report(folder / "report.html", result, results=results, truth=truth, protocol=protocol)
     return (folder / "report.html").read_text(encoding="utf-8").partition("<main")[2].partition("</main>")[0]
 
 
@@ -43,7 +43,7 @@ def test_the_first_of_several_runs_is_drawn_with_its_own_proposals(samples, tmp_
     for run, masks in zip(TwoRuns.runs, (samples.results(0.6, proposals=True), truth), strict=True):
         shutil.unpack_archive(masks, tmp_path / "runs" / run)
     both = report_of(TwoRuns(), tmp_path / "runs", truth, tmp_path, monkeypatch)
-    alone = report_of(BENCHMARKS["unsupervised"], tmp_path / "runs" / "first", truth, tmp_path, monkeypatch)
+    alone = report_of(PROTOCOLS["unsupervised"], tmp_path / "runs" / "first", truth, tmp_path, monkeypatch)
 
     def pictures(page):
         return set(re.findall(r'src="(data:[^"]+)"', page.partition("Frame by frame")[2]))

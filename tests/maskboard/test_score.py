@@ -42,7 +42,7 @@ def run(*flags, env=None, **inputs):
 
 
 def test_json_is_one_object_and_the_same_as_the_python_result():
-    result = maskboard.score("results.zip", "truth.zip", protocol=maskboard.Protocol.SEMI_SUPERVISED)
+    result = maskboard.score("results.zip", "truth.zip", protocol="semi-supervised")
     ran = run("--json")
     printed = json.loads(ran.stdout)
     assert (ran.exit_code, ran.stderr, printed) == (0, "", result.to_json())

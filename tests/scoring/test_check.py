@@ -8,7 +8,6 @@ import pytest
 from maskboard.scoring.evaluation.evaluate import evaluate
 from maskboard.scoring.masks.palette import encode_png
 from maskboard.scoring.problems.findings import InvalidSubmission
-from maskboard.scoring.protocols import Protocol
 from maskboard.scoring.submission.check import check
 from maskboard.scoring.truth.importing import import_truth
 from maskboard.scoring.truth.manifest import Manifest
@@ -46,7 +45,7 @@ def other_truth(protocol):
     for name, clip in true_clips().items():
         clips[name] = random_clip(rng, *clip.shape, 4)
         clips[name][1:, :5] = 255
-        clips[name][0] = clip[0] if protocol == Protocol.SEMI_SUPERVISED else moving_boxes(2, offset=9)[0]
+        clips[name][0] = clip[0] if protocol == "semi-supervised" else moving_boxes(2, offset=9)[0]
     return clips
 
 
@@ -72,7 +71,7 @@ def test_two_truths_that_differ_in_what_is_withheld_look_alike(tmp_path, protoco
     manifest, told = everything_told(tmp_path, true_clips(), protocol)
     assert (manifest, told) == everything_told(tmp_path, other_truth(protocol), protocol)
     assert {kind for kind, findings in told if findings} == {"notes", "problems"}
-    assert ("objects" in manifest["sequences"][0]) == (protocol == Protocol.SEMI_SUPERVISED)
+    assert ("objects" in manifest["sequences"][0]) == (protocol == "semi-supervised")
 
 
 @pytest.mark.parametrize("protocol", PLAIN_PROTOCOLS)

@@ -1,11 +1,10 @@
 import numpy as np
 import pytest
 
-from maskboard.scoring.benchmark import batches
+from maskboard.scoring.contract import batches
 from maskboard.scoring.evaluation.evaluate import evaluate
 from maskboard.scoring.evaluation.results import Result
 from maskboard.scoring.problems.findings import InvalidSubmission, UnusableTruth
-from maskboard.scoring.protocols import Protocol
 from maskboard.scoring.protocols.common.measures import decay, recall
 from maskboard.scoring.truth.opening import open_truth
 from tests.support.clips import (
@@ -93,7 +92,7 @@ def test_an_object_left_over_gets_an_empty_mask_and_no_proposal(tmp_path):
     assert [(o.proposal, o.j) for o in result.objects] == [(1, (1,) * 5), (None, (0, 1, 1, 1, 1))]
 
 
-@pytest.mark.parametrize("protocol", [Protocol.SEMI_SUPERVISED, Protocol.UNSUPERVISED])
+@pytest.mark.parametrize("protocol", ["semi-supervised", "unsupervised"])
 @pytest.mark.parametrize("void", [0, 255])
 def test_a_late_object_is_not_scored_and_only_the_truths_owner_is_told(tmp_path, protocol, void):
     truth = moving_boxes(2)
@@ -109,7 +108,7 @@ def test_a_late_object_is_not_scored_and_only_the_truths_owner_is_told(tmp_path,
 @pytest.mark.parametrize("fault", [saved(np.ones((9, 9), np.uint8)), b"\x89PNG\r\n"], ids=["size", "damage"])
 def test_results_that_follow_a_faulty_truth_are_not_blamed(tmp_path, fault):
     both = write_zip(tmp_path / "both.zip", files_of(true_clips()) | {"swan/00002.png": fault})
-    with open_truth(both, Protocol.SEMI_SUPERVISED) as truth, pytest.raises(UnusableTruth, match="00002"):
+    with open_truth(both, "semi-supervised") as truth, pytest.raises(UnusableTruth, match="00002"):
         evaluate(both, truth)
 
 

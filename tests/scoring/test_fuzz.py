@@ -10,7 +10,6 @@ import pytest
 
 from maskboard.scoring.evaluation.evaluate import evaluate
 from maskboard.scoring.problems.findings import InvalidSubmission, UnusableTruth
-from maskboard.scoring.protocols import Protocol
 from maskboard.scoring.truth.importing import import_truth
 from maskboard.scoring.truth.opening import open_truth
 from tests.support.clips import (
@@ -117,10 +116,10 @@ def test_truths(tmp_path, mutate):
     for seed in range(100):
         given = write_zip(tmp_path / "given.zip", mutate(random.Random(seed)))
         try:
-            import_truth(given, tmp_path / "copy.zip", Protocol.SEMI_SUPERVISED)
+            import_truth(given, tmp_path / "copy.zip", "semi-supervised")
         except UnusableTruth:
             outcomes.add("refused")
         else:
-            open_truth(tmp_path / "copy.zip", Protocol.SEMI_SUPERVISED).close()
+            open_truth(tmp_path / "copy.zip", "semi-supervised").close()
             outcomes.add("imported")
     assert outcomes == {"refused", "imported"}

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.ndimage import distance_transform_edt
 
-from maskboard.scoring.benchmark import batches
+from maskboard.scoring.contract import batches
 from maskboard.scoring.interactive.measuring import frame_scores
 from maskboard.scoring.masks import bits
 from maskboard.scoring.masks.bits import Geometry

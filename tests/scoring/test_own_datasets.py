@@ -9,7 +9,7 @@ from PIL import Image
 import maskboard
 from maskboard.scoring.evaluation.evaluate import evaluate
 from maskboard.scoring.masks.palette import encode_png
-from maskboard.scoring.protocols import BENCHMARKS
+from maskboard.scoring.protocols import PROTOCOLS
 from maskboard.scoring.truth.importing import import_truth
 from maskboard.scoring.truth.stored import open_stored_truth
 from tests.support.clips import (
@@ -25,14 +25,14 @@ from tests.support.clips import (
 )
 
 CLIPS = true_clips()
-SEMI = BENCHMARKS["semi-supervised"]
+SEMI = PROTOCOLS["semi-supervised"]
 LATE = moving_boxes(3, frames=6)
 LATE[:2][LATE[:2] == 2] = 0
 LATE[:4][LATE[:4] == 3] = 0  # Object 3 enters at the last frame but one.
 
 
-def imported(folder, files, benchmark=SEMI):
-    return import_truth(write_zip(folder / "download.zip", files), folder / "stored.zip", benchmark)
+def imported(folder, files, protocol=SEMI):
+    return import_truth(write_zip(folder / "download.zip", files), folder / "stored.zip", protocol)
 
 
 def adaptive(mask):
@@ -94,9 +94,9 @@ def test_objects_are_scored_from_where_they_enter(tmp_path, scored_frames, frame
     assert [row.frames for row in perfect.objects] == frames
     assert list(by_code(perfect.notes)) == ["perfect_score"]
 
-    benchmark = SEMI.with_options(**options)
-    imported(tmp_path, files_of(truth), benchmark)
-    with open_stored_truth(tmp_path / "stored.zip", benchmark) as stored:
+    protocol = SEMI.with_options(**options)
+    imported(tmp_path, files_of(truth), protocol)
+    with open_stored_truth(tmp_path / "stored.zip", protocol) as stored:
         on_a_server = evaluate(tmp_path / "results.zip", stored)
     assert (on_a_server.objects, on_a_server.notes) == (perfect.objects, ())
 

@@ -2,10 +2,9 @@
 
 import pytest
 
-from maskboard.scoring.benchmark import batches
+from maskboard.scoring.contract import batches
 from maskboard.scoring.evaluation.evaluate import evaluate
 from maskboard.scoring.masks.palette import encode_png
-from maskboard.scoring.protocols import Protocol
 from maskboard.scoring.truth import prepared
 from maskboard.scoring.truth.importing import import_truth
 from maskboard.scoring.truth.opening import open_truth
@@ -22,7 +21,7 @@ def results(tmp_path):
 @pytest.fixture
 def truth(tmp_path):
     path = write_zip(tmp_path / "truth.zip", files_of(true_clips()))
-    with open_truth(path, Protocol.SEMI_SUPERVISED) as opened:
+    with open_truth(path, "semi-supervised") as opened:
         yield opened
 
 
@@ -74,7 +73,7 @@ def test_batched_in_another_way(results, truth, cache, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("path", "protocol"), [("results.zip", Protocol.SEMI_SUPERVISED), ("truth.zip", Protocol.SINGLE_OBJECT)]
+    ("path", "protocol"), [("results.zip", "semi-supervised"), ("truth.zip", "single-object")]
 )
 def test_from_another_truth_or_protocol(tmp_path, results, cache, path, protocol):
     with open_truth(tmp_path / path, protocol) as other, pytest.raises(StalePrepared, match="another truth"):
@@ -85,8 +84,8 @@ def test_the_same_pixels_in_two_encodings_share_one_prepared_file(tmp_path, resu
     stored = {}
     for name, encode in (("palette", encode_png), ("grey", saved)):
         source = write_zip(tmp_path / f"{name}.zip", files_of(true_clips(), encode))
-        summary = import_truth(source, tmp_path / f"{name}.stored", Protocol.SEMI_SUPERVISED)
-        stored[name] = (tmp_path / f"{name}.stored", summary.manifest.benchmark, summary.digest)
+        summary = import_truth(source, tmp_path / f"{name}.stored", "semi-supervised")
+        stored[name] = (tmp_path / f"{name}.stored", summary.manifest.protocol, summary.digest)
     assert stored["palette"][0].read_bytes() != stored["grey"][0].read_bytes()
 
     with open_stored_truth(*stored["palette"]) as palette, open_stored_truth(*stored["grey"]) as grey:

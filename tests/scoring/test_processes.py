@@ -11,10 +11,10 @@ import pytest
 from jupyter_client import run_kernel
 
 import maskboard
-from maskboard.scoring.benchmark import batches, processes
-from maskboard.scoring.benchmark.batches import Batch
-from maskboard.scoring.benchmark.processes import in_processes
-from maskboard.scoring.benchmark.targets import SequenceFacts
+from maskboard.scoring.contract import batches, processes
+from maskboard.scoring.contract.batches import Batch
+from maskboard.scoring.contract.processes import in_processes
+from maskboard.scoring.contract.targets import SequenceFacts
 from tests.support.clips import by_code, files_of, predicted_clips, true_clips, write_folder, write_zip
 from tests.support.downloads import results_files, truth_files
 
@@ -74,7 +74,7 @@ def test_scores_and_notes_are_the_same(tmp_path, protocol, always, monkeypatch):
 # A forked copy of a training process would inherit its GPU context, so the program reports any fork.
 PROGRAM = """\
 import logging, multiprocessing, os, resource, maskboard
-from maskboard.scoring.benchmark import batches, processes
+from maskboard.scoring.contract import batches, processes
 logging.basicConfig(level="INFO")
 processes.MIN_PIXELS = batches.BATCH_FRAMES = 1
 os.register_at_fork(before=lambda: print("forked"))
@@ -127,7 +127,7 @@ def test_a_daemon_does_all_the_work_itself(always, monkeypatch):
 
 KILLED = """\
 import os, signal, time
-from maskboard.scoring.benchmark import batches, processes, targets
+from maskboard.scoring.contract import batches, processes, targets
 processes.MIN_PIXELS = 1
 jobs = [batches.Batch(targets.SequenceFacts("swan", (0,), (0,), 8, 8), (0,)) for _ in range(6)]
 with processes.in_processes(lambda batch: time.sleep(0.05) or os.getpid(), jobs, cores=2) as done:

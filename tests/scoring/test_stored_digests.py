@@ -4,7 +4,7 @@ import zipfile
 
 import pytest
 
-from maskboard.scoring.protocols import Protocol
+from maskboard.scoring.protocols import PROTOCOLS
 from maskboard.scoring.truth.importing import import_truth
 from maskboard.scoring.truth.stored import open_stored_truth
 from tests.support.clips import files_of, predicted_clips, score_files, true_clips, write_zip
@@ -24,7 +24,7 @@ OF_MASKS = {
 @pytest.mark.parametrize("protocol", OF_TRUTH)
 def test_of_a_truth(tmp_path, protocol):
     given = write_zip(tmp_path / "given.zip", files_of(true_clips()))
-    assert import_truth(given, tmp_path / "copy.zip", Protocol(protocol)).digest == OF_TRUTH[protocol]
+    assert import_truth(given, tmp_path / "copy.zip", protocol).digest == OF_TRUTH[protocol]
 
 
 @pytest.mark.parametrize("protocol", OF_MASKS)
@@ -38,9 +38,9 @@ def test_a_truth_that_was_stored_without_an_index_opens_the_same(tmp_path, proto
     with zipfile.ZipFile(tmp_path / "new.zip") as stored:
         files = {name: stored.read(name) for name in stored.namelist()}
     del files["truth.json"]
-    old, benchmark = write_zip(tmp_path / "old.zip", files), Protocol(protocol).benchmark
+    old = write_zip(tmp_path / "old.zip", files)
     with (
-        open_stored_truth(old, benchmark) as first,
-        open_stored_truth(tmp_path / "new.zip", benchmark) as second,
+        open_stored_truth(old, PROTOCOLS[protocol]) as first,
+        open_stored_truth(tmp_path / "new.zip", PROTOCOLS[protocol]) as second,
     ):
         assert (first.sequences, first.identity()) == (second.sequences, second.identity())

@@ -9,7 +9,6 @@ from PIL import Image
 import maskboard
 from maskboard.scoring.masks.palette import encode_png
 from maskboard.scoring.problems.findings import UnusableTruth
-from maskboard.scoring.protocols import Protocol
 from maskboard.scoring.truth.importing import import_truth
 from maskboard.scoring.truth.opening import open_truth
 from tests.support.clips import (
@@ -25,7 +24,7 @@ from tests.support.clips import (
     zipped,
 )
 
-SEMI, UNSUPERVISED, SINGLE = Protocol.SEMI_SUPERVISED, Protocol.UNSUPERVISED, Protocol.SINGLE_OBJECT
+SEMI, UNSUPERVISED, SINGLE = "semi-supervised", "unsupervised", "single-object"
 CLIPS = true_clips()
 PLAIN = files_of(CLIPS)
 VAL = "DAVIS/ImageSets/2017/val.txt"

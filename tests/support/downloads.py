@@ -2,7 +2,7 @@
 
 import json
 
-from maskboard.scoring.protocols import BENCHMARKS
+from maskboard.scoring.protocols import PROTOCOLS
 from maskboard.scoring.protocols.common.examples import example_results, example_truth
 from tests.support.clips import predicted_clips, true_clips
 
@@ -12,11 +12,11 @@ LATER_PROTOCOLS = (*OFFICIAL, *UNOFFICIAL, "multi-segment")
 
 
 def truth_files(protocol, truth=None):
-    return dict(example_truth(BENCHMARKS[protocol], truth or true_clips()))
+    return dict(example_truth(PROTOCOLS[protocol], truth or true_clips()))
 
 
 def results_files(protocol, predicted=None, truth=None):
-    return dict(example_results(BENCHMARKS[protocol], truth or true_clips(), predicted or predicted_clips()))
+    return dict(example_results(PROTOCOLS[protocol], truth or true_clips(), predicted or predicted_clips()))
 
 
 def with_json(files, ending, change):

@@ -25,10 +25,10 @@ def plant_truth(db: Db, phase: Phase, sequences: int, frames: int) -> None:
     extras = {"frames": frames, "images": False, "scribbles": []}
     phase.truth = StoredTruth(
         digest=f"made up, {sequences} sequences",
-        protocol=phase.protocol,
+        protocol_name=phase.protocol_name,
         file=phase.truth.file,
         resolution="1080p",
-        manifest={"protocol": phase.protocol, "sequences": listed},
+        manifest={"protocol": phase.protocol_name, "sequences": listed},
         summary={"sequences": [row | extras | {"digest": row["name"]} for row in listed], "warnings": []},
     )
     tagged = {name: [tag for tag in TAG_NAMES if random.random() < 0.3] for name in names}

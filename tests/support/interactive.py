@@ -8,7 +8,6 @@ from sqlalchemy import select
 from maskboard.app.interactive.models import Session, SessionTurn, Start
 from maskboard.scoring.interactive.rle import encode_masks
 from maskboard.scoring.interactive.samples import CompressedMasks
-from maskboard.scoring.protocols import Protocol
 from maskboard.scoring.truth.opening import open_truth
 from tests.support.samples import PHASE
 
@@ -16,7 +15,7 @@ INTERACTIVE = {"protocol": "interactive"}
 
 
 def true_masks(path):
-    with open_truth(path, Protocol.INTERACTIVE, subset="val") as truth:
+    with open_truth(path, "interactive", subset="val") as truth:
         return {name: CompressedMasks(truth, name).open()[:] for name in truth.sequences}
 
 

@@ -6,10 +6,10 @@ null scores, and a ranking column that rows lack and in which lower is better.
 
 from collections import defaultdict
 
-from maskboard.scoring.benchmark.base import Benchmark, MaskKind
-from maskboard.scoring.benchmark.columns import Column, Measure
-from maskboard.scoring.benchmark.download import AnnotatedSequence
-from maskboard.scoring.benchmark.targets import Target
+from maskboard.scoring.contract.base import Benchmark, MaskKind
+from maskboard.scoring.contract.columns import Column, Measure
+from maskboard.scoring.contract.download import AnnotatedSequence
+from maskboard.scoring.contract.targets import Target
 from maskboard.scoring.masks.shapes import intersection_and_union
 from maskboard.scoring.masks.stores import PngMasks
 from maskboard.scoring.problems.limits import TRUTH_LIMITS

@@ -16,7 +16,6 @@ from maskboard.app.kit.settings import Settings
 from maskboard.app.organizing.settings.apply import apply_file
 from maskboard.app.submissions.models import Evaluation, Submission
 from maskboard.scoring.evaluation.evaluate import evaluate
-from maskboard.scoring.protocols import Protocol
 from maskboard.scoring.truth.opening import open_truth
 from tests.support.deployment import Deployment, family_of, signal_all
 from tests.support.samples import PHASE
@@ -88,7 +87,7 @@ class Rig(Deployment):
         self._names = (f"team-{number}" for number in itertools.count(1))
         self.apply_challenge(samples.challenge_file(folder / "challenge.yaml", decimals="full"))
         self._backend = Backend(Settings(data_dir=self.data_dir, **urls))
-        with open_truth(samples.truth(), Protocol.SEMI_SUPERVISED, subset="val") as truth:
+        with open_truth(samples.truth(), "semi-supervised", subset="val") as truth:
             self.expected = evaluate(samples.results(), truth).to_json()["global"]
 
     def apply_challenge(self, path):

@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 from PIL import Image
 
-from maskboard.scoring.benchmark.base import Benchmark, MaskKind
-from maskboard.scoring.benchmark.columns import Column, Measure
-from maskboard.scoring.benchmark.download import AnnotatedSequence
-from maskboard.scoring.benchmark.targets import Target
+from maskboard.scoring.contract.base import Benchmark, MaskKind
+from maskboard.scoring.contract.columns import Column, Measure
+from maskboard.scoring.contract.download import AnnotatedSequence
+from maskboard.scoring.contract.targets import Target
 from maskboard.scoring.masks.stores import PngMasks
 from maskboard.scoring.problems.limits import TRUTH_LIMITS
 from maskboard.scoring.protocols.common.measures import region_similarity

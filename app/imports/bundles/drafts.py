@@ -17,6 +17,7 @@ from maskboard.app.challenges.challenge_file import parse_challenge_file
 from maskboard.app.challenges.models import Challenge, StoredTruth
 from maskboard.app.challenges.schemas import ChallengeOut
 from maskboard.app.challenges.spec import ChallengeSpec, ShortName
+from maskboard.app.challenges.track_spec import ProtocolName
 from maskboard.app.challenges.truths import store_truth
 from maskboard.app.imports.bundles.report import ConversionReport
 from maskboard.app.imports.bundles.service import CHALLENGE_FILE, convert
@@ -31,22 +32,22 @@ from maskboard.app.web.pages import page_router, parse_form, redirect_upload
 from maskboard.app.web.paths import CHALLENGE
 from maskboard.app.web.sessions import sessions
 from maskboard.app.web.uploads import upload_schema
-from maskboard.scoring.protocols import UPLOAD_PROTOCOLS, Protocol
+from maskboard.scoring.protocols import UPLOAD_PROTOCOLS, protocol_of
 
 _ACTION = "challenge.converted"
 _LONGEST_CAUSE = 1000
 
 
 class BundleOptions(Input):
-    protocol: Protocol
+    protocol: ProtocolName
     slug: ShortName | None = Field(None, description="Absent: made from the title.")
 
     @field_validator("protocol")
     @classmethod
-    def _takes_uploads(cls, protocol: Protocol) -> Protocol:
-        if protocol not in UPLOAD_PROTOCOLS:
+    def _takes_uploads(cls, protocol_name: str) -> str:
+        if protocol_name not in UPLOAD_PROTOCOLS:
             raise ValueError("Choose a protocol that scores uploads.")
-        return protocol
+        return protocol_name
 
 
 class ConversionOut(BaseModel):
@@ -68,8 +69,8 @@ def _make_draft(db: Db, user: User, file: ReceivedFile) -> ConversionOut:
         bundle, folder = Path(scratch, "bundle.zip"), Path(scratch, "challenge")
         with bundle.open("wb") as copy:
             shutil.copyfileobj(file.content, copy)
-        benchmark, most = options.protocol.benchmark, db.settings.max_truth_bytes
-        report = convert(bundle, folder, benchmark, slug=options.slug, max_truth_bytes=most)
+        protocol, most = protocol_of(options.protocol), db.settings.max_truth_bytes
+        report = convert(bundle, folder, protocol, slug=options.slug, max_truth_bytes=most)
         bundle.unlink()
         # The converter chose every path in this file, so they are safe to open.
         spec = parse_challenge_file((folder / CHALLENGE_FILE).read_bytes())
@@ -96,7 +97,7 @@ def _truths(db: Db, spec: ChallengeSpec, folder: Path, report: ConversionReport)
             if path not in stored:
                 try:
                     stored[path] = store_truth(
-                        db, folder / path, track.benchmark, None, phase.truth.resolution
+                        db, folder / path, track.protocol_with_options, None, phase.truth.resolution
                     )
                 except InvalidInput as refusal:
                     stored[path] = refusal

@@ -18,14 +18,14 @@ from maskboard.app.imports.bundles.report import ConversionReport, quoted
 from maskboard.app.imports.bundles.tracks import TrackWriter
 from maskboard.app.kit.database import JsonObject
 from maskboard.app.kit.errors import Conflict
-from maskboard.scoring.benchmark.base import Benchmark
+from maskboard.scoring.contract.base import Benchmark
 from maskboard.scoring.problems import safe_yaml
 
 CHALLENGE_FILE = "challenge.yaml"
 
 
 def convert(
-    bundle_path: Path, out: Path, benchmark: Benchmark, *, slug: str | None, max_truth_bytes: int
+    bundle_path: Path, out: Path, protocol: Benchmark, *, slug: str | None, max_truth_bytes: int
 ) -> ConversionReport:
     """Write a bundle as a challenge folder, `out`, which appears whole or not at all."""
     if out.is_symlink() or (out.exists() and (not out.is_dir() or any(out.iterdir()))):
@@ -36,7 +36,7 @@ def convert(
         out.parent.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(prefix=".converting-", dir=out.parent) as scratch:
             (folder := Path(scratch, "challenge")).mkdir()
-            content = as_yaml(_challenge(bundle, folder, benchmark, slug, report)).encode()
+            content = as_yaml(_challenge(bundle, folder, protocol, slug, report)).encode()
             parse_challenge_file(content)
             (folder / CHALLENGE_FILE).write_bytes(content)
             if out.exists():
@@ -46,7 +46,7 @@ def convert(
 
 
 def _challenge(
-    bundle: Bundle, folder: Path, benchmark: Benchmark, slug: str | None, report: ConversionReport
+    bundle: Bundle, folder: Path, protocol: Benchmark, slug: str | None, report: ConversionReport
 ) -> JsonObject:
     keys = _settings(bundle, report)
     if not (title := one_line(keys.text("title"), report)):
@@ -71,7 +71,7 @@ def _challenge(
         "description": paragraphs(description),
         "registration": registration.value,
         **ContentWriter(bundle, folder, report).write(competition, logo=keys.text("image")),
-        "tracks": TrackWriter(bundle, folder, report, program_paths(keys)).write(competition, benchmark),
+        "tracks": TrackWriter(bundle, folder, report, program_paths(keys)).write(competition, protocol),
     }
     report_leftovers(keys, report)
     return document

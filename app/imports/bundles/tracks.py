@@ -15,7 +15,7 @@ from maskboard.app.imports.bundles.files import Bundle, UnusableBundle, normal_p
 from maskboard.app.imports.bundles.report import ConversionReport, quoted
 from maskboard.app.kit.database import JsonObject
 from maskboard.app.kit.text import letters
-from maskboard.scoring.benchmark.base import Benchmark
+from maskboard.scoring.contract.base import Benchmark
 
 _UUID = re.compile(r"[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}", re.IGNORECASE)
 _WHO_SEES = {
@@ -33,13 +33,13 @@ class TrackWriter:
         self._programs = {normal_path(path) for path in programs}
         self._copies: dict[str, str] = {}
 
-    def write(self, competition: Competition, benchmark: Benchmark) -> list[JsonObject]:
+    def write(self, competition: Competition, protocol: Benchmark) -> list[JsonObject]:
         """Write the tracks. A phase has one truth, so each further task goes to a further track."""
         phases = competition.phases
         count = max(len(phase.tasks) for phase in phases)
         if count > MAX_TRACKS or len(phases) > MAX_PHASES:
             raise UnusableBundle(f"A challenge has at most {MAX_PHASES} phases, of {MAX_TRACKS} tasks each.")
-        ranking, decimals = _board(competition.columns, benchmark, self._report)
+        ranking, decimals = _board(competition.columns, protocol, self._report)
         settings: list[JsonObject] = []
         for phase in phases:
             title = one_line(phase.title, self._report)
@@ -59,7 +59,7 @@ class TrackWriter:
             own = [
                 (keys, p.tasks[place]) for keys, p in zip(settings, phases, strict=True) if p.tasks[place:]
             ]
-            slug, title = benchmark.name, benchmark.title
+            slug, title = protocol.name, protocol.title
             if count > 1:
                 name, *others = {task.name for _, task in own}
                 title = (not others and one_line(name, self._report)) or f"Task {place + 1}"
@@ -68,7 +68,7 @@ class TrackWriter:
                 keys | {"truth": self._truth(f"{slug}/{keys['slug']}", task)} for keys, task in own
             ]
             tracks.append(
-                {"slug": slug, "title": title, "protocol": benchmark.name, **ranking, "phases": with_truths}
+                {"slug": slug, "title": title, "protocol": protocol.name, **ranking, "phases": with_truths}
             )
         return tracks
 
@@ -143,16 +143,14 @@ def _rules(phase: OldPhase, report: ConversionReport) -> JsonObject:
     return {key: value for key, value in rules.items() if value is not None}
 
 
-def _board(
-    columns: list[OldColumn], benchmark: Benchmark, report: ConversionReport
-) -> tuple[JsonObject, int]:
+def _board(columns: list[OldColumn], protocol: Benchmark, report: ConversionReport) -> tuple[JsonObject, int]:
     """The track's keys, and its phases' decimals."""
     if not columns:
-        report.assume(f"The bundle names no column. {benchmark.ranked_by.name} ranks, with 3 decimals.")
+        report.assume(f"The bundle names no column. {protocol.ranked_by.name} ranks, with 3 decimals.")
         return {}, 3
     first, *others = columns
     spellings = {letters(first.key), letters(first.title)}
-    ranked_by = next((c for c in benchmark.columns if letters(c.name) in spellings), benchmark.ranked_by)
+    ranked_by = next((c for c in protocol.columns if letters(c.name) in spellings), protocol.ranked_by)
     decimals = min(max(first.decimals, 1), 6)
     report.assume(
         f"The board was ranked by {quoted(first.title)}, with {first.decimals} decimals. Here "
@@ -162,7 +160,7 @@ def _board(
     if others:
         titles = ", ".join(dict.fromkeys(quoted(column.title) for column in others[:20]))
         report.leave(f"The other columns ({len(others)}): {titles}. The board shows the protocol's.")
-    return {"rank_by": ranked_by.name} if ranked_by != benchmark.ranked_by else {}, decimals
+    return {"rank_by": ranked_by.name} if ranked_by != protocol.ranked_by else {}, decimals
 
 
 def _shown(moment: datetime) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from maskboard.app.imports.past_results.sheets import BadPastResults
 from maskboard.app.kit.text import letters
-from maskboard.scoring.benchmark.columns import Column
+from maskboard.scoring.contract.columns import Column
 
 FACT_SHEET, OLD_ID = "fact sheet", "old id"
 _SPELLINGS = {

@@ -78,7 +78,7 @@ def preview_page(page: PageDep, viewer: OrganizerViewer, phase: PhaseDep) -> Res
         if sent.confirmed == _fingerprint(read):
             service.import_results(page.db, viewer.user, phase, sent.content, sent)
             return page.redirect(f"{phase.path}/past-results", f"Entries imported: {len(read.entries)}.")
-    targets = [column.name for column in phase.benchmark.columns] + list(FIELDS)
+    targets = [column.name for column in phase.protocol.columns] + list(FIELDS)
     return page.render(
         "imports/past_results/preview.html",
         viewer=viewer,

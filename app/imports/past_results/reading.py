@@ -31,7 +31,7 @@ from maskboard.app.kit.backend import Db
 from maskboard.app.kit.errors import InvalidInput
 from maskboard.app.kit.text import letters
 from maskboard.app.submissions.service import check_lengths
-from maskboard.scoring.benchmark.columns import Column
+from maskboard.scoring.contract.columns import Column
 
 Row = Mapping[str, str]  # by field, or by a column's name
 Numbers = Mapping[str, WrittenNumber | None]
@@ -44,13 +44,13 @@ _KEPT_FROM_RUNNING = re.compile(r"^'(?=[=+@-])")  # as our own exports guard a c
 
 def find_columns(phase: Phase, content: bytes, choices: ReadingChoices) -> tuple[Sheet, dict[str, str]]:
     sheet = read_sheet(content, lambda heading: names_the_team(heading, choices.columns))
-    return sheet, match_headings(sheet.headings, phase.benchmark.columns, choices.columns)
+    return sheet, match_headings(sheet.headings, phase.protocol.columns, choices.columns)
 
 
 def read_entries(db: Db, phase: Phase, content: bytes, choices: ReadingChoices) -> PastResultsOut:
     sheet, matched = find_columns(phase, content, choices)
     require_one_each(matched, phase.ranking_column)
-    columns = [column for column in phase.benchmark.columns if column.name in matched.values()]
+    columns = [column for column in phase.protocol.columns if column.name in matched.values()]
     rows = {number: dict(zip(matched.values(), row, strict=True)) for number, row in sheet.rows.items()}
     in_percent = {target for heading, target in matched.items() if "%" in heading}
     faults: dict[int, str] = {}

@@ -38,7 +38,7 @@ def past_submissions(phase: Phase) -> Select[Submission]:
 
 
 def preview(db: Db, phase: Phase, content: bytes, choices: ReadingChoices) -> PastResultsOut:
-    if not phase.benchmark.takes_uploads:
+    if not phase.protocol.takes_uploads:
         raise Conflict("Only a phase that takes zips can take past results.", code="interactive_phase")
     read, earlier = read_entries(db, phase, content, choices), imports(db, phase)
     read.replaces = len(earlier[0].entries) if earlier else 0
@@ -107,7 +107,7 @@ def _show(db: Db, phase: Phase, entries: Sequence[PastEntry]) -> None:
         for name in Description.model_fields:
             setattr(submission, name, getattr(entry, name))
         submission.created_at, submission.is_dated = entry.date or utcnow(), entry.date is not None
-        submission.imported_scores = {c.name: entry.scores.get(c.name) for c in phase.benchmark.columns}
+        submission.imported_scores = {c.name: entry.scores.get(c.name) for c in phase.protocol.columns}
         submission.rank_score = rank_score(phase, submission.imported_scores)
         db.add(submission)
     for submission in imported.values():

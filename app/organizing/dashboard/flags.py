@@ -28,7 +28,7 @@ from maskboard.app.kit.files import StoredFile
 from maskboard.app.organizing.dashboard.schemas import FlaggedOut, FlagKind, FlagOut
 from maskboard.app.submissions.models import Evaluation, Review, Submission, case_name
 from maskboard.app.teams.models import Team
-from maskboard.scoring.benchmark.columns import Column
+from maskboard.scoring.contract.columns import Column
 
 _TOLERANCE = 1e-9  # A mean of perfect scores may be off in its last bits.
 _SHARED: dict[FlagKind, InstrumentedAttribute[Any]] = {
@@ -92,7 +92,7 @@ def _perfect_scores(challenge: Challenge) -> tuple[ColumnElement[bool], ColumnEl
     """A quick condition on the rounded score, which spares parsing most exact scores, and the exact one."""
     phase_ids: defaultdict[tuple[Column, bool], list[int]] = defaultdict(list)
     for phase in challenge.phases:
-        column = phase.benchmark.perfect_column
+        column = phase.protocol.perfect_column
         phase_ids[column, column == phase.ranking_column].append(phase.id)
     quick, exact = [], []
     for (column, ranks), ids in phase_ids.items():

@@ -101,7 +101,7 @@ def leaks(challenge: Challenge) -> Iterator[LeakOut]:
     for leak in (*telling_rows(challenge), *shared_truths(challenge, utcnow())):
         yield LeakOut(message=leak.refusal.detail, path=f"{leak.phase.path}/settings")
     for phase in challenge.phases:
-        secret = phase.benchmark.yes_or_no_secret
+        secret = phase.protocol.yes_or_no_secret
         if secret and not (phase.truth_is_public or phase.max_submissions):
             message = (
                 f"{phase.reference} has no cap on attempts in all. With enough of them, the global scores "

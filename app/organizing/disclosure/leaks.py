@@ -45,7 +45,7 @@ def telling_rows(challenge: Challenge) -> Iterator[Leak]:
             cause = "scores by frame give the truth away, so they need a public truth."
         elif phase.detail != Detail.GLOBAL and not shows_rows(phase):
             cause = (
-                f"scores by {phase.benchmark.target_noun} tell {phase.benchmark.yes_or_no_secret}, so they "
+                f"scores by {phase.protocol.target_noun} tell {phase.protocol.yes_or_no_secret}, so they "
                 "are not shown while the truth is withheld. Set detail to global, or make the truth public."
             )
         else:
@@ -61,7 +61,7 @@ def shared_truths(challenge: Challenge, now: datetime, elsewhere: Sequence[Phase
     """
     ours = challenge.phases
     across = (pair for own in ours for other in elsewhere for pair in ((own, other), (other, own)))
-    scribbled = (pair for pair in across if not pair[0].benchmark.takes_uploads)
+    scribbled = (pair for pair in across if not pair[0].protocol.takes_uploads)
     for teller, guarded in (*permutations(ours, 2), *scribbled):
         if teller.allow_shared_truth or not _is_guarded(guarded, now):
             continue
@@ -88,7 +88,7 @@ def _is_guarded(phase: Phase, now: datetime) -> bool:
 
 def _ways_of_telling_more(teller: Phase, guarded: Phase, now: datetime) -> Iterator[str]:
     """How `teller` tells more than `guarded`, now or as their dates pass. The gravest comes first."""
-    if not teller.benchmark.takes_uploads:
+    if not teller.protocol.takes_uploads:
         yield "traces the truth in its scribbles"
     if teller.truth_is_public:
         yield "shows pictures of the truth"
@@ -100,7 +100,7 @@ def _ways_of_telling_more(teller: Phase, guarded: Phase, now: datetime) -> Itera
     if any(more > fewer for more, fewer in zip(_attempts(teller), _attempts(guarded), strict=True)):
         yield "allows more attempts"
     if shows_rows(teller) and not shows_rows(guarded):
-        yield f"shows scores by {teller.benchmark.target_noun}"
+        yield f"shows scores by {teller.protocol.target_noun}"
     if (teller.decimals or inf) > (guarded.decimals or inf):
         yield "shows more decimals"
 

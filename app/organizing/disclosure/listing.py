@@ -125,7 +125,7 @@ def _detail(state: PhaseRecords) -> Iterator[Fact]:
 def _caps(state: PhaseRecords) -> Iterator[Fact]:
     phase, name = state.phase, state.phase.reference
     yield _registration(phase, name)
-    for setting, unit in (_CAPS if phase.benchmark.takes_uploads else _CAPS | _INTERACTIVE_CAPS).items():
+    for setting, unit in (_CAPS if phase.protocol.takes_uploads else _CAPS | _INTERACTIVE_CAPS).items():
         cap = getattr(phase, setting)
         sentence = f"A team would have {f'{cap:.15g}' if cap else 'unlimited'} {unit} in {name}."
         yield _setting(phase, setting, cap or math.inf, sentence)

@@ -145,7 +145,7 @@ def _listing(challenge: Challenge, prefix: str = "") -> ExportsOut:
             leaderboard_tex=f"{prefix}{phase.path}/leaderboard.tex",
             embed=f"{prefix.removesuffix(API)}{phase.path}/leaderboard/embed",
             submissions_csv=f"{prefix}{phase.path}/submissions.csv",
-            entries_zip=f"{prefix}{phase.path}/entries.zip" if phase.benchmark.takes_uploads else None,
+            entries_zip=f"{prefix}{phase.path}/entries.zip" if phase.protocol.takes_uploads else None,
             reports_zip=None if phase.report == ReportRule.NONE else f"{prefix}{phase.path}/reports.zip",
         )
         for phase in challenge.phases

@@ -139,7 +139,7 @@ def _all(phase: Phase) -> Select[int]:
 
 
 def require_rescorable(db: Db, phase: Phase) -> None:
-    if not phase.benchmark.takes_uploads and has_submissions(db, phase):
+    if not phase.protocol.takes_uploads and has_submissions(db, phase):
         raise Conflict(
             f"{phase.reference} has interactive sessions, which cannot be rescored: each scribble answered "
             "the masks before it, by the old truth. Close this phase, and add a new one for the new truth.",

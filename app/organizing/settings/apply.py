@@ -31,8 +31,7 @@ from maskboard.app.organizing.settings import service, truths
 from maskboard.app.organizing.settings.schemas import NewChallenge, TruthChanges
 from maskboard.app.organizing.settings.template import tracks_of
 from maskboard.scoring.analysis.attributes import Attributes
-from maskboard.scoring.benchmark.base import Benchmark
-from maskboard.scoring.protocols import Protocol
+from maskboard.scoring.contract.base import Benchmark
 
 
 @dataclass(frozen=True)
@@ -52,16 +51,16 @@ def apply_file(db: Db, file: Path) -> Challenge:
     images = read_content(db, spec, file.parent)
 
     @cache
-    def stored(path: str, benchmark: Benchmark, subset: str | None, resolution: str) -> StoredTruth:
-        return store_truth(db, _existing(file, path), benchmark, subset, resolution)
+    def stored(path: str, protocol: Benchmark, subset: str | None, resolution: str) -> StoredTruth:
+        return store_truth(db, _existing(file, path), protocol, subset, resolution)
 
-    def resolve(source: TruthSpec, benchmark: Benchmark) -> ResolvedTruth:
+    def resolve(source: TruthSpec, protocol: Benchmark) -> ResolvedTruth:
         truth = None
         if source.path:
-            truth = stored(source.path, benchmark, source.set, source.resolution)
+            truth = stored(source.path, protocol, source.set, source.resolution)
             if source.digest and source.digest != truth.digest:
                 raise InvalidInput(f"The truth at that path has another digest, {truth.digest}.")
-        elif source.digest and not (truth := with_digest(db, source.digest, benchmark)):
+        elif source.digest and not (truth := with_digest(db, source.digest, protocol)):
             raise InvalidInput(
                 "This server holds no truth with that digest for the track's protocol and options. "
                 "Give the truth's path."
@@ -79,16 +78,16 @@ def apply_file(db: Db, file: Path) -> Challenge:
 
 
 def with_digest(
-    db: Db, digest: str, benchmark: Benchmark, *conditions: ColumnElement[bool]
+    db: Db, digest: str, protocol: Benchmark, *conditions: ColumnElement[bool]
 ) -> StoredTruth | None:
     """Find a stored truth with this digest that was imported under this protocol and its options."""
     held = select(StoredTruth).where(
         StoredTruth.digest == digest,
-        StoredTruth.protocol == Protocol(benchmark.name),
+        StoredTruth.protocol_name == protocol.name,
         StoredTruth.file.has(removed_at=None),
     )
     truth = db.scalar(held.where(*conditions).order_by(StoredTruth.id.desc()).limit(1))
-    return truth if truth and truth.benchmark == benchmark else None
+    return truth if truth and truth.protocol == protocol else None
 
 
 def resolve_truths(
@@ -100,7 +99,7 @@ def resolve_truths(
         for phase in track.phases:
             try:
                 if phase.truth:
-                    resolved[track.slug, phase.slug] = resolve(phase.truth, track.benchmark)
+                    resolved[track.slug, phase.slug] = resolve(phase.truth, track.protocol_with_options)
             except AppError as error:
                 faults.append(f"The truth of {track.slug}/{phase.slug} cannot be used:\n{error}")
     if faults:

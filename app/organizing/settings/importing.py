@@ -32,7 +32,7 @@ from maskboard.app.organizing.settings.schemas import ImportOptions, ImportOut
 from maskboard.app.organizing.settings.service import require_creator
 from maskboard.app.teams.viewers import Viewer, organizer_of
 from maskboard.app.web.pages import parse_form
-from maskboard.scoring.benchmark.base import Benchmark
+from maskboard.scoring.contract.base import Benchmark
 
 
 async def receive_new(request: Request) -> ImportOut:
@@ -76,8 +76,8 @@ def _own_truths(db: Db, actor: User, spec: ChallengeSpec) -> ResolvedTruths:
     uses_it = or_(Phase.truth_id == StoredTruth.id, Phase.pending_truth_id == StoredTruth.id)
     own = select(Phase.id).join(Track).join(Challenge).where(uses_it, organized_by(actor)).exists()
 
-    def resolve(source: TruthSpec, benchmark: Benchmark) -> ResolvedTruth:
-        return ResolvedTruth(with_digest(db, source.digest, benchmark, own) if source.digest else None)
+    def resolve(source: TruthSpec, protocol: Benchmark) -> ResolvedTruth:
+        return ResolvedTruth(with_digest(db, source.digest, protocol, own) if source.digest else None)
 
     return resolve_truths(spec, resolve)
 

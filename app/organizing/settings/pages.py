@@ -32,7 +32,7 @@ def new_challenge_page(page: PageDep, _user: Creator) -> Response:
     return page.render(
         "organizing/settings/new.html",
         templates=TEMPLATES,
-        protocols={protocol.value: protocol.benchmark.title for protocol in UPLOAD_PROTOCOLS},
+        protocol_titles={name: protocol.title for name, protocol in UPLOAD_PROTOCOLS.items()},
         max_file_bytes=MAX_FILE_BYTES,
         max_bundle_bytes=page.db.settings.max_truth_bytes,
     )
@@ -156,7 +156,7 @@ def add_phase(page: PageDep, viewer: OrganizerViewer, track: TrackDep) -> Respon
 
 @router.get(PHASE + "/settings")
 def phase_page(page: PageDep, viewer: OrganizerViewer, phase: PhaseDep) -> Response:
-    unused = INTERACTIVE if phase.benchmark.takes_uploads else None
+    unused = INTERACTIVE if phase.protocol.takes_uploads else None
     return page.render(
         "organizing/settings/phase.html",
         viewer=viewer,

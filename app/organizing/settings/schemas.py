@@ -5,13 +5,20 @@ from pydantic import BaseModel, Field, create_model
 from maskboard.app.challenges.phase_spec import PhaseSettings
 from maskboard.app.challenges.schemas import ChallengeOut, PhaseOut
 from maskboard.app.challenges.spec import AttributesSpec, ChallengeSettings, ShortName
-from maskboard.app.challenges.track_spec import ColumnNames, Objects, RankBy, ScoredFrames, TrackSettings
+from maskboard.app.challenges.track_spec import (
+    ColumnNames,
+    Objects,
+    ProtocolName,
+    RankBy,
+    ScoredFrames,
+    TrackSettings,
+)
 from maskboard.app.kit.text import Input, Name, Title
 from maskboard.app.organizing.forms import Changes
 from maskboard.app.organizing.settings.template import EMPTY, TEMPLATES, TemplateName
 from maskboard.app.submissions.schemas import FindingOut
-from maskboard.scoring.benchmark.scale import Scale
-from maskboard.scoring.protocols import DEFAULT_PROTOCOL, Protocol
+from maskboard.scoring.contract.scale import Scale
+from maskboard.scoring.protocols import DEFAULT_PROTOCOL
 
 
 class ChallengeChanges(Changes, ChallengeSettings):
@@ -20,7 +27,7 @@ class ChallengeChanges(Changes, ChallengeSettings):
 
 class TrackChanges(Changes):
     title: Title = ""
-    protocol: Protocol = DEFAULT_PROTOCOL
+    protocol: ProtocolName = DEFAULT_PROTOCOL.name
     stability: bool = False
     scored_frames: ScoredFrames = "inner"
     objects: Objects = "first-frame"

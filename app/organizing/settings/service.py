@@ -5,7 +5,7 @@ from maskboard.app.accounts.models import User
 from maskboard.app.audit.service import audit
 from maskboard.app.challenges.models import Challenge, Detail, Phase, Track
 from maskboard.app.challenges.phase_spec import PhaseSettings
-from maskboard.app.challenges.spec import MAX_PHASES, MAX_TRACKS, ChallengeSettings
+from maskboard.app.challenges.spec import MAX_PHASES, MAX_TRACKS, ChallengeSettings, attribute_of
 from maskboard.app.challenges.track_spec import TrackSettings
 from maskboard.app.kit.backend import Db
 from maskboard.app.kit.database import utcnow
@@ -60,7 +60,7 @@ def change_track(db: Db, actor: User | None, track: Track, given: TrackSettings 
     with editing(db, track):
         values = settings_after(track, TrackSettings, given)
         for name in _DECIDE_THE_TRUTH:
-            if track.id is not None and values[name] != getattr(track, name):
+            if track.id is not None and values[name] != getattr(track, attribute_of(name)):
                 _drop_truths(db, actor, track, name)
         changed = change_row(db, actor, track.challenge, track, **values)
         for phase in track.phases:

@@ -52,15 +52,15 @@ async def receive_truth(request: Request, address: PhaseAddress) -> tuple[TruthO
 
 def _upload(db: Db, actor: User, phase: Phase, content: IO[bytes], options: TruthOptions) -> UploadEffect:
     """Check a zip and make it the truth. If that would change a score, start a rescore instead."""
-    benchmark = phase.benchmark
+    protocol = phase.protocol
     db.commit()  # copying gigabytes should hold no transaction open
     with TemporaryDirectory(dir=db.settings.scratch_dir) as scratch:
         source = Path(scratch, "upload.zip")
         with source.open("wb") as copy:
             shutil.copyfileobj(content, copy)
-        truth = store_truth(db, source, benchmark, options.set, options.resolution)
+        truth = store_truth(db, source, protocol, options.set, options.resolution)
     with editing(db, phase):
-        if phase.benchmark != benchmark:
+        if phase.protocol != protocol:
             raise Conflict(
                 "The track's protocol or options changed during the check of the truth. Send it again."
             )

@@ -18,6 +18,7 @@ from maskboard.app.organizing.settings.schemas import (
     TruthSequenceOut,
 )
 from maskboard.app.web.long_tables import TablePage
+from maskboard.scoring.protocols import protocol_of
 
 
 def settings(challenge: Challenge) -> ChallengeSettingsOut:
@@ -81,7 +82,7 @@ def truth(phase: Phase) -> TruthOut:
 
 def check(truth: StoredTruth) -> CheckOut:
     sequences = [TruthSequenceOut.model_validate(row) for row in truth.summary["sequences"]]
-    interactive = not truth.protocol.benchmark.takes_uploads
+    interactive = not protocol_of(truth.protocol_name).takes_uploads
     return CheckOut(
         digest=truth.digest,
         set=truth.subset,

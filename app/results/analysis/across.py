@@ -21,8 +21,8 @@ from maskboard.app.results.analysis.stored import (
     SMALL_TARGETS,
     attributes_digest,
     attributes_with_digest,
-    benchmark_of,
     is_small,
+    protocol_of,
     record_of,
     rounded_rows,
     rows_of,
@@ -34,7 +34,7 @@ from maskboard.scoring.analysis import correlations
 from maskboard.scoring.analysis.dependencies import attribute_dependencies
 from maskboard.scoring.analysis.failures import hardest_sequences
 from maskboard.scoring.analysis.means import group_objects
-from maskboard.scoring.benchmark.columns import Column, Rows, mean_or_none
+from maskboard.scoring.contract.columns import Column, Rows, mean_or_none
 from maskboard.scoring.evaluation.results import Result
 
 MAX_ENTRIES = 50
@@ -53,18 +53,18 @@ class ResultMoments(Recipe):
             return {}
         measured = record_of(db, self.stability_id) if self.stability_id else {}
         result, stability = Result.from_record(record), measured.get("stability", {})
-        benchmark, rows = result.benchmark, rows_of(db, self.evaluation_id)
-        scores = benchmark.global_scores(rows)
-        if benchmark.stability:
-            scores[benchmark.stability.column.name] = mean_or_none(stability.values())
+        protocol, rows = result.protocol, rows_of(db, self.evaluation_id)
+        scores = protocol.global_scores(rows)
+        if protocol.stability:
+            scores[protocol.stability.column.name] = mean_or_none(stability.values())
         by_frame = {
             name: {int(frame): value for frame, value in values.items()}
             for name, values in measured.get("stability_by_frame", {}).items()
         }
         moments = {
             "frames": correlations.frame_moments(result, by_frame),
-            "sequences": correlations.sequence_moments(rows, stability, benchmark),
-            "entries": correlations.entry_moments([scores], benchmark),
+            "sequences": correlations.sequence_moments(rows, stability, protocol),
+            "entries": correlations.entry_moments([scores], protocol),
         }
         return {"moments": {over: list(map(asdict, pairs)) for over, pairs in moments.items()}}
 
@@ -89,7 +89,7 @@ class EntriesTogether(Recipe):
         ]
         hardest = []
         if ids := [evaluation_id for evaluation_id, _ in self.entries]:
-            column = benchmark_of(db, ids[0]).column(self.column)
+            column = protocol_of(db, ids[0]).column(self.column)
             hardest = _hardest([rows for _, rows in rounded_rows(db, ids, None, column) if rows], column)
         table = LongTable.of({row.pop("sequence"): row for row in hardest})
         return {"correlations": {"rows": correlated}, "hardest": table.to_json()}
@@ -137,7 +137,7 @@ def analyse_phase(db: Db, phase: Phase) -> PhaseAnalysis:
 
 
 def recipes_of(db: Db, phase: Phase) -> tuple[EntriesTogether, AttributeDependencies | None]:
-    column, digest = phase.benchmark.row_column_for(phase.ranking_column), attributes_digest(db, phase.id)
+    column, digest = phase.protocol.row_column_for(phase.ranking_column), attributes_digest(db, phase.id)
     together = EntriesTogether(_best_entries(db, phase), column.name)
     return together, AttributeDependencies(phase.id, digest) if digest else None
 

@@ -19,7 +19,7 @@ from maskboard.app.results.analysis.schemas import (
     ObjectDifferenceOut,
 )
 from maskboard.app.results.analysis.service import require_scores
-from maskboard.app.results.analysis.stored import benchmark_of, is_small, rounded_rows, truth_id_of
+from maskboard.app.results.analysis.stored import is_small, protocol_of, rounded_rows, truth_id_of
 from maskboard.app.submissions.models import Status, Submission
 from maskboard.app.submissions.standings import standings
 from maskboard.app.submissions.views import get_submission
@@ -50,16 +50,16 @@ class ResultPair(Recipe):
         return is_small(db, self.a_id)
 
     def make(self, db: Db) -> Parts:
-        benchmark, rounded = benchmark_of(db, self.a_id), Rounder(self.decimals)
-        column = benchmark.column(self.column)
-        by_row = benchmark.row_column_for(column)
+        protocol, rounded = protocol_of(db, self.a_id), Rounder(self.decimals)
+        column = protocol.column(self.column)
+        by_row = protocol.row_column_for(column)
         rows = dict(rounded_rows(db, [self.a_id, self.b_id], self.decimals, column, by_row))
         of_a, of_b = rows[self.a_id], rows[self.b_id]
         if not of_a or of_a.keys() != of_b.keys():
             return {"different_truths": {}}
         if not comparable(weighted_means(of_a, column), weighted_means(of_b, column)):
             return {}
-        compared = compare_objects(of_a, of_b, benchmark, column=column.name)
+        compared = compare_objects(of_a, of_b, protocol, column=column.name)
         table = {
             o.name: {"a": o.a, "b": o.b, "difference": rounded(o.difference), "lead": LEADS[o.outcome]}
             for o in compared.objects
@@ -94,15 +94,15 @@ def compare(db: Db, a: Submission, b: Submission, viewer: Viewer) -> Compared:
     """Compare two submissions, as far as the viewer may see both. Raises NotReady."""
     first, second = require_scores(a, viewer), require_scores(b, viewer)
     phase, seen = a.phase, first.seen
-    benchmark, column = phase.benchmark, phase.ranking_column
-    by_row = benchmark.row_column_for(column)
+    protocol, column = phase.protocol, phase.ranking_column
+    by_row = protocol.row_column_for(column)
     tested, by_object = has_intervals(phase, seen), first.seen.objects and second.seen.objects
     recipe = ResultPair(first.evaluation.id, second.evaluation.id, column.name, seen.decimals)
     parts = store.fetch(db, recipe, "overall", "different_truths", *(["objects"] if by_object else []))
     if "different_truths" in parts:
         raise Conflict("These two were scored on different objects.", code="different_truths")
     if first.score is None or second.score is None or "overall" not in parts:
-        message = f"These two do not both have a {column.heading} over the same {benchmark.target_noun}s."
+        message = f"These two do not both have a {column.heading} over the same {protocol.target_noun}s."
         raise Conflict(message, code="not_comparable")
     overall = parts["overall"]
     difference = Difference(**overall["difference"])

@@ -19,7 +19,7 @@ from maskboard.app.results.analysis.service import get_sequence, require_picture
 from maskboard.app.submissions.models import Submission
 from maskboard.app.teams.viewers import Viewer
 from maskboard.scoring.analysis.overlay import Picture, draw_frame
-from maskboard.scoring.benchmark.base import Benchmark
+from maskboard.scoring.contract.base import Benchmark
 from maskboard.scoring.problems.findings import ScoringError
 from maskboard.scoring.reporting.breakdown import proposals_of
 from maskboard.scoring.submission.reading import SentMasks, open_runs
@@ -38,7 +38,7 @@ class PictureRequest:
     upload: StoredFile
     truth: StoredFile
     truth_digest: str
-    benchmark: Benchmark
+    protocol: Benchmark
     sequence: str
     frame: int
     object_id: int | None
@@ -57,10 +57,10 @@ def picture_request(
     truth = submission.phase.truth
     if truth is None or truth.digest != evaluation.truth.digest or submission.file is None:
         raise Conflict("It was scored against a truth that the phase no longer has.", code="different_truths")
-    benchmark = outline_of(db, truth.id).benchmark
-    proposals = proposals_of(benchmark, sequence.rows, name)
+    protocol = outline_of(db, truth.id).protocol
+    proposals = proposals_of(protocol, sequence.rows, name)
     return PictureRequest(
-        submission.file, truth.file, truth.digest, benchmark, name, frame, object_id, proposals
+        submission.file, truth.file, truth.digest, protocol, name, frame, object_id, proposals
     )
 
 
@@ -92,7 +92,7 @@ class _FrameDrawer:
             if paths not in self._opened:
                 with ExitStack() as files:
                     truth = files.enter_context(
-                        open_stored_truth(paths[0], wanted.benchmark, wanted.truth_digest)
+                        open_stored_truth(paths[0], wanted.protocol, wanted.truth_digest)
                     )
                     first_run, *_ = files.enter_context(
                         open_runs(paths[1], truth.manifest, backend.settings.limits)

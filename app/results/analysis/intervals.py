@@ -13,7 +13,7 @@ from maskboard.app.challenges.models import Phase
 from maskboard.app.kit.backend import Db
 from maskboard.app.kit.derived import store
 from maskboard.app.kit.derived.recipes import Parts, Recipe
-from maskboard.app.results.analysis.stored import benchmark_of, is_small, rounded_rows
+from maskboard.app.results.analysis.stored import is_small, protocol_of, rounded_rows
 from maskboard.app.submissions.visibility import Sight, shows_rows
 from maskboard.scoring.analysis import bootstrap
 from maskboard.scoring.analysis.bootstrap import Interval
@@ -48,7 +48,7 @@ class EntryStanding(Recipe):
 def _test_against(
     db: Db, leader_id: int, evaluation_ids: Sequence[int], name: str, decimals: int | None
 ) -> dict[int, Parts]:
-    column = benchmark_of(db, leader_id).column(name)
+    column = protocol_of(db, leader_id).column(name)
     ((_, leaders_rows),) = rounded_rows(db, [leader_id], decimals, column)
     leader = weighted_means(leaders_rows, column)
     if not leader.parts:
@@ -70,7 +70,7 @@ class Tested(NamedTuple):
 
 
 def has_intervals(phase: Phase, seen: Sight) -> bool:
-    return seen.scores and phase.benchmark.takes_uploads and bound_decimals(phase, seen) != 0
+    return seen.scores and phase.protocol.takes_uploads and bound_decimals(phase, seen) != 0
 
 
 def bound_decimals(phase: Phase, seen: Sight) -> int | None:

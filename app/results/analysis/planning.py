@@ -31,7 +31,7 @@ def plan(db: Db, since: datetime | None = None) -> None:
         phases = phases.where(Phase.id.in_(union(scored, changed.where(AuditEvent.at > since))))
     for phase in db.scalars(phases).all():
         wanted: list[Recipe] = [TruthInParts(id_) for id_ in (phase.truth_id, phase.pending_truth_id) if id_]
-        if phase.benchmark.takes_uploads:
+        if phase.protocol.takes_uploads:
             wanted += _for_results(db, phase, since)
         store.want(db, wanted)
 

@@ -37,7 +37,7 @@ class SubmissionSection:
 
 def style_of(phase: Phase, seen: Sight) -> ScoreStyle:
     return ScoreStyle(
-        phase.benchmark,
+        phase.protocol,
         phase.ranking_column,
         seen.decimals or EXACT_DECIMALS,
         bound_decimals(phase, seen) or EXACT_DECIMALS,
@@ -49,8 +49,8 @@ def of_submission(
     db: Db, request: Request, submission: Submission, viewer: Viewer
 ) -> SubmissionSection | None:
     phase = submission.phase
-    seen, benchmark = sight(phase, viewer, submission.team_id), phase.benchmark
-    if not benchmark.takes_uploads or submission.is_imported or not global_scores(submission, seen):
+    seen, protocol = sight(phase, viewer, submission.team_id), phase.protocol
+    if not protocol.takes_uploads or submission.is_imported or not global_scores(submission, seen):
         return None
     section = SubmissionSection(
         partial(service.sequence_path, submission) if seen.pictures else None,
@@ -68,7 +68,7 @@ def of_submission(
     return replace(
         section,
         details=details,
-        over_time=over_time_chart(benchmark, details.over_time) if details.over_time else None,
+        over_time=over_time_chart(protocol, details.over_time) if details.over_time else None,
         objects=objects.page(request, "objects") if objects.names else None,
         sequences=sequences.page(request, "sequences", SEQUENCES_A_PAGE) if sequences else None,
         stability=stability.page(request, "stability", SEQUENCES_A_PAGE),

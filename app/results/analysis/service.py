@@ -25,8 +25,8 @@ from maskboard.app.submissions.visibility import Sight, global_scores, object_sc
 from maskboard.app.teams.viewers import Viewer
 from maskboard.app.web.long_tables import LongTable
 from maskboard.app.web.paths import API
-from maskboard.scoring.benchmark.columns import Rows
-from maskboard.scoring.benchmark.targets import SequenceFacts, row_name, sequence_of
+from maskboard.scoring.contract.columns import Rows
+from maskboard.scoring.contract.targets import SequenceFacts, row_name, sequence_of
 from maskboard.scoring.evaluation.results import Result
 from maskboard.scoring.reporting.breakdown import follow_sequence
 from maskboard.scoring.reporting.schemas import AnalysisOut, FrameOut, SequenceDetailOut, SequenceScoreOut
@@ -47,7 +47,7 @@ class ScoredSequence(NamedTuple):
 
 
 def require_uploads(phase: Phase) -> None:
-    if not phase.benchmark.takes_uploads:
+    if not phase.protocol.takes_uploads:
         raise Conflict("Sessions keep no masks or frames to analyse.", code="interactive_phase")
 
 
@@ -122,7 +122,7 @@ def by_attribute_recipes(
     db: Db, phase: Phase, evaluation_ids: Sequence[int], decimals: int | None
 ) -> list[ResultByAttribute]:
     """A recipe for each evaluation's scores by attribute, or none if the phase has no attributes."""
-    digest, column = attributes_digest(db, phase.id), phase.benchmark.attribute_column.name
+    digest, column = attributes_digest(db, phase.id), phase.protocol.attribute_column.name
     return [ResultByAttribute(id_, phase.id, digest, column, decimals) for id_ in evaluation_ids if digest]
 
 
@@ -141,7 +141,7 @@ def frame_by_frame(
     by_frame = None
     if seen.frames and sequence.record:
         by_frame = rounded_curves(Result.from_record(sequence.record), seen.round)
-    followed = follow_sequence(submission.phase.benchmark, sequence.facts, by_frame, seen.round, only)
+    followed = follow_sequence(submission.phase.protocol, sequence.facts, by_frame, seen.round, only)
     _add_pictures(submission, followed.frames)
     return followed
 
@@ -155,16 +155,16 @@ def require_pictures(seen: Sight) -> None:
 def get_sequence(db: Db, evaluation: Evaluation, name: str, object_id: int | None = None) -> ScoredSequence:
     """Load one sequence of a result, which must have any `object_id` that is given. Raises NotReady."""
     facts = outlines.find_sequence(db, evaluation.truth_id, name)
-    benchmark = evaluation.submission.phase.benchmark
+    protocol = evaluation.submission.phase.protocol
     if facts is None:
         raise NotFound("This phase has no sequence of that name.")
     part_name = outlines.outline_of(db, evaluation.truth_id).part_of(name)
     part = store.fetch(db, ResultBySequence(evaluation.id), part_name).get(part_name, {})
     rows = {row: values for row, values in part.get("rows", {}).items() if sequence_of(row) == name}
     if object_id is not None and not (
-        object_id <= len(facts.targets) if benchmark.per_target else row_name(name, object_id) in rows
+        object_id <= len(facts.targets) if protocol.per_target else row_name(name, object_id) in rows
     ):
-        raise NotFound(f"The sequence has no {benchmark.target_noun} with that id.")
+        raise NotFound(f"The sequence has no {protocol.target_noun} with that id.")
     targets = [o for o in part["record"]["objects"] if o["sequence"] == name] if part else []
     return ScoredSequence(facts, rows, part["record"] | {"objects": targets} if targets else None)
 

@@ -20,9 +20,9 @@ from maskboard.app.submissions.models import Evaluation
 from maskboard.app.submissions.visibility import Rounder
 from maskboard.app.web.long_tables import LongTable
 from maskboard.scoring.analysis.attributes import Attributes
-from maskboard.scoring.benchmark.base import Benchmark
-from maskboard.scoring.benchmark.columns import Column, Rows, RowValues
-from maskboard.scoring.benchmark.targets import row_name, sequence_of
+from maskboard.scoring.contract.base import Benchmark
+from maskboard.scoring.contract.columns import Column, Rows, RowValues
+from maskboard.scoring.contract.targets import row_name, sequence_of
 from maskboard.scoring.evaluation.results import Result
 from maskboard.scoring.reporting.breakdown import attribute_rows, break_down
 
@@ -42,8 +42,8 @@ def truth_id_of(db: Db, evaluation_id: int) -> int:
     return _evaluation(db, evaluation_id).truth_id
 
 
-def benchmark_of(db: Db, evaluation_id: int) -> Benchmark:
-    return _evaluation(db, evaluation_id).submission.phase.benchmark
+def protocol_of(db: Db, evaluation_id: int) -> Benchmark:
+    return _evaluation(db, evaluation_id).submission.phase.protocol
 
 
 def _evaluation(db: Db, evaluation_id: int) -> Evaluation:
@@ -116,11 +116,11 @@ class ResultBreakdown(Recipe):
         return is_small(db, self.evaluation_id, read_by_frame=1)
 
     def make(self, db: Db) -> Parts:
-        benchmark, rounded = benchmark_of(db, self.evaluation_id), Rounder(self.decimals)
+        protocol, rounded = protocol_of(db, self.evaluation_id), Rounder(self.decimals)
         record = record_of(db, self.evaluation_id)
         found = break_down(
-            benchmark,
-            benchmark.column(self.column),
+            protocol,
+            protocol.column(self.column),
             {name: rounded.row(row) for name, row in rows_of(db, self.evaluation_id).items()},
             rounded_curves(Result.from_record(record), rounded) if record else None,
             interval=None,
@@ -183,7 +183,7 @@ class ResultByAttribute(Recipe):
         attributes = attributes_with_digest(db, self.phase_id, self.attributes_digest)
         if attributes is None:
             return {}
-        benchmark = benchmark_of(db, self.evaluation_id)
-        ((_, rows),) = rounded_rows(db, [self.evaluation_id], self.decimals, benchmark.column(self.column))
-        table = attribute_rows(rows, benchmark, attributes, Rounder(self.decimals))
+        protocol = protocol_of(db, self.evaluation_id)
+        ((_, rows),) = rounded_rows(db, [self.evaluation_id], self.decimals, protocol.column(self.column))
+        table = attribute_rows(rows, protocol, attributes, Rounder(self.decimals))
         return {"attributes": {tag: row.model_dump() for tag, row in table.items()}}

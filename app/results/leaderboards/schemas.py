@@ -3,7 +3,7 @@ from datetime import datetime
 from pydantic import BaseModel, Field
 
 from maskboard.app.challenges.questions import PhaseQuestion
-from maskboard.scoring.benchmark.scale import Scale
+from maskboard.scoring.contract.scale import Scale
 from maskboard.scoring.reporting.schemas import AttributeOut, IntervalOut
 
 

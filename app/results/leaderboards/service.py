@@ -23,7 +23,7 @@ from maskboard.app.submissions.standings import RankedEntry, leader_id, standing
 from maskboard.app.submissions.visibility import Sight, global_scores, open_questions, sight
 from maskboard.app.teams.models import Membership, Team
 from maskboard.app.teams.viewers import Viewer
-from maskboard.scoring.benchmark.columns import Column
+from maskboard.scoring.contract.columns import Column
 
 
 def leaderboard(
@@ -70,7 +70,7 @@ def leaderboard(
         ranked_by=phase.ranking_column.name,
         decimals=seen.decimals,
         scale=phase.scale,
-        unofficial_because=phase.benchmark.unofficial_because or None,
+        unofficial_because=phase.protocol.unofficial_because or None,
         questions=questions,
         filter=wanted,
         hides_imported=not imported,
@@ -196,7 +196,7 @@ def by_attribute(db: Db, phase: Phase, viewer: Viewer, board: LeaderboardOut) ->
     Means over a few sequences tell as much as scores by object, and are shown only where those are.
     """
     seen = sight(phase, viewer)
-    if not (seen.objects and board.entries and phase.benchmark.takes_uploads):
+    if not (seen.objects and board.entries and phase.protocol.takes_uploads):
         return []
     runs = select(Evaluation.id, Submission.public_id).select_from(Submission).join(Submission.evaluation)
     runs = runs.where(Submission.public_id.in_([entry.submission_id for entry in board.entries]))

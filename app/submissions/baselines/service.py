@@ -61,7 +61,7 @@ def on_boards(db: Db, challenge: Challenge) -> set[str]:
 
 
 def eligible_phases(challenge: Challenge) -> list[Phase]:
-    return [phase for phase in challenge.phases if phase.truth_id and phase.benchmark.takes_uploads]
+    return [phase for phase in challenge.phases if phase.truth_id and phase.protocol.takes_uploads]
 
 
 def precheck(phase: Phase, viewer: Viewer) -> None:

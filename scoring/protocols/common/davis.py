@@ -6,10 +6,10 @@ from typing import ClassVar
 
 import numpy as np
 
-from maskboard.scoring.benchmark.base import Benchmark, Disclosure, ReadIds, ValuesByFrame
-from maskboard.scoring.benchmark.columns import Column, Measure
-from maskboard.scoring.benchmark.download import AnnotatedSequence, Download
-from maskboard.scoring.benchmark.targets import SequenceFacts, Target, numbered_targets
+from maskboard.scoring.contract.base import Benchmark, Disclosure, ReadIds, ValuesByFrame
+from maskboard.scoring.contract.columns import Column, Measure
+from maskboard.scoring.contract.download import AnnotatedSequence, Download
+from maskboard.scoring.contract.targets import SequenceFacts, Target, numbered_targets
 from maskboard.scoring.masks.frames import highest_below
 from maskboard.scoring.masks.ids import VOID
 from maskboard.scoring.masks.shapes import Scores, Shape

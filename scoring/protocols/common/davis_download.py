@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from maskboard.scoring.archives.sources import Entry
-from maskboard.scoring.benchmark.download import AnnotatedSequence, Download, unusable
-from maskboard.scoring.benchmark.targets import FrameNaming
+from maskboard.scoring.contract.download import AnnotatedSequence, Download, unusable
+from maskboard.scoring.contract.targets import FrameNaming
 from maskboard.scoring.problems.findings import Finding
 from maskboard.scoring.problems.messages import MAX_NAMES, listed, shown
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from maskboard.scoring.benchmark.base import Benchmark
+from maskboard.scoring.contract.base import Benchmark
 from maskboard.scoring.masks.bits import Ids
 from maskboard.scoring.masks.palette import encode_png
 from maskboard.scoring.masks.run_lengths import runs_to_text
@@ -26,29 +26,29 @@ class ExampleLayout:
     extra_targets: int = 0  # in each video, which fit no object
 
 
-def example_truth(benchmark: Benchmark, truth: Clips, encode: Callable[[Ids], bytes] = encode_png) -> Files:
-    layout = LAYOUTS[benchmark.name]
+def example_truth(protocol: Benchmark, truth: Clips, encode: Callable[[Ids], bytes] = encode_png) -> Files:
+    layout = LAYOUTS[protocol.name]
     yield from layout.metadata(truth)
     if layout.masks:
-        yield from _masks(benchmark, layout.masks, truth, truth, encode)
+        yield from _masks(protocol, layout.masks, truth, truth, encode)
 
 
 def example_results(
-    benchmark: Benchmark, truth: Clips, predicted: Clips, encode: Callable[[Ids], bytes] = encode_png
+    protocol: Benchmark, truth: Clips, predicted: Clips, encode: Callable[[Ids], bytes] = encode_png
 ) -> Files:
-    for folder in [f"{run}/" for run in benchmark.runs] or [""]:
-        yield from _masks(benchmark, folder, truth, predicted, encode)
+    for folder in [f"{run}/" for run in protocol.runs] or [""]:
+        yield from _masks(protocol, folder, truth, predicted, encode)
 
 
 def _masks(
-    benchmark: Benchmark, root: str, truth: Clips, clips: Clips, encode: Callable[[Ids], bytes]
+    protocol: Benchmark, root: str, truth: Clips, clips: Clips, encode: Callable[[Ids], bytes]
 ) -> Files:
-    layout = LAYOUTS[benchmark.name]
+    layout = LAYOUTS[protocol.name]
     for video, clip in clips.items():
         ids = _ids(truth[video], layout.extra_targets)
         for frame, mask in enumerate(clip):
             name = f"{layout.frame_name(frame)}.png"
-            if benchmark.per_target:
+            if protocol.per_target:
                 for k in ids:
                     yield f"{root}{video}/{layout.target_name(k)}/{name}", encode((mask == k).view(np.uint8))
             else:

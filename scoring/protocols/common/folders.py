@@ -3,10 +3,10 @@
 from collections.abc import Collection, Mapping
 
 from maskboard.scoring.archives.sources import Entry
-from maskboard.scoring.benchmark.base import MaskKind
-from maskboard.scoring.benchmark.download import Download
-from maskboard.scoring.benchmark.metadata import Node
-from maskboard.scoring.benchmark.targets import Target
+from maskboard.scoring.contract.base import MaskKind
+from maskboard.scoring.contract.download import Download
+from maskboard.scoring.contract.metadata import Node
+from maskboard.scoring.contract.targets import Target
 from maskboard.scoring.protocols.common.listed import Listed, target_name
 
 MAX_SENTENCE = 1000  # characters

@@ -6,11 +6,11 @@ from dataclasses import replace
 from typing import ClassVar
 
 from maskboard.scoring.archives.sources import Entry
-from maskboard.scoring.benchmark.base import Benchmark
-from maskboard.scoring.benchmark.columns import Measure
-from maskboard.scoring.benchmark.download import AnnotatedSequence, Download, unusable
-from maskboard.scoring.benchmark.metadata import Node
-from maskboard.scoring.benchmark.targets import TARGET_NAME, Target
+from maskboard.scoring.contract.base import Benchmark
+from maskboard.scoring.contract.columns import Measure
+from maskboard.scoring.contract.download import AnnotatedSequence, Download, unusable
+from maskboard.scoring.contract.metadata import Node
+from maskboard.scoring.contract.targets import TARGET_NAME, Target
 from maskboard.scoring.masks.ids import VOID
 from maskboard.scoring.masks.shapes import Scores, Shape
 from maskboard.scoring.problems.findings import Finding

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from maskboard.scoring.benchmark.columns import Column, Curves, Measure
+from maskboard.scoring.contract.columns import Column, Curves, Measure
 from maskboard.scoring.masks import bits
 from maskboard.scoring.masks.shapes import Scores, Shape, boundary_match, intersection_and_union
 

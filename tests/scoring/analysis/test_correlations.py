@@ -4,11 +4,11 @@ import pytest
 
 from maskboard.scoring.analysis.correlations import entry_moments, frame_moments, pooled, sequence_moments
 from maskboard.scoring.evaluation.results import ObjectResult, Result
-from maskboard.scoring.protocols import Protocol
+from maskboard.scoring.protocols import PROTOCOLS
 
 J, F = (0.1, 0.5, 0.6, 0.9), (0.3, 0.2, 0.8, 0.7)
 
-WITH_T = Protocol.SINGLE_OBJECT.benchmark
+WITH_T = PROTOCOLS["single-object"]
 
 
 def by_pair(moments):

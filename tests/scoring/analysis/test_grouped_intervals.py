@@ -5,9 +5,9 @@ import pytest
 
 from maskboard.scoring.analysis.bootstrap import interval, paired_test
 from maskboard.scoring.analysis.means import weighted_means
-from maskboard.scoring.protocols import BENCHMARKS
+from maskboard.scoring.protocols import PROTOCOLS
 
-OVERALL = BENCHMARKS["youtube-vos"].ranked_by
+OVERALL = PROTOCOLS["youtube-vos"].ranked_by
 TRUE_OVERALL = (8 / 10 + 3 / 6) / 2  # The means of the two beta distributions below.
 
 

@@ -7,10 +7,9 @@ from PIL import Image
 from skimage.draw import ellipse
 
 from maskboard.scoring.analysis.attributes import parse_attributes
-from maskboard.scoring.benchmark import batches
+from maskboard.scoring.contract import batches
 from maskboard.scoring.evaluation.stability import stability_by_frame, temporal_stability
 from maskboard.scoring.problems.findings import InvalidSubmission
-from maskboard.scoring.protocols import Protocol
 from maskboard.scoring.protocols.single_object import instabilities
 from maskboard.scoring.truth.manifest import Manifest
 from maskboard.scoring.truth.opening import open_truth
@@ -86,7 +85,7 @@ def test_other_protocols_are_refused(tmp_path):
 def test_real_methods_are_near_their_published_t(method):
     data = real_data()
     marked = parse_attributes((data / "db_info.yaml").read_bytes()).stability_sequences
-    with open_truth(data / "truth/davis2016-val.zip", Protocol.SINGLE_OBJECT) as truth:
+    with open_truth(data / "truth/davis2016-val.zip", "single-object") as truth:
         measured = temporal_stability(data / f"results/2016/{method}.zip", truth.manifest, sequences=marked)
     published = json.loads((data / "expected/davis2016-val.json").read_text())[method]["published"]
     assert len(measured) == 10

@@ -7,7 +7,6 @@ from maskboard.scoring.interactive.baseline import segment
 from maskboard.scoring.interactive.interaction import interact
 from maskboard.scoring.interactive.rle import encode_masks
 from maskboard.scoring.interactive.samples import CompressedMasks, read_starting_scribbles
-from maskboard.scoring.protocols import Protocol
 from maskboard.scoring.synthetic import make_scene, write_truth
 from maskboard.scoring.truth.opening import open_truth
 
@@ -28,7 +27,7 @@ def session(truth, name):
 
 def test_it_improves_with_each_scribble(tmp_path):
     write_truth(make_scene(1, sequences=3, frames=12), tmp_path / "truth.zip")
-    with open_truth(tmp_path / "truth.zip", Protocol.INTERACTIVE) as truth:
+    with open_truth(tmp_path / "truth.zip", "interactive") as truth:
         curve = np.mean([list(session(truth, name)) for name in truth.sequences], axis=0)
     assert (np.diff(curve) > 0).all()
     assert curve[0] < 0.5

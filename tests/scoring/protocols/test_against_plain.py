@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import maskboard
-from maskboard.scoring.benchmark import batches
+from maskboard.scoring.contract import batches
 from tests.support import plain_protocols
 from tests.support.clips import random_clip, write_zip
 from tests.support.downloads import LATER_PROTOCOLS, results_files, truth_files, with_json

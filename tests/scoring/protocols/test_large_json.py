@@ -10,7 +10,7 @@ import tempfile
 import pytest
 
 import maskboard
-from maskboard.scoring.benchmark import large_json, processes
+from maskboard.scoring.contract import large_json, processes
 from tests.support.clips import predicted_clips, true_clips, write_zip
 from tests.support.downloads import results_files, truth_files
 
@@ -71,7 +71,7 @@ def test_a_fault_gets_the_same_message(tmp_path, monkeypatch, text):
 KILLED_IMPORT = """
 import os, signal, sys
 from pathlib import Path
-from maskboard.scoring.benchmark import large_json
+from maskboard.scoring.contract import large_json
 from maskboard.scoring.truth.importing import import_truth
 
 large_json.LARGE_BYTES = 7

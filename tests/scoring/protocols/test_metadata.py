@@ -60,7 +60,7 @@ def test_a_stored_and_prepared_truth_scores_as_its_download(tmp_path, protocol):
     results = write_zip(tmp_path / "results.zip", results_files(protocol))
     manifest = Manifest.from_json(summary.manifest.to_json())
 
-    with open_stored_truth(tmp_path / "stored.zip", manifest.benchmark, summary.digest) as stored:
+    with open_stored_truth(tmp_path / "stored.zip", manifest.protocol, summary.digest) as stored:
         assert stored.manifest == manifest
         prepare_truth(stored, tmp_path / "prepared")
         result = evaluate(results, stored, prepared=tmp_path / "prepared")

@@ -9,7 +9,7 @@ import pytest
 import maskboard
 from maskboard.scoring.masks.run_lengths import add_runs, runs_from_text
 from maskboard.scoring.problems.limits import DEFAULT_LIMITS
-from maskboard.scoring.protocols import BENCHMARKS, youtube_vos
+from maskboard.scoring.protocols import PROTOCOLS, youtube_vos
 from maskboard.scoring.truth.opening import open_truth
 from tests.support.clips import saved, write_zip
 from tests.support.downloads import OFFICIAL, UNOFFICIAL
@@ -36,8 +36,8 @@ def test_every_figure_is_the_expected_one(protocol):
 
     assert result.to_json()["global"] == pytest.approx(expected["global"], abs=1e-9)
     assert result.to_json()["objects"] == exactly(expected["objects"])
-    assert result.benchmark.ranked_by.name == expected["ranked_by"]
-    assert result.benchmark.official == expected["official"] == (protocol in OFFICIAL)
+    assert result.protocol.ranked_by.name == expected["ranked_by"]
+    assert result.protocol.official == expected["official"] == (protocol in OFFICIAL)
     for place, run in enumerate(expected.get("annotators", {}).values()):
         assert {o.name: o.runs[place].scores for o in result.objects} == exactly(run["objects"])
 
@@ -49,7 +49,7 @@ def test_the_real_mose_v2_rows_give_its_global_figures(real):
     printed = {name: float(value) for name, value in (line.split(": ") for line in lines[:-1])}
     assert len(rows) == 575
     # The rows and the global figures were each printed with two decimals.
-    assert BENCHMARKS["mose-v2"].global_scores(rows) == pytest.approx(printed, abs=0.006)
+    assert PROTOCOLS["mose-v2"].global_scores(rows) == pytest.approx(printed, abs=0.006)
 
 
 def test_real_run_lengths_decode_to_their_stated_areas(real):

@@ -49,7 +49,7 @@ def what_a_team_learns(folder, protocol, files):
     folder.mkdir()
     summary = import_truth(write_zip(folder / "truth.zip", files), folder / "stored.zip", protocol)
     told, scores = [summary.manifest.to_json()], []
-    with open_stored_truth(folder / "stored.zip", summary.manifest.benchmark) as truth:
+    with open_stored_truth(folder / "stored.zip", summary.manifest.protocol) as truth:
         for upload in uploads(protocol):
             try:
                 result = evaluate(write_zip(folder / "results.zip", upload), truth, threads=1)

@@ -9,7 +9,6 @@ from maskboard.app.imports.past_results.reading import read_entries
 from maskboard.app.imports.past_results.schemas import ReadingChoices
 from maskboard.app.imports.past_results.sheets import BadPastResults
 from maskboard.app.kit.settings import Settings
-from maskboard.scoring.protocols import Protocol
 from tests.support.needs import real_data
 
 PLAIN = """team,method,date,paper,J&F-Mean,J-Decay
@@ -23,9 +22,7 @@ EXPECTED = [
 
 
 def read(content, **choices):
-    phase = Phase(
-        track=Track(protocol=Protocol.SEMI_SUPERVISED, scored_frames="inner", objects="first-frame")
-    )
+    phase = Phase(track=Track(protocol_name="semi-supervised", scored_frames="inner", objects="first-frame"))
     content = content if isinstance(content, bytes) else content.encode()
     return read_entries(SimpleNamespace(settings=Settings()), phase, content, ReadingChoices(**choices))
 

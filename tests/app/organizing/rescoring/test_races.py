@@ -7,7 +7,6 @@ import maskboard
 from maskboard.app.submissions.models import Purpose
 from maskboard.app.submissions.queue import claims, outcomes
 from maskboard.scoring.evaluation.evaluate import evaluate
-from maskboard.scoring.protocols import Protocol
 from maskboard.scoring.truth.opening import open_truth
 from tests.support.samples import PHASE
 from tests.support.truths import corrected, send_truth
@@ -30,7 +29,7 @@ def begin(site, purpose, results):
     """A worker takes the next run, and scores it by the sample truth. Calling the answer records that."""
     with site.db() as db:
         lease = claims.claim(db, [purpose], "tests")
-    with open_truth(site.samples.truth(), Protocol.SEMI_SUPERVISED) as truth:
+    with open_truth(site.samples.truth(), "semi-supervised") as truth:
         result = evaluate(results, truth)
 
     def record():

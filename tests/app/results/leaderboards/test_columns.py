@@ -9,7 +9,7 @@ from sqlalchemy import func, select
 
 from maskboard.app.submissions.models import Evaluation
 from maskboard.cli import main
-from maskboard.scoring.benchmark.scale import Scale
+from maskboard.scoring.contract.scale import Scale
 from tests.support.samples import PHASE
 
 TRACK = "/challenges/davis/tracks/main"

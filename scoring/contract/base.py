@@ -7,10 +7,10 @@ from enum import Enum, auto
 from functools import cached_property
 from typing import Any, ClassVar
 
-from maskboard.scoring.benchmark.columns import PROPOSAL, Column, Curves, Measure, Rows, RowValues, Stability
-from maskboard.scoring.benchmark.download import AnnotatedSequence, Download
-from maskboard.scoring.benchmark.targets import SequenceFacts, Target
 from maskboard.scoring.compat import Self
+from maskboard.scoring.contract.columns import PROPOSAL, Column, Curves, Measure, Rows, RowValues, Stability
+from maskboard.scoring.contract.download import AnnotatedSequence, Download
+from maskboard.scoring.contract.targets import SequenceFacts, Target
 from maskboard.scoring.masks.bits import Ids
 from maskboard.scoring.masks.ids import VOID, ColourTest, PixelRule
 from maskboard.scoring.masks.shapes import Scores, Shape
@@ -36,7 +36,7 @@ class Disclosure(Enum):
 
 @dataclass(frozen=True)
 class Options:
-    """Choices that change which frames and objects are scored. A benchmark takes those that it lists."""
+    """Choices that change which frames and objects are scored. A protocol takes those that it lists."""
 
     scored_frames: str = "inner"
     objects: str = "first-frame"

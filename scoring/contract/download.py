@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from maskboard.scoring.archives.frame_names import FrameFile, has_number, is_plain, number_files
 from maskboard.scoring.archives.sources import OTHER_IMAGE_SUFFIXES, Entry, Source, by_folder
-from maskboard.scoring.benchmark.targets import FrameNaming, Target
+from maskboard.scoring.contract.targets import FrameNaming, Target
 from maskboard.scoring.masks.bits import Geometry
 from maskboard.scoring.masks.png import fix_for_format
 from maskboard.scoring.masks.stores import MaskStore, PngMasks

@@ -12,8 +12,8 @@ from contextlib import suppress
 from typing import Any
 
 from maskboard.scoring.archives.sources import Entry, Source
-from maskboard.scoring.benchmark.download import Download
-from maskboard.scoring.benchmark.metadata import MAX_BYTES, Node, read_json
+from maskboard.scoring.contract.download import Download
+from maskboard.scoring.contract.metadata import MAX_BYTES, Node, read_json
 from maskboard.scoring.problems.messages import Flaw
 
 LARGE_BYTES = 2**21

@@ -10,7 +10,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from maskboard.scoring.benchmark.targets import SequenceFacts
+from maskboard.scoring.contract.targets import SequenceFacts
 from maskboard.scoring.masks.bits import Geometry
 
 T = TypeVar("T")

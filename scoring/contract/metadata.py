@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from maskboard.scoring.archives.frame_names import FRAME_NAME
 from maskboard.scoring.archives.sources import Entry
-from maskboard.scoring.benchmark.download import Download, unusable
+from maskboard.scoring.contract.download import Download, unusable
 from maskboard.scoring.problems.findings import UnusableTruth
 from maskboard.scoring.problems.messages import shown
 

@@ -14,7 +14,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from queue import SimpleQueue
 from typing import Any, TypeVar
 
-from maskboard.scoring.benchmark.batches import Batch, Progress, default_threads, in_threads, warm_allocator
+from maskboard.scoring.contract.batches import Batch, Progress, default_threads, in_threads, warm_allocator
 
 Outcome = TypeVar("Outcome")
 Work = Callable[[Batch], Outcome]
