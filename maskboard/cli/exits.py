@@ -10,6 +10,8 @@ from typing import Any
 
 import click
 
+from maskboard.scoring.problems.protocols import UnusableProtocol
+
 FAILED = 2
 # These are what a shell reports for a program that the signal ended.
 INTERRUPTED = 130
@@ -47,6 +49,9 @@ def _choosing_the_status() -> Iterator[None]:
         # Python flushes the output once more as it ends, and would complain.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         raise click.exceptions.Exit(PIPE_CLOSED) from None
+    except UnusableProtocol as error:
+        click.echo(f"Error: {error}", err=True)
+        raise click.exceptions.Exit(FAILED) from None
     except Exception:
         traceback.print_exc()
         click.echo("Error: Maskboard crashed. This does not mean that a submission is invalid.", err=True)

@@ -1,35 +1,54 @@
-"""One file a protocol. Each defines one Benchmark, which is found here with no further edit."""
+"""One file a built-in protocol, which is found here with no further edit. `PROTOCOLS` adds the operator's."""
 
 import pkgutil
+from collections import UserDict
 from collections.abc import Collection
+from functools import cached_property
 from importlib import import_module
 from typing import Any
 
 from maskboard.scoring.contract.base import Benchmark
 from maskboard.scoring.contract.columns import Stability
+from maskboard.scoring.problems.protocols import MissingProtocol
+from maskboard.scoring.protocols.discovery import defined_in, with_installed
 
 
-def _discover() -> dict[str, Benchmark]:
+def _built_in() -> dict[str, Benchmark]:
     modules = [import_module(f"{__name__}.{m.name}") for m in pkgutil.iter_modules(__path__) if not m.ispkg]
-    protocols = [
-        value()
-        for module in modules
-        for value in vars(module).values()
-        # The module is compared first, because Python 3.10 takes an alias such as list[int] for a type.
-        if isinstance(value, type) and value.__module__ == module.__name__ and issubclass(value, Benchmark)
-    ]
+    return _in_order([kind() for module in modules for kind in defined_in(module)])
+
+
+def _in_order(protocols: Collection[Benchmark]) -> dict[str, Benchmark]:
     return {protocol.name: protocol for protocol in sorted(protocols, key=lambda b: (b.position, b.name))}
 
 
-PROTOCOLS = _discover()
-UPLOAD_PROTOCOLS = {name: protocol for name, protocol in PROTOCOLS.items() if protocol.takes_uploads}
-STABILITY_PROTOCOLS = " or ".join(name for name, protocol in PROTOCOLS.items() if protocol.stability)
-DEFAULT_PROTOCOL = PROTOCOLS["semi-supervised"]
-SESSION_PROTOCOL = PROTOCOLS["interactive"]
-DEMO_PROTOCOLS = {name: PROTOCOLS[name] for name in ("semi-supervised", "unsupervised")}
-LATER_DEMO_PROTOCOLS = {name: PROTOCOLS[name] for name in ("mose-v2", "mevis")}
+class _Installed(UserDict[str, Benchmark]):
+    """Every protocol by name. They are found at the first look-up, because a plug-in imports this package."""
+
+    def __init__(self) -> None:
+        pass
+
+    @cached_property
+    def data(self) -> dict[str, Benchmark]:  # type: ignore[override]
+        return with_installed(BUILT_IN)
+
+
+class _TakingUploads(_Installed):
+    @property
+    def data(self) -> dict[str, Benchmark]:  # type: ignore[override]
+        return {name: protocol for name, protocol in PROTOCOLS.items() if protocol.takes_uploads}
+
+
+BUILT_IN = _built_in()
+PROTOCOLS = _Installed()
+UPLOAD_PROTOCOLS = _TakingUploads()
+STABILITY_PROTOCOLS = " or ".join(name for name, protocol in BUILT_IN.items() if protocol.stability)
+DEFAULT_PROTOCOL = BUILT_IN["semi-supervised"]
+SESSION_PROTOCOL = BUILT_IN["interactive"]
+DEMO_PROTOCOLS = {name: BUILT_IN[name] for name in ("semi-supervised", "unsupervised")}
+LATER_DEMO_PROTOCOLS = {name: BUILT_IN[name] for name in ("mose-v2", "mevis")}
 # A result that names no protocol has the DAVIS columns, and this is the protocol that has them all.
-UNNAMED_PROTOCOL = PROTOCOLS["single-object"]
+UNNAMED_PROTOCOL = BUILT_IN["single-object"]
 
 
 def require_stability(protocol: Benchmark) -> Stability:
@@ -39,11 +58,14 @@ def require_stability(protocol: Benchmark) -> Stability:
 
 
 def protocol_of(protocol: Benchmark | str) -> Benchmark:
-    """The protocol itself, or the one with this name. Raises ValueError for an unknown name."""
+    """The protocol itself, or the one with this name. Raises MissingProtocol for an unknown name."""
     if isinstance(protocol, Benchmark):
         return protocol
     if protocol not in PROTOCOLS:
-        raise ValueError(f"There is no protocol named {protocol!r}.")
+        raise MissingProtocol(
+            f"There is no protocol named {protocol!r} here. "
+            "Install its package, or set MASKBOARD_PROTOCOL_PATH to its file."
+        )
     return PROTOCOLS[protocol]
 
 
