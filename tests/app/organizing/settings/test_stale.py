@@ -31,3 +31,13 @@ def test_an_old_tab_does_not_hide_a_revealed_board_again(site):
     assert refused.status_code == 409
     assert "Saved." in send(organizer, refused, "Save").text
     assert not site.anonymous.get(f"{PHASE}/leaderboard")["hidden"]
+
+
+def test_an_old_tab_does_not_put_a_tracks_protocol_back(site):
+    site.apply()
+    organizer, form = site.organizer(), f"{CHALLENGE}/tracks/main/settings"
+    opened = organizer.browser.get(form)
+    site.apply(track={"protocol": "unsupervised"})
+    refused = send(organizer, opened, "Save", title="Renamed")
+    assert refused.status_code == 409
+    assert "This was changed meanwhile" in refused.text
