@@ -8,7 +8,7 @@ from pydantic_core.core_schema import literal_schema
 from maskboard.app.kit.text import Input, Line, Title
 from maskboard.scoring.contract.base import Benchmark
 from maskboard.scoring.contract.scale import Scale
-from maskboard.scoring.protocols import PROTOCOLS, protocol_of, require_stability
+from maskboard.scoring.protocols import PROTOCOLS, STABILITY_PROTOCOLS, protocol_of, require_stability
 
 
 def _split_at_commas(names: object) -> object:
@@ -35,7 +35,9 @@ RankBy = Annotated[Line | None, Field(description="The column that ranks. null: 
 class TrackSettings(Input):
     title: Title
     protocol: ProtocolName = Field(description="One that `maskboard protocols` lists.")
-    stability: bool = Field(False, description="Whether to measure T too, on `single-object`.")
+    stability: bool = Field(
+        False, description=f"Whether to measure temporal stability too, on `{STABILITY_PROTOCOLS}`."
+    )
     scored_frames: ScoredFrames = "inner"
     objects: Objects = "first-frame"
     columns: ColumnNames = None

@@ -1,5 +1,6 @@
 """What /openapi.json says beyond what FastAPI derives from the routes."""
 
+import re
 from copy import deepcopy
 from typing import Any
 
@@ -14,7 +15,8 @@ _CONFIRM = {
     "description": "Go ahead with a change that was refused as `needs_confirmation`.",
     "schema": {"type": "boolean", "default": False},
 }
-_PARTS_OF_TEAMS = {"team", "submissions", "uploads", "report", "interactive"}  # These change no challenge.
+# These paths change no challenge.
+_PARTS_OF_TEAMS = re.compile("/(team|submissions|uploads|report|interactive)(/|$)")
 
 
 class DocumentedApp(FastAPI):
@@ -27,7 +29,7 @@ class DocumentedApp(FastAPI):
 
 def _show_confirming(paths: dict[str, Any]) -> None:
     for path, operations in paths.items():
-        if path.startswith(API + CHALLENGE) and _PARTS_OF_TEAMS.isdisjoint(path.split("/")):
+        if path.startswith(API + CHALLENGE) and not _PARTS_OF_TEAMS.search(path):
             for method, operation in operations.items():
                 if method != "get":
                     operation.setdefault("parameters", []).append(_CONFIRM)

@@ -24,7 +24,7 @@ def temporal_stability(
     threads: int | None = None,
     progress: Progress | None = None,
 ) -> dict[str, float]:
-    """Measure T for each of `sequences`, or for all. One with no pair of outlines is left out."""
+    """Measure the instability of each of `sequences`, or of all. One with no pair of outlines is left out."""
     return sequence_means(
         stability_by_frame(
             results, manifest, sequences=sequences, limits=limits, threads=threads, progress=progress
@@ -41,7 +41,7 @@ def stability_by_frame(
     threads: int | None = None,
     progress: Progress | None = None,
 ) -> dict[str, dict[int, float]]:
-    """Measure T from each scored frame to the next, under the first. Raises InvalidSubmission."""
+    """Measure the change from each scored frame to the next, under the first. Raises InvalidSubmission."""
     between_frames = require_stability(manifest.protocol).between_frames
     chosen = [s for s in manifest.sequences.values() if sequences is None or s.name in sequences]
     by_frame: dict[str, dict[int, float]] = {s.name: {} for s in chosen}
