@@ -217,7 +217,7 @@ def _enter_teams(db: Db, challenge: Challenge, scenes: dict[str, synthetic.Scene
         for track, protocol in DEMO_PROTOCOLS.items():
             for name, scene in scenes.items():
                 synthetic.write_results(
-                    scene, entry, quality=quality, seed=seed, proposals=protocol.matches_proposals
+                    scene, entry, quality=quality, seed=seed, proposals=protocol.masks.matches_proposals
                 )
                 _send(db, get_phase(db, challenge, track, name), viewer, entry, about)
         for protocol_name in LATER_DEMO_PROTOCOLS:

@@ -114,7 +114,7 @@ def test_on_the_server(case, site, sandbox, tmp_path):
     admin, team, rival = site.user("admin", is_admin=True), site.user("team"), site.user("rival")
     admin.post_form("/new-challenge", slug="new", title="New", template=case.name)
     (track,) = admin.api.post("/challenges/new/publish").json()["tracks"]
-    assert [phase["slug"] for phase in track["phases"]] == list(case.protocol.usual_splits)
+    assert [phase["slug"] for phase in track["phases"]] == list(case.protocol.listing.usual_splits)
     phase = f"/challenges/new/tracks/{case.name}/phases/{track['phases'][0]['slug']}"
 
     def page(person, path):

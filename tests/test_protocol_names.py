@@ -12,7 +12,7 @@ from maskboard.scoring.protocols import PROTOCOLS
 
 ROOT = Path(__file__).parent.parent
 SOURCES = ("app", "worker", "scoring", "maskboard", "migrations", "templates")
-NOT_SEARCHED = ("scoring/protocols/", "templates/static/vendor/")
+NOT_SEARCHED = ("scoring/protocols/", "maskboard/protocols.py", "templates/static/vendor/")
 # Each of these may name one protocol's things, and no other's.
 OWN_NAMES = {
     ("app/interactive/", "scoring/interactive/", "templates/interactive/", "maskboard/interactive.py"): [

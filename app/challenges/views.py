@@ -33,7 +33,7 @@ def example_paths(stored: JsonObject) -> list[str]:
     """The first two files of a submission that fits this manifest."""
     shortened = Manifest.from_json(stored | {"sequences": stored["sequences"][:1]})
     protocol, (sequence,) = shortened.protocol, shortened.sequences.values()
-    folders, frames = [*protocol.runs[:1], sequence.name], sequence.frames
+    folders, frames = [*protocol.masks.runs[:1], sequence.name], sequence.frames
     if protocol.per_target:
         folders.append(sequence.targets[0].name)
         frames = sequence.targets[0].frames

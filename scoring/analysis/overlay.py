@@ -73,7 +73,7 @@ def draw_frame(
         shown = scored_here or facts.ids
         true_object, predicted_object = np.zeros((2, 256), np.uint8)
         true_object[[*shown, VOID]] = [*shown, VOID]
-        paired = proposals if truth.protocol.matches_proposals else {k: k for k in shown}
+        paired = proposals if truth.protocol.masks.matches_proposals else {k: k for k in shown}
         predicted_object[list(paired.values())] = list(paired)
         true, predicted = truth.read_mask(sequence, frame), run.read_mask(sequence, frame)
         judged = verdicts(true_object[true], predicted_object[predicted], only)

@@ -101,7 +101,7 @@ class SavedResult:
         """What scores alone tell of their protocol."""
         matches = any(PROPOSAL in row for row in self.rows.values())
         if self.provenance:
-            matches = self.protocol.matches_proposals
+            matches = self.protocol.masks.matches_proposals
         return [column.name for column in self.protocol.columns], matches
 
 

@@ -3,35 +3,34 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
-from enum import Enum, auto
 from functools import cached_property
+from math import isfinite
 from typing import Any, ClassVar
 
+import numpy as np
+from numpy.typing import NDArray
+
 from maskboard.scoring.compat import Self
-from maskboard.scoring.contract.columns import PROPOSAL, Column, Curves, Measure, Rows, RowValues, Stability
+from maskboard.scoring.contract.columns import (
+    PROPOSAL,
+    Column,
+    Curves,
+    Measure,
+    OfMasks,
+    RowValues,
+    Stability,
+)
 from maskboard.scoring.contract.download import AnnotatedSequence, Download
+from maskboard.scoring.contract.rules import Disclosure, Listing, MaskKind, MaskRules
+from maskboard.scoring.contract.states import Plot, State, States, Table
 from maskboard.scoring.contract.targets import SequenceFacts, Target
 from maskboard.scoring.masks.bits import Ids
-from maskboard.scoring.masks.ids import VOID, ColourTest, PixelRule
+from maskboard.scoring.masks.ids import VOID, PixelRule
 from maskboard.scoring.masks.shapes import Scores, Shape
 from maskboard.scoring.problems.messages import Report, listed
 
 ReadIds = Callable[[tuple[int, ...]], Iterable[tuple[int, Ids]]]  # gives each frame with its true mask
 ValuesByFrame = Mapping[int, frozenset[int]]  # the non-zero pixel values in each frame
-
-
-class MaskKind(Enum):
-    IDS = auto()  # <sequence>/<frame>.png, where the value k is object k
-    ONE_OBJECT = auto()  # <sequence>/<frame>.png, where any value but 0 is the object
-    FOLDER_PER_TARGET = auto()  # <sequence>/<target>/<frame>.png, binary. Targets may overlap.
-
-
-class Disclosure(Enum):
-    """What the manifest tells of a sequence's targets."""
-
-    NOTHING = auto()
-    HIGHEST_ID = auto()
-    TARGETS = auto()  # their names, frames and sentences
 
 
 @dataclass(frozen=True)
@@ -48,59 +47,79 @@ class Options:
 
 @dataclass(frozen=True)
 class Benchmark(ABC):
-    """Everything that is particular to one protocol."""
+    """Everything that is particular to one protocol. By default it reads PNG masks, and averages rows."""
 
     options: Options = Options()
 
     name: ClassVar[str]
     title: ClassVar[str]
     summary: ClassVar[str]  # its task, in a few words
-    position: ClassVar[int] = 1000  # in lists
+    version: ClassVar[int] = 1  # Raise it with any change that can move a score.
+    checked_against: ClassVar[str] = ""  # the authors' scorer, where the figures were found equal to its
     unofficial_because: ClassVar[str] = ""  # empty where the figures are those of its authors' own scorer
-    takes_uploads: ClassVar[bool] = True  # false where entries are sessions that are played on a server
-    choices: ClassVar[Mapping[str, tuple[str, ...]]] = {}  # the values that it takes for each option
-    templates: ClassVar[
-        Mapping[str, str]
-    ] = {}  # name and label of each new-challenge template with its track
 
-    # A new challenge gets a phase for each. Those after the first are capped, and need approval.
-    # With a `yes_or_no_secret`, the first is capped too.
-    usual_splits: ClassVar[tuple[str, ...]] = ("valid", "test")
-
-    # The truth.
-    truth_help: ClassVar[str] = "Folders such as SEQUENCE/00000.png, with a mask for every frame."
-    signature: ClassVar[tuple[str, ...]] = ()  # patterns for the ends of paths that its download always has
-    needs_metadata_for: ClassVar[str] = ""  # what masks alone do not tell, so that arrays cannot be its truth
-    true_masks: ClassVar[MaskKind] = MaskKind.IDS
-    has_void: ClassVar[bool] = False  # whether a true 255 marks pixels that are not scored
-    annotates_every_frame: ClassVar[bool] = False
-    disclosure: ClassVar[Disclosure] = Disclosure.TARGETS
-    # A fact about each target that one row, or enough global scores, would tell: "which ... have no target".
-    yes_or_no_secret: ClassVar[str] = ""
-    gives_first_frame: ClassVar[bool] = False  # whether teams have each sequence's whole first mask
-    target_noun: ClassVar[str] = "object"
-
-    # A submission.
-    packing_help: ClassVar[str] = "A pixel's value is its object's id; 0 is background."
-    sent_masks: ClassVar[MaskKind] = MaskKind.IDS
-    runs: ClassVar[tuple[str, ...]] = ()  # the folders of several runs, whose scores are averaged
-    foreground_colours: ClassVar[ColourTest | None] = None  # where binary masks are read by colour
-    two_values_only: ClassVar[bool] = False  # whether a binary mask with more values is invalid
-    matches_proposals: ClassVar[bool] = False  # whether `match` pairs predicted ids with targets
-    max_proposals: ClassVar[int | None] = None
-
-    # Scores.
     measures: ClassVar[tuple[Measure, ...]] = ()
     columns: ClassVar[tuple[Column, ...]]  # the global ones, in the order that they are shown
     stability: ClassVar[Stability | None] = None
+    choices: ClassVar[Mapping[str, tuple[str, ...]]] = {}  # the values that it takes for each option
+
+    truth_help: ClassVar[str] = "Folders such as SEQUENCE/00000.png, with a mask for every frame."
+    packing_help: ClassVar[str] = "A pixel's value is its object's id; 0 is background."
+    target_noun: ClassVar[str] = "object"
+    # A fact about each target that one row, or enough global scores, would tell: "which ... have no target".
+    yes_or_no_secret: ClassVar[str] = ""
+
+    masks: ClassVar[MaskRules] = MaskRules()
+    listing: ClassVar[Listing] = Listing()
+
+    # A base class sets these, and an author does not.
+    takes_uploads: ClassVar[bool] = True  # false where entries are sessions that are played on a server
+    has_states: ClassVar[bool] = True  # whether `combine` gives its figures, and so intervals and parts
+    has_rows: ClassVar[bool] = True  # whether each target has scores of its own
+    has_pictures: ClassVar[bool] = True  # whether entries are PNG masks, which can be drawn on the truth
+
+    def __init_subclass__(cls) -> None:
+        """Keep a protocol out of the place and the templates of the one that it builds on."""
+        if "listing" not in vars(cls):
+            cls.listing = replace(cls.listing, position=Listing.position, templates={})
 
     @abstractmethod
     def find_truth(self, download: Download) -> dict[str, AnnotatedSequence]:
         """One split's sequences, by name. Raises UnusableTruth for what is wrong with the whole."""
 
-    @abstractmethod
     def measure(self, true: Shape, predicted: Shape) -> Sequence[Scores]:
-        """Compute each of `measures`, in each frame of a batch."""
+        """Compute each of `measures` that has no `of_masks`, in each frame of a batch."""
+        return ()
+
+    def combine(self, states: Sequence[State]) -> Mapping[str, float | None]:
+        """The columns over these sequences, which come in any order and may repeat. There is at least one.
+
+        Every figure comes from here: a result, a part of it, and each draw for an interval.
+        """
+        rows = [row for state in states for row in state.values()]
+        return {column.name: column.of_rows(rows) for column in self.columns if column.is_mean}
+
+    def resample(self, states: Sequence[State], column: Column, counts: NDArray[Any]) -> Scores:
+        """A column for each row of `counts`, which says how often each state is drawn. Null is NaN.
+
+        Override it only to give what `combine` does, sooner.
+        """
+        places = np.arange(len(states))
+        draws = ([states[at] for at in places.repeat(drawn).tolist()] for drawn in counts.astype(np.intp))
+        return np.array([self.combine(draw).get(column.name) for draw in draws], np.float64)
+
+    def sequence_group(self, state: State) -> str:
+        """A name shared by the sequences that hold the same groups. Each draw keeps every such group.
+
+        It must depend on the truth alone, so that every entry has the same draws.
+        """
+        rows = state.values() if self.has_rows else ()
+        held = {c.group for c in self.kept_columns for row in rows if row.get(c.name) is not None}
+        return ", ".join(sorted(filter(None, held)))
+
+    def explain(self, states: Sequence[State], public: Mapping[str, Any]) -> Sequence[Table | Plot]:
+        """What a result's page shows to those who may see more than its global scores."""
+        return ()
 
     def scored_frames(self, frames: tuple[int, ...]) -> tuple[int, ...]:
         return frames
@@ -113,7 +132,7 @@ class Benchmark(ABC):
         self, sequence: SequenceFacts, values: Mapping[str, ValuesByFrame], problems: Report, warnings: Report
     ) -> None:
         """Judge a sequence on import, once all of it is read. `values` is by target's folder, or under ""."""
-        if self.true_masks is not MaskKind.IDS:
+        if self.masks.true is not MaskKind.IDS:
             return
         present = frozenset[int]().union(*values[""].values()) - {VOID}
         if absent := [str(k) for k in sequence.ids if k not in present]:
@@ -123,10 +142,10 @@ class Benchmark(ABC):
 
     def highest_id(self, sequence: SequenceFacts) -> int | None:
         """The highest valid predicted id. With None, an id that is no target is background."""
-        return self.max_proposals
+        return self.masks.max_proposals
 
     def match(self, proposals: Mapping[int, Curves], targets: int) -> list[int]:
-        """The predicted id for each target, or 0 for an empty mask. It is asked if `matches_proposals`.
+        """The predicted id for each target, or 0 for an empty mask. It is asked if `masks.matches_proposals`.
 
         `proposals` has 0, and each id that occurs. Their curves are shaped (targets, frames).
         """
@@ -162,26 +181,21 @@ class Benchmark(ABC):
         return not self.unofficial_because
 
     @property
-    def own_templates(self) -> Mapping[str, str]:
-        """The templates that this protocol itself declares, and not those of one that it builds on."""
-        return self.templates if "templates" in vars(type(self)) else {}
-
-    @property
     def keeps_targets_secret(self) -> bool:
         """Whether teams may not know how many targets a sequence has, or which of them are real."""
-        return self.disclosure is Disclosure.NOTHING or bool(self.yes_or_no_secret)
+        return self.masks.disclosure is Disclosure.NOTHING or bool(self.yes_or_no_secret)
 
     @property
     def per_target(self) -> bool:
-        return self.sent_masks is MaskKind.FOLDER_PER_TARGET
+        return self.masks.sent is MaskKind.FOLDER_PER_TARGET
 
     @cached_property
     def true_pixels(self) -> PixelRule:
-        return PixelRule(binary=self.true_masks is not MaskKind.IDS)
+        return PixelRule(binary=self.masks.true is not MaskKind.IDS)
 
     @cached_property
     def sent_pixels(self) -> PixelRule:
-        return PixelRule(self.sent_masks is not MaskKind.IDS, type(self).foreground_colours)
+        return PixelRule(self.masks.sent is not MaskKind.IDS, self.masks.foreground_colours)
 
     @property
     def shown_measures(self) -> tuple[Measure, ...]:
@@ -190,7 +204,7 @@ class Benchmark(ABC):
     @cached_property
     def kept_columns(self) -> tuple[Column, ...]:
         """The columns kept for each target. Some would tell its group, so only `row_columns` are shown."""
-        sources = (source for column in self.columns for source in column.sources())
+        sources = (source for column in self.columns for source in column.sources() if source.of_frames)
         return tuple({column.name: column for column in (*self.row_columns, *sources)}.values())
 
     @property
@@ -203,15 +217,37 @@ class Benchmark(ABC):
         return {column.name: column for column in (*self.row_columns, *self.columns, *optional)}[name]
 
     def row_column_for(self, column: Column) -> Column:
-        """The column itself if rows have it, and otherwise the first that they have."""
-        return column if column in self.row_columns else self.row_columns[0]
+        """The column itself if rows have it, and otherwise the first that they have, if any."""
+        return column if column in self.row_columns else next(iter(self.row_columns), column)
 
     def shown_values(self, row: RowValues) -> dict[str, Any]:
         names = (*(column.name for column in self.row_columns), PROPOSAL)
         return {name: row[name] for name in names if name in row}
 
-    def global_scores(self, rows: Rows) -> dict[str, float | None]:
-        return {column.name: column.of_rows(rows.values()) for column in self.columns}
+    def measure_all(self, true: Shape, predicted: Shape) -> list[Scores]:
+        """Each of `measures`, in each frame of a batch."""
+        batched = iter(self.measure(true, predicted))
+
+        def frame_by_frame(of_masks: OfMasks) -> Scores:
+            return np.array(list(map(of_masks, true.arrays(), predicted.arrays())), np.float64)
+
+        return [frame_by_frame(m.of_masks) if m.of_masks else next(batched) for m in self.measures]
+
+    def figures(self, states: States) -> dict[str, float | None]:
+        """The global scores of these sequences. Raises ValueError if `combine` breaks its contract."""
+        given = self.combine([states[name] for name in sorted(states)])
+        scores: dict[str, float | None] = {}
+        for column in self.columns:
+            if column.name not in given:
+                raise ValueError(f"The {self.name} protocol's `combine` gives no {column.name}.")
+            if (value := given[column.name]) is not None and not isfinite(value):
+                raise ValueError(f"The {self.name} protocol's `combine` gives {value} for {column.name}.")
+            scores[column.name] = None if value is None else float(value)
+        return scores
+
+    def is_mean(self, column: Column) -> bool:
+        """Whether the column is known to be a mean of rows, so that statistics may skip `combine`."""
+        return type(self).combine is Benchmark.combine and (column.is_mean or column not in self.columns)
 
     def __reduce__(self) -> tuple[type[Self], tuple[Options]]:
         """A pickle leaves out the cached columns, whose functions it could not hold."""

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 Curves = Mapping[str, NDArray[np.float64]]  # by a measure's key, its value in each of a target's frames
 RowValues = Mapping[str, float | None]  # by a column's name
 Rows = Mapping[str, RowValues]  # by a row's name
+OfMasks = Callable[[NDArray[np.bool_], NDArray[np.bool_]], float]  # takes the true mask, then the predicted
 
 PROPOSAL = "proposal"  # a row's key for the predicted id that its target was matched with
 
@@ -21,12 +22,14 @@ class Measure:
     key: str  # its name in stored records, which must never change
     name: str = ""  # as charts show it. A measure without a name only feeds columns.
     column: str = ""  # the name of the column that holds its mean
+    of_masks: OfMasks | None = None  # computes it from two whole frames. Otherwise `measure` does.
 
 
 @dataclass(frozen=True)
 class Column:
     """A score. Its global value is the mean of the rows' values, or else of the columns in `mean_of`.
 
+    With neither `of_frames` nor `mean_of`, it has no value for a row, and the protocol's `combine` gives it.
     A value may be None, as is a mean over nothing. Any further mean leaves it out.
     """
 
@@ -44,6 +47,10 @@ class Column:
     @property
     def heading(self) -> str:
         return self.label or self.name
+
+    @property
+    def is_mean(self) -> bool:
+        return all(source.of_frames for source in self.sources())
 
     @property
     def sign(self) -> int:

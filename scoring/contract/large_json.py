@@ -28,7 +28,7 @@ class _WithoutRepeats(dict[str, Any]):
         super().__setitem__(key, value)
 
 
-def _shallow(events: Iterable[tuple[str, Any]]) -> Iterator[tuple[str, Any]]:
+def shallow(events: Iterable[tuple[str, Any]]) -> Iterator[tuple[str, Any]]:
     """Pass on a parser's events, but refuse deep nesting: ijson's memory grows with the depth squared."""
     depth = 0
     for event in events:
@@ -51,7 +51,7 @@ class MembersOnDisk:
         with source.open(entry) as text:
             if text.read(3) != codecs.BOM_UTF8:
                 text.seek(0)
-            events = ijson.parse(_shallow(ijson.basic_parse(text, use_float=True)))
+            events = ijson.parse(shallow(ijson.basic_parse(text, use_float=True)))
             for key, value in ijson.kvitems(events, "", map_type=_WithoutRepeats):
                 self._starts[key] = self._lines.tell()
                 self._lines.write(json.dumps(value).encode() + b"\n")

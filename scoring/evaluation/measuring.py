@@ -42,10 +42,10 @@ def measure_batch(
     measured = BatchScores({}, {}, frames, true.shown)
 
     def against(targets: Sequence[Shape], predicted: Shape) -> Scores:
-        return np.array([protocol.measure(target, predicted) for target in targets]).swapaxes(0, 1)
+        return np.array([protocol.measure_all(target, predicted) for target in targets]).swapaxes(0, 1)
 
     every_target = []
-    if protocol.matches_proposals:
+    if protocol.masks.matches_proposals:
         labels: Sequence[int] = sorted(sent.possible_ids)
         every_target = [Shape(mask, geometry, frames) for mask in true.objects]
         measured.scores[EMPTY] = against(every_target, Shape(None, geometry, frames))
@@ -73,7 +73,7 @@ def rows_of(
         return
 
     batches, matched = by_folder[sequence.name], None
-    if protocol.matches_proposals:
+    if protocol.masks.matches_proposals:
         labels = sorted({label for batch in batches for label in batch.scores})
         matched = protocol.match({k: _joined(protocol, batches, k) for k in labels}, sequence.objects)
     for place, (target, label) in enumerate(zip(sequence.targets, sequence.ids, strict=True)):
@@ -105,7 +105,7 @@ def _row(
         (),
         (),
         proposal,
-        protocol_name=protocol.name,
+        protocol=protocol,
         target=target.name if protocol.per_target else "",
         group=target.group,
         sentence=target.sentence,

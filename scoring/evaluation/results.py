@@ -15,10 +15,11 @@ from maskboard.scoring.archives.packing import replacing
 from maskboard.scoring.compat import Self
 from maskboard.scoring.contract.base import Benchmark
 from maskboard.scoring.contract.columns import PROPOSAL, mean_or_none
+from maskboard.scoring.contract.states import States, states_of_rows
 from maskboard.scoring.contract.targets import row_name
 from maskboard.scoring.evaluation.provenance import Provenance
 from maskboard.scoring.problems.findings import Finding
-from maskboard.scoring.protocols import PROTOCOLS, UNNAMED_PROTOCOL
+from maskboard.scoring.protocols import UNNAMED_PROTOCOL, protocol_of
 
 SCORER_VERSION = "1"  # raise it with any change that can move a score
 
@@ -36,7 +37,7 @@ class ObjectResult:
     f: Curve
     proposal: int | None = None  # the predicted id that it was matched with, where ids are matched
     _: KW_ONLY
-    protocol_name: str = field(default=UNNAMED_PROTOCOL.name, compare=False)
+    protocol: Benchmark = field(default=UNNAMED_PROTOCOL, compare=False, repr=False)
     target: str = ""  # its folder's name, where it has one
     group: str = ""
     sentence: str = ""
@@ -46,10 +47,6 @@ class ObjectResult:
     @property
     def name(self) -> str:
         return row_name(self.sequence, self.target or self.object_id)
-
-    @property
-    def protocol(self) -> Benchmark:
-        return PROTOCOLS[self.protocol_name]
 
     @property
     def curves(self) -> dict[str, Curve]:
@@ -71,7 +68,7 @@ class ObjectResult:
         protocol = self.protocol
         if self.runs:
             means = {c.name: mean_or_none(r.values[c.name] for r in self.runs) for c in protocol.kept_columns}
-            runs = zip(protocol.runs, self.runs, strict=True)
+            runs = zip(protocol.masks.runs, self.runs, strict=True)
             return means | {proposal_key(name): run.proposal for name, run in runs if run.proposal}
         curves = {key: np.asarray(curve, dtype=np.float64) for key, curve in self.curves.items()}
         values = {column.name: column.of_target(curves, self.group) for column in protocol.kept_columns}
@@ -80,15 +77,27 @@ class ObjectResult:
 
 @dataclass(frozen=True)
 class Result:
+    """One scored run. `objects` is empty where the protocol has no rows."""
+
     objects: tuple[ObjectResult, ...]
     notes: tuple[Finding, ...] = ()
     mask_digest: str = ""  # of the scored masks' ids, however they were packed
     stability: Mapping[str, float] = field(default_factory=dict)  # by sequence, where it was asked for
     provenance: Provenance | None = field(default=None, compare=False)  # a server's results have none
+    _: KW_ONLY
+    protocol: Benchmark = field(default=UNNAMED_PROTOCOL, compare=False, repr=False)  # with its options
+    version: int = 0  # of the protocol, when it scored this. By default it is the present one.
+    states_without_rows: States = field(default_factory=dict, repr=False)
 
-    @property
-    def protocol(self) -> Benchmark:
-        return self.objects[0].protocol
+    def __post_init__(self) -> None:
+        if self.objects:
+            object.__setattr__(self, "protocol", self.objects[0].protocol)
+        object.__setattr__(self, "version", self.version or self.protocol.version)
+
+    @cached_property
+    def states(self) -> States:
+        """Each sequence's state. `protocol.figures` combines all of them, or any part."""
+        return states_of_rows(self.rows) if self.objects else self.states_without_rows
 
     @property
     def partial(self) -> bool:
@@ -103,7 +112,7 @@ class Result:
     @cached_property
     def global_scores(self) -> dict[str, Any]:
         """A number for each column, or None where no target has a value."""
-        scores = self.protocol.global_scores(self.rows)
+        scores = self.protocol.figures(self.states)
         if self.stability and self.protocol.stability:
             scores[self.protocol.stability.column.name] = fmean(self.stability.values())
         return scores
@@ -121,7 +130,11 @@ class Result:
     def to_saved(self) -> dict[str, Any]:
         """The result as it is saved: `to_json`, what was scored, and all that the paired test needs."""
         about = asdict(self.provenance) if self.provenance else {}
-        return about | self.to_json() | ({"rows": self.rows} if self.protocol.hides_values else {})
+        hidden = {"rows": self.rows} if self.protocol.hides_values else self._states_to_keep()
+        return about | {"protocol_version": self.version} | self.to_json() | hidden
+
+    def _states_to_keep(self) -> dict[str, Any]:
+        return {} if self.objects else {"states": dict(self.states)}
 
     def save(self, path: str | PathLike[str], **extras: Any) -> None:
         """Write the file that `maskboard score --out` does, for `table` and `compare`. `extras` add keys."""
@@ -130,9 +143,11 @@ class Result:
 
     def to_record(self) -> dict[str, Any]:
         """Everything, frame by frame. Servers store this: add keys, never change one."""
-        unnamed = self.protocol.columns is UNNAMED_PROTOCOL.columns and not self.protocol.runs
         return {
-            **({} if unnamed else {"protocol": self.protocol.name}),
+            "protocol": self.protocol.name,
+            "version": self.version,
+            "options": self.protocol.options.to_json(),
+            **self._states_to_keep(),
             "objects": list(map(_to_record, self.objects)),
             "notes": [note.to_record() for note in self.notes],
             "mask_digest": self.mask_digest,
@@ -141,10 +156,16 @@ class Result:
         }
 
     @classmethod
-    def from_record(cls, record: Mapping[str, Any]) -> Self:
-        protocol_name = record.get("protocol", UNNAMED_PROTOCOL.name)
+    def from_record(cls, record: Mapping[str, Any], protocol: Benchmark | None = None) -> Self:
+        """Read a record back. Give its `protocol` where that is known, since early records name none."""
+        if protocol is None:
+            named = protocol_of(record.get("protocol", UNNAMED_PROTOCOL))
+            protocol = named.with_options(**record.get("options", {}))
         return cls(
-            objects=tuple(_from_record(o, protocol_name) for o in record["objects"]),
+            protocol=protocol,
+            version=record.get("version", 1),
+            states_without_rows=record.get("states", {}),
+            objects=tuple(_from_record(o, protocol) for o in record["objects"]),
             notes=tuple(Finding(**note) for note in record["notes"]),
             mask_digest=record["mask_digest"],
             stability=record["stability"],
@@ -172,7 +193,7 @@ def _to_record(row: ObjectResult) -> dict[str, Any]:
     return always | {key: value for key, value in extras.items() if value}
 
 
-def _from_record(row: Mapping[str, Any], protocol_name: str) -> ObjectResult:
+def _from_record(row: Mapping[str, Any], protocol: Benchmark) -> ObjectResult:
     return ObjectResult(
         row["sequence"],
         row["object_id"],
@@ -180,8 +201,8 @@ def _from_record(row: Mapping[str, Any], protocol_name: str) -> ObjectResult:
         tuple(row["j"]),
         tuple(row["f"]),
         row["proposal"],
-        protocol_name=protocol_name,
+        protocol=protocol,
         other_curves={key: tuple(curve) for key, curve in row.get("other_curves", {}).items()},
-        runs=tuple(_from_record(run, protocol_name) for run in row.get("runs", ())),
+        runs=tuple(_from_record(run, protocol) for run in row.get("runs", ())),
         **{key: row.get(key, "") for key in ("target", "group", "sentence")},
     )

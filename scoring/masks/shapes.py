@@ -1,5 +1,7 @@
 """A mask over a batch of frames, and the two ways to compare one with another: by area and by boundary."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -41,6 +43,18 @@ class Shape:
         if footprint not in self._reaches:
             self._reaches[footprint] = bits.dilate(self.edge, footprint)
         return self._reaches[footprint]
+
+    def arrays(self) -> Iterator[NDArray[np.bool_]]:
+        """Each whole frame, as a new array."""
+        height, width = self.geometry.height, self.geometry.width
+        for frame in range(len(self.area)):
+            pixels = np.zeros((height, width), np.bool_)
+            if self.mask:
+                words, top, left = self.mask.words[frame], self.mask.top, self.mask.left * bits.WORD
+                box = np.unpackbits(words.astype("<u8").view(np.uint8), axis=1, bitorder="little")
+                inside = box[max(-top, 0) : height - top, max(-left, 0) : width - left]
+                pixels[max(top, 0) :, max(left, 0) :][: inside.shape[0], : inside.shape[1]] = inside
+            yield pixels
 
     def in_frames(self, chosen: NDArray[np.bool_]) -> "Shape":
         if chosen.all():

@@ -19,7 +19,9 @@ def _built_in() -> dict[str, Benchmark]:
 
 
 def _in_order(protocols: Collection[Benchmark]) -> dict[str, Benchmark]:
-    return {protocol.name: protocol for protocol in sorted(protocols, key=lambda b: (b.position, b.name))}
+    return {
+        protocol.name: protocol for protocol in sorted(protocols, key=lambda b: (b.listing.position, b.name))
+    }
 
 
 class _Installed(UserDict[str, Benchmark]):

@@ -1,20 +1,21 @@
 """DAVIS 2018: the server plays a user who scribbles corrections. scoring/interactive/ holds its rules."""
 
-from maskboard.scoring.contract.columns import Column
-from maskboard.scoring.protocols.common.davis import F_COLUMNS, INTERACTIVE_TEMPLATE, J_COLUMNS, Davis
+from dataclasses import replace
+
+from maskboard.protocols import F_COLUMNS, J_COLUMNS, Column, Davis
+from maskboard.scoring.protocols.common.davis import INTERACTIVE_TEMPLATE
 
 
 class Interactive(Davis):
     name = "interactive"
     title = "Interactive"
     summary = "DAVIS 2018; the server scribbles corrections"
-    position = 4
-    templates = INTERACTIVE_TEMPLATE
-    takes_uploads = False
+    takes_uploads = has_states = has_pictures = False
     columns = (
         Column("AUC", "AUC is the area under J&F against time."),
         Column("J&F@60s", "J&F@60s is that curve's value after 60 seconds."),
     )
+    listing = replace(Davis.listing, position=4, templates=INTERACTIVE_TEMPLATE)
 
     @property
     def row_columns(self) -> tuple[Column, ...]:

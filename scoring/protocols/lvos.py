@@ -6,15 +6,33 @@ from math import sqrt
 
 import numpy as np
 
-from maskboard.scoring.contract.columns import Column, Curves
-from maskboard.scoring.contract.download import AnnotatedSequence, Download
-from maskboard.scoring.contract.metadata import Node, read_json
-from maskboard.scoring.contract.targets import Target
-from maskboard.scoring.problems.findings import Finding
-from maskboard.scoring.problems.messages import shown
-from maskboard.scoring.protocols.common import listed
-from maskboard.scoring.protocols.common.listed import SEEN, UNSEEN
-from maskboard.scoring.protocols.common.measures import F_MEASURE, J_AND_F, J_MEASURE, F, J, as_mean
+from maskboard.protocols import (
+    F_MEASURE,
+    J_AND_F,
+    J_MEASURE,
+    SEEN,
+    UNSEEN,
+    AnnotatedSequence,
+    Column,
+    Curves,
+    Download,
+    F,
+    Finding,
+    J,
+    Listed,
+    Listing,
+    MaskRules,
+    Node,
+    Target,
+    as_mean,
+    beside,
+    choose_metadata,
+    listed_videos,
+    object_id,
+    read_json,
+    sequence_with,
+    shown,
+)
 
 STEP = 5  # Every fifth frame is annotated.
 _MAX_FRAMES = 1_000_000  # of one object
@@ -52,17 +70,14 @@ _V = Column(
 _J_COLUMNS, _F_COLUMNS, _V_COLUMNS = map(_with_groups, (J, F, _V))
 
 
-class Lvos(listed.Listed):
+class Lvos(Listed):
     name = "lvos"
     title = "LVOS"
     summary = "long videos; each object's first mask is given"
-    position = 13
     truth_help = (
         "The download as it unpacks: valid/valid_meta.json and valid/Annotations/VIDEO/00000001.png, with "
         "the official scorer's unseen_videos.txt beside the JSON file."
     )
-    needs_metadata_for = "each object's frames, and which are unseen"
-    signature = (r"[^/]+_meta\.json",)
     measures = (replace(J_MEASURE, column="J-Mean"), replace(F_MEASURE, column="F-Mean"))
     columns = (
         replace(as_mean(J_AND_F), of_frames=None, mean_of=(_J_COLUMNS[0], _F_COLUMNS[0])),
@@ -70,16 +85,18 @@ class Lvos(listed.Listed):
         *_F_COLUMNS,
         *_V_COLUMNS,
     )
+    masks = MaskRules(needs_metadata_for="each object's frames, and which are unseen")
+    listing = Listing(position=13, signature=(r"[^/]+_meta\.json",))
 
     def find_truth(self, download: Download) -> dict[str, AnnotatedSequence]:
-        entry, tree = listed.choose_metadata(
+        entry, tree = choose_metadata(
             download,
             r"([^/]+)_meta\.json",
             "valid/valid_meta.json",
             lambda match, folder: (match[1], [f"{folder}Annotations/"]),
         )
         unseen = set[str]()
-        if unseen_list := listed.beside(download, entry, "unseen_videos.txt"):
+        if unseen_list := beside(download, entry, "unseen_videos.txt"):
             unseen.update(download.text(unseen_list, "bad_metadata").split())
         else:
             text = (
@@ -88,15 +105,15 @@ class Lvos(listed.Listed):
             )
             download.warnings.append(Finding("no_unseen_list", text))
         sequences: dict[str, AnnotatedSequence] = {}
-        for name, video in listed.listed_videos(download, read_json(download, entry), tree).items():
+        for name, video in listed_videos(download, read_json(download, entry), tree).items():
             targets = _targets(video["objects"].members(), UNSEEN if name in unseen else SEEN)
-            sequences |= listed.sequence_with(download, tree, name, video["objects"], targets)
+            sequences |= sequence_with(download, tree, name, video["objects"], targets)
         return sequences
 
 
 def _targets(objects: Mapping[str, Node], group: str) -> list[Target]:
     return [
-        Target(listed.object_id(key, about), _frames(about["frame_range"])[1:-1], group)
+        Target(object_id(key, about), _frames(about["frame_range"])[1:-1], group)
         for key, about in objects.items()
     ]
 

@@ -1,24 +1,42 @@
 """MeViS: a sentence about motion picks out one or more objects. Its truth is run lengths, not PNGs."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from io import BytesIO
 from typing import ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from maskboard.scoring.archives.sources import Entry
-from maskboard.scoring.contract.columns import Column
-from maskboard.scoring.contract.download import AnnotatedSequence, Download, unusable
-from maskboard.scoring.contract.large_json import Members, read_members
-from maskboard.scoring.contract.metadata import Node, read_json
-from maskboard.scoring.masks.bits import Geometry, Ids
-from maskboard.scoring.masks.run_lengths import RunLengthMasks, StringsByFrame
-from maskboard.scoring.problems.limits import TRUTH_LIMITS
-from maskboard.scoring.problems.messages import Flaw, listed, shown
-from maskboard.scoring.protocols.common import folders
-from maskboard.scoring.protocols.common.listed import beside, folder_of, last_name
-from maskboard.scoring.protocols.common.measures import J_AND_F, F, J
+from maskboard.protocols import (
+    J_AND_F,
+    TRUTH_LIMITS,
+    AnnotatedSequence,
+    Column,
+    Download,
+    Entry,
+    F,
+    Flaw,
+    FolderPerTarget,
+    Geometry,
+    Ids,
+    J,
+    Listing,
+    Members,
+    Node,
+    RunLengthMasks,
+    StringsByFrame,
+    beside,
+    expression,
+    folder_of,
+    images_in,
+    last_name,
+    listed,
+    read_json,
+    read_members,
+    shown,
+    unusable,
+)
 
 WITH_TARGET, NO_TARGET = "with target", "no target"
 _MASKS = "mask_dict.json"
@@ -30,19 +48,18 @@ def _is_not_black_in_grey(colours: Ids) -> NDArray[np.bool_]:
     return foreground
 
 
-class Mevis(folders.FolderPerTarget):
+class Mevis(FolderPerTarget):
     name = "mevis"
     title = "MeViS"
     summary = "objects are named by a sentence about their motion"
-    position = 16
     truth_help = "The download as it unpacks: valid_u/meta_expressions.json and valid_u/mask_dict.json."
-    signature: ClassVar[tuple[str, ...]] = (r"mask_dict\.json", r"meta_expressions\.json")
     target_noun = "expression"
-    foreground_colours = _is_not_black_in_grey
     packing_help = "Black is background, and any other colour is the target. Targets may overlap."
     columns: ClassVar[tuple[Column, ...]] = (J_AND_F, J, F)
     # The first of these that a split has is read. Some downloads keep version 1's name for version 2.
     expression_files: ClassVar[tuple[str, ...]] = ("meta_expressions.json", "meta_expressions_v2.json")
+    masks = replace(FolderPerTarget.masks, foreground_colours=_is_not_black_in_grey)
+    listing = Listing(position=16, signature=(r"mask_dict\.json", r"meta_expressions\.json"))
 
     def find_truth(self, download: Download) -> dict[str, AnnotatedSequence]:
         splits = [(last_name(entry.folder), entry) for _, entry in download.documents(r"mask_dict\.json")]
@@ -63,7 +80,7 @@ def _sequence(download: Download, images_folder: str, video: Node, masks: Member
     frames, expressions = video["frames"].frames(), video["expressions"].members()
     ids = {name: _annotation_ids(about["anno_id"], masks) for name, about in expressions.items()}
     annotations = {key: masks[key] for keys in ids.values() for key in keys}
-    images = folders.images_in(download, images_folder, frames)
+    images = images_in(download, images_folder, frames)
     size = _size_of_masks(annotations, len(frames)) or _size_of_images(download, images)
     if size is None:
         raise video.fault(f"has no mask, and no image in {shown(images_folder)}, so its size is unknown")
@@ -76,7 +93,7 @@ def _sequence(download: Download, images_folder: str, video: Node, masks: Member
         return f"{shown(masks.file)}, anno_id {listed(ids[name])}"
 
     targets = tuple(
-        folders.expression(name, about, frames, WITH_TARGET if ids[name] else NO_TARGET)
+        expression(name, about, frames, WITH_TARGET if ids[name] else NO_TARGET)
         for name, about in expressions.items()
     )
     return AnnotatedSequence(

@@ -1,12 +1,22 @@
 """MeViS, version 2: some sentences fit nothing in the video. Which ones is a secret."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from maskboard.scoring.contract.columns import Column, Measure
-from maskboard.scoring.masks.shapes import Scores, Shape
-from maskboard.scoring.protocols.common.measures import F_MEASURE, J_AND_F, J_MEASURE, F, J
+from maskboard.protocols import (
+    F_MEASURE,
+    J_AND_F,
+    J_MEASURE,
+    Column,
+    F,
+    J,
+    Listing,
+    Measure,
+    Scores,
+    Shape,
+)
 from maskboard.scoring.protocols.mevis import NO_TARGET, WITH_TARGET, Mevis
 
 _N_ACC = Column(
@@ -28,14 +38,14 @@ class MevisV2(Mevis):
     name = "mevis-v2"
     title = "MeViSv2"
     summary = "as MeViS, but a sentence may fit no object"
-    position = 17
     unofficial_because = "No scorer for version 2 was found. N-acc, T-acc and Final are our reading of it."
     truth_help = "The download as it unpacks: valid_u/meta_expressions_v2.json and valid_u/mask_dict.json."
-    needs_metadata_for = yes_or_no_secret = "which expressions have no target"
-    signature = (r"mask_dict\.json", r"meta_expressions_v2\.json")
+    yes_or_no_secret = "which expressions have no target"
     expression_files = Mevis.expression_files[::-1]
     measures = (J_MEASURE, F_MEASURE, Measure("predicted"))
     columns = (J_AND_F, J, F, _N_ACC, _T_ACC, _FINAL)
+    masks = replace(Mevis.masks, needs_metadata_for=yes_or_no_secret)
+    listing = Listing(position=17, signature=(r"mask_dict\.json", r"meta_expressions_v2\.json"))
 
     @property
     def ranked_by(self) -> Column:

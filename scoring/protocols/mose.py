@@ -4,9 +4,17 @@ import re
 from collections.abc import Mapping
 from typing import ClassVar
 
-from maskboard.scoring.contract.download import AnnotatedSequence, Download
+from maskboard.protocols import (
+    F_MEASURE,
+    J_AND_F,
+    J_MEASURE,
+    AnnotatedSequence,
+    Download,
+    F,
+    J,
+    Listing,
+)
 from maskboard.scoring.protocols.common.listed import NO_SCORER
-from maskboard.scoring.protocols.common.measures import F_MEASURE, J_AND_F, J_MEASURE, F, J
 from maskboard.scoring.protocols.semi_supervised import SemiSupervised
 
 
@@ -14,14 +22,12 @@ class Mose(SemiSupervised):
     name = "mose"
     title = "MOSE"
     summary = "crowded scenes; the first frame is given"
-    position = 10
-    usual_splits = ("valid", "test")
     unofficial_because = f"{NO_SCORER} It is scored as DAVIS's semi-supervised task."
     choices: ClassVar[Mapping[str, tuple[str, ...]]] = {}
     truth_help = "The download as it unpacks, with valid/Annotations/VIDEO/00000.png for every frame."
-    signature = ()
     measures = (J_MEASURE, F_MEASURE)
     columns = (J_AND_F, J, F)
+    listing = Listing(position=10)
 
     def find_truth(self, download: Download) -> dict[str, AnnotatedSequence]:
         matches = (re.search("([^/]+)/Annotations/$", tree) for tree in download.mask_trees)

@@ -8,16 +8,38 @@ from math import ceil, sqrt
 
 import numpy as np
 
-from maskboard.scoring.contract.columns import Column, Curves, Measure, mean_or_none
-from maskboard.scoring.contract.download import AnnotatedSequence, Download
-from maskboard.scoring.contract.metadata import Node, read_json
-from maskboard.scoring.contract.targets import Target
-from maskboard.scoring.masks import bits
-from maskboard.scoring.masks.bits import Footprint, Geometry
-from maskboard.scoring.masks.shapes import Scores, Shape, boundary_match, intersection_and_union
-from maskboard.scoring.problems.messages import Flaw
-from maskboard.scoring.protocols.common import listed
-from maskboard.scoring.protocols.common.measures import J_AND_F, J_MEASURE, F, J, mean
+from maskboard.protocols import (
+    J_AND_F,
+    J_MEASURE,
+    AnnotatedSequence,
+    Column,
+    Curves,
+    Download,
+    F,
+    Flaw,
+    Footprint,
+    Geometry,
+    J,
+    Listed,
+    Listing,
+    MaskRules,
+    Measure,
+    Node,
+    Scores,
+    Shape,
+    Target,
+    boundary_match,
+    choose_metadata,
+    disk,
+    intersection_and_union,
+    listed_videos,
+    mean,
+    mean_or_none,
+    object_id,
+    read_json,
+    require_masks,
+    sequence_with,
+)
 
 
 @cache
@@ -42,15 +64,11 @@ def _over_runs(curves: Curves, *, visible: bool) -> float | None:
     return mean_or_none(mean(scores) for seen, scores in runs if seen == visible)
 
 
-class MoseV2(listed.Listed):
+class MoseV2(Listed):
     name = "mose-v2"
     title = "MOSEv2"
     summary = "small objects that leave and return; the first frame is given"
-    position = 11
     truth_help = "The download as it unpacks: meta_valid.json, and valid/Annotations/VIDEO/00000.png."
-    needs_metadata_for = "each video's objects"
-    signature = (r"meta_(train|valid|val|test)\.json",)
-    gives_first_frame = True
     packing_help = "A pixel's value is its object's id, as in the given first frame; 0 is background."
     measures = (J_MEASURE, Measure("f_new", "F_new", column="F_new"), Measure("f"), Measure("visible"))
     columns = (
@@ -76,20 +94,22 @@ class MoseV2(listed.Listed):
         F,
         J_AND_F,
     )
+    masks = MaskRules(needs_metadata_for="each video's objects", gives_first_frame=True)
+    listing = Listing(position=11, signature=(r"meta_(train|valid|val|test)\.json",))
 
     def find_truth(self, download: Download) -> dict[str, AnnotatedSequence]:
-        entry, tree = listed.choose_metadata(
+        entry, tree = choose_metadata(
             download,
             r"meta_([^/]+)\.json",
             "meta_valid.json",
             lambda match, folder: (match[1], [f"{folder}{match[1]}/Annotations/", f"{folder}Annotations/"]),
         )
         sequences = {}
-        for name, video in listed.listed_videos(download, read_json(download, entry), tree).items():
-            scored = listed.sequence_with(download, tree, name, video, _targets(video))
+        for name, video in listed_videos(download, read_json(download, entry), tree).items():
+            scored = sequence_with(download, tree, name, video, _targets(video))
             for sequence in scored.values():
                 _require_size(video, sequence)
-                listed.require_masks(video["frames"], video["frames"].frames(), sequence.frames, tree + name)
+                require_masks(video["frames"], video["frames"].frames(), sequence.frames, tree + name)
                 sequences[name] = replace(sequence, frames=video["frames"].frames())
         return sequences
 
@@ -104,10 +124,10 @@ class MoseV2(listed.Listed):
             f[large] = f_new[large] = boundary_match(*pair, fractional_disk(tolerance))
         if small.any():
             pair, radii = (true.in_frames(small), predicted.in_frames(small)), own_radius[small]
-            f[small] = boundary_match(*pair, bits.disk(true.geometry.radius))
+            f[small] = boundary_match(*pair, disk(true.geometry.radius))
             for radius in np.unique(radii):
                 alike = pair[0].in_frames(radii == radius), pair[1].in_frames(radii == radius)
-                f_new[small & (own_radius == radius)] = boundary_match(*alike, bits.disk(int(radius)))
+                f_new[small & (own_radius == radius)] = boundary_match(*alike, disk(int(radius)))
         return (both + 1) / (either + 1), f_new, f, (true.area > 0).astype(np.float64)
 
 
@@ -125,4 +145,4 @@ def _targets(video: Node) -> list[Target]:
         raise video["length"].fault(f"is {video['length'].number()}, but {len(frames)} frames are listed")
     if not (objects := video["objects"].elements()):
         raise video["objects"].fault("is empty")
-    return [Target(listed.object_id(place.value, place), frames[1:-1]) for place in objects]
+    return [Target(object_id(place.value, place), frames[1:-1]) for place in objects]

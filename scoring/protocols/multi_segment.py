@@ -1,10 +1,10 @@
 """DAVIS 2016, for methods that give several segments: in each sequence, the best one by J is scored."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import ClassVar
 
-from maskboard.scoring.contract.base import MaskKind
-from maskboard.scoring.contract.columns import Curves
+from maskboard.protocols import Curves, MaskKind
 from maskboard.scoring.protocols.single_object import SingleObject
 
 
@@ -12,15 +12,14 @@ class MultiSegment(SingleObject):
     name = "multi-segment"
     title = "Multi-segment"
     summary = "DAVIS 2016; the best of several segments counts"
-    position = 20
     unofficial_because = "No official code was found. This is our reading of the DAVIS 2016 paper."
     choices: ClassVar[Mapping[str, tuple[str, ...]]] = {}
-    sent_masks = MaskKind.IDS
     packing_help = (
         "A pixel's value is its segment's id, which must stay the same in a sequence; 0 is background."
     )
-    matches_proposals = True
     stability = None
+    masks = replace(SingleObject.masks, sent=MaskKind.IDS, matches_proposals=True)
+    listing = replace(SingleObject.listing, position=20)
 
     def match(self, proposals: Mapping[int, Curves], targets: int) -> list[int]:
         # At a tie, `max` keeps the first, which is the lowest id.

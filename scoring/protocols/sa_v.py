@@ -1,48 +1,65 @@
 """SA-V: masklets that may overlap, each scored from when it or its prediction first shows."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from maskboard.scoring.contract.base import ValuesByFrame
-from maskboard.scoring.contract.columns import Curves, Measure
-from maskboard.scoring.contract.download import AnnotatedSequence, Download
-from maskboard.scoring.contract.metadata import Node
-from maskboard.scoring.contract.targets import SequenceFacts, Target
-from maskboard.scoring.masks.shapes import Scores, Shape
-from maskboard.scoring.masks.stores import PngMasks
-from maskboard.scoring.problems.limits import TRUTH_LIMITS
-from maskboard.scoring.problems.messages import Report, plural, shown
-from maskboard.scoring.protocols.common import folders, listed
-from maskboard.scoring.protocols.common.measures import F_MEASURE, J_AND_F, J_MEASURE, F, J
+from maskboard.protocols import (
+    F_MEASURE,
+    J_AND_F,
+    J_MEASURE,
+    TRUTH_LIMITS,
+    AnnotatedSequence,
+    Curves,
+    Download,
+    F,
+    FolderPerTarget,
+    J,
+    Listing,
+    Measure,
+    Node,
+    PngMasks,
+    Report,
+    Scores,
+    SequenceFacts,
+    Shape,
+    Target,
+    ValuesByFrame,
+    choose_metadata,
+    images_in,
+    masks_by_target,
+    plural,
+    shown,
+    target_name,
+    videos_in,
+)
 
 _ANNOTATIONS = "Annotations_6fps/"
 
 
-class SaV(folders.FolderPerTarget):
+class SaV(FolderPerTarget):
     name = "sa-v"
     title = "SA-V"
     summary = "objects and their parts, which may overlap; each one's first mask is given"
-    position = 14
-    usual_splits = ("val", "test")
     truth_help = (
         "The download as it unpacks: sav_val/sav_val.txt, and sav_val/Annotations_6fps/VIDEO/000/00000.png."
     )
-    signature = (r"sav_[^/]+\.txt",)
-    two_values_only = True
     measures = (J_MEASURE, F_MEASURE, Measure("either_shows"))
     columns = (J_AND_F, J, F)
+    masks = replace(FolderPerTarget.masks, two_values_only=True)
+    listing = Listing(position=14, usual_splits=("val", "test"), signature=(r"sav_[^/]+\.txt",))
 
     def find_truth(self, download: Download) -> dict[str, AnnotatedSequence]:
         if download.subset:
             download.subset = download.subset.removeprefix("sav_")
-        entry, tree = listed.choose_metadata(
+        entry, tree = choose_metadata(
             download,
             r"sav_([^/]+)\.txt",
             "sav_val/sav_val.txt",
             lambda match, folder: (match[1], [folder + _ANNOTATIONS]),
         )
-        present = folders.videos_in(download, tree)
+        present = videos_in(download, tree)
         names = download.usable_names(download.lines(entry), present, tree, shown(entry.path))
         sequences = {name: _sequence(self, download, tree, name) for name in names}
         return {name: sequence for name, sequence in sequences.items() if sequence.targets}
@@ -66,16 +83,16 @@ class SaV(folders.FolderPerTarget):
 
 
 def _sequence(protocol: SaV, download: Download, tree: str, name: str) -> AnnotatedSequence:
-    masks, targets = folders.masks_by_target(download, tree, name), []
+    masks, targets = masks_by_target(download, tree, name), []
     for target, files in masks.items():
-        listed.target_name(target, Node(target, tree + name, f"the folder {target}"))
+        target_name(target, Node(target, tree + name, f"the folder {target}"))
         if scored := protocol.scored_frames(tuple(files)):
             targets.append(Target(target, scored))
         else:
             code = "first_frames_only" if len(files) == 1 else "no_scored_frames"
             download.problems.add(code, f"{name}/{target}", f"it has {plural(len(files), 'mask')}")
     frames = tuple(sorted({frame for files in masks.values() for frame in files}))
-    images = folders.images_in(download, f"{tree.removesuffix(_ANNOTATIONS)}JPEGImages_24fps/{name}", frames)
+    images = images_in(download, f"{tree.removesuffix(_ANNOTATIONS)}JPEGImages_24fps/{name}", frames)
     return AnnotatedSequence(
         frames, PngMasks(download.source, masks, TRUTH_LIMITS), tuple(targets), images=images
     )

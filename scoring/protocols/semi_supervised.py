@@ -1,28 +1,35 @@
 """DAVIS 2017: a method is given each sequence's first mask, and follows its objects."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import ClassVar
 
-from maskboard.scoring.contract.base import ReadIds, ValuesByFrame
-from maskboard.scoring.contract.targets import SequenceFacts, Target
-from maskboard.scoring.masks.frames import values_in
-from maskboard.scoring.masks.ids import VOID
-from maskboard.scoring.problems.messages import Flaw, Report, listed
-from maskboard.scoring.protocols.common.davis import BOTH_TEMPLATES, Davis
+from maskboard.protocols import (
+    VOID,
+    Davis,
+    Flaw,
+    ReadIds,
+    Report,
+    SequenceFacts,
+    Target,
+    ValuesByFrame,
+    listed,
+    values_in,
+)
+from maskboard.scoring.protocols.common.davis import BOTH_TEMPLATES
 
 
 class SemiSupervised(Davis):
     name = "semi-supervised"
     title = "Semi-supervised"
     summary = "DAVIS 2017; the first frame is given"
-    position = 1
-    templates = BOTH_TEMPLATES
     choices: ClassVar[Mapping[str, tuple[str, ...]]] = {
         "scored_frames": ("inner", "all"),
         "objects": ("first-frame", "any-frame"),
     }
-    gives_first_frame = True
     packing_help = "A pixel's value is its object's id, as in the given first frame; 0 is background."
+    masks = replace(Davis.masks, gives_first_frame=True)
+    listing = replace(Davis.listing, position=1, templates=BOTH_TEMPLATES)
 
     def scored_frames(self, frames: tuple[int, ...]) -> tuple[int, ...]:
         return frames if self.options.scored_frames == "all" else frames[1:-1]

@@ -1,19 +1,29 @@
 """DAVIS 2016: one object a sequence. It alone has the temporal instability T."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from itertools import pairwise
 from typing import ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from maskboard.scoring.contract.base import Disclosure, MaskKind, ReadIds, ValuesByFrame
-from maskboard.scoring.contract.columns import Column, Stability
-from maskboard.scoring.contract.download import AnnotatedSequence, Download
-from maskboard.scoring.contract.targets import SequenceFacts, Target, numbered_targets
-from maskboard.scoring.problems.messages import Report
+from maskboard.protocols import (
+    AnnotatedSequence,
+    Column,
+    Davis,
+    Disclosure,
+    Download,
+    MaskKind,
+    ReadIds,
+    Report,
+    SequenceFacts,
+    Stability,
+    Target,
+    ValuesByFrame,
+    numbered_targets,
+)
 from maskboard.scoring.protocols.common import davis_download
-from maskboard.scoring.protocols.common.davis import Davis
 
 _T_SCALE = 5  # part of the published measure
 T = Column(
@@ -43,13 +53,13 @@ class SingleObject(Davis):
     name = "single-object"
     title = "Single object"
     summary = "DAVIS 2016; one object a sequence"
-    position = 3
-    usual_splits = ("val",)
     choices: ClassVar[Mapping[str, tuple[str, ...]]] = {"scored_frames": ("inner", "all")}
-    true_masks = sent_masks = MaskKind.ONE_OBJECT
-    disclosure = Disclosure.NOTHING
     packing_help = "0 is background, and any other value is the object."
     stability: ClassVar[Stability | None] = Stability(T, instabilities)
+    masks = replace(
+        Davis.masks, true=MaskKind.ONE_OBJECT, sent=MaskKind.ONE_OBJECT, disclosure=Disclosure.NOTHING
+    )
+    listing = replace(Davis.listing, position=3, usual_splits=("val",))
 
     def find_truth(self, download: Download) -> dict[str, AnnotatedSequence]:
         editions = ("2016", download.resolution, "480p", "1080p")

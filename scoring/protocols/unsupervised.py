@@ -1,27 +1,25 @@
 """DAVIS 2019: a method proposes up to 20 objects, and each true one is matched with the best for it."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 
-from maskboard.scoring.contract.base import Disclosure
-from maskboard.scoring.contract.columns import Curves
-from maskboard.scoring.protocols.common.davis import BOTH_TEMPLATES, Davis
+from maskboard.protocols import Curves, Davis, Disclosure
+from maskboard.scoring.protocols.common.davis import BOTH_TEMPLATES
 
 
 class Unsupervised(Davis):
     name = "unsupervised"
     title = "Unsupervised"
     summary = "DAVIS 2019; up to 20 proposals"
-    position = 2
-    templates = BOTH_TEMPLATES
     annotations = "Annotations_unsupervised"
     editions = ("2017", "2019")
-    has_void = True
-    disclosure = Disclosure.NOTHING
     packing_help = "A pixel's value is a proposal's id, from 1 to 20; 0 is background."
-    matches_proposals = True
-    max_proposals = 20
+    masks = replace(
+        Davis.masks, has_void=True, disclosure=Disclosure.NOTHING, matches_proposals=True, max_proposals=20
+    )
+    listing = replace(Davis.listing, position=2, templates=BOTH_TEMPLATES)
 
     def match(self, proposals: Mapping[int, Curves], targets: int) -> list[int]:
         from scipy.optimize import linear_sum_assignment  # slow to import, and few protocols need it

@@ -3,13 +3,23 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from maskboard.scoring.contract.columns import Column, Curves
-from maskboard.scoring.contract.download import AnnotatedSequence, Download
-from maskboard.scoring.masks.shapes import Scores, Shape
-from maskboard.scoring.problems.messages import shown
-from maskboard.scoring.protocols.common import listed
-from maskboard.scoring.protocols.common.davis import J_COLUMNS, Davis
-from maskboard.scoring.protocols.common.measures import J_MEASURE, mean, mean_recall_decay, region_similarity
+from maskboard.protocols import (
+    J_COLUMNS,
+    J_MEASURE,
+    AnnotatedSequence,
+    Column,
+    Curves,
+    Davis,
+    Download,
+    Listing,
+    Scores,
+    Shape,
+    choose_metadata,
+    mean,
+    mean_recall_decay,
+    region_similarity,
+    shown,
+)
 
 
 def _last_quarter(curves: Curves) -> Scores:
@@ -28,22 +38,23 @@ class Vost(Davis):
     name = "vost"
     title = "VOST"
     summary = "objects that are transformed; the first frame is given"
-    position = 15
-    usual_splits = ("val", "test")
     truth_help = "The download as it unpacks: ImageSets/val.txt, and Annotations/VIDEO/frame00000.png."
-    signature = (r"ImageSets/[^/]+\.txt", r"Annotations/[^/]+/frame\d+\.png")
-    annotates_every_frame = False
-    gives_first_frame = True
     packing_help = "A pixel's value is its object's id, as in the given first frame; 0 is background."
     measures = (replace(J_MEASURE, column="J-Mean"),)
     columns = (*J_COLUMNS, *_LAST_COLUMNS)
+    masks = replace(Davis.masks, annotates_every_frame=False, gives_first_frame=True)
+    listing = Listing(
+        position=15,
+        usual_splits=("val", "test"),
+        signature=(r"ImageSets/[^/]+\.txt", r"Annotations/[^/]+/frame\d+\.png"),
+    )
 
     @property
     def ranked_by(self) -> Column:
         return _LAST_COLUMNS[0]
 
     def find_truth(self, download: Download) -> dict[str, AnnotatedSequence]:
-        entry, tree = listed.choose_metadata(
+        entry, tree = choose_metadata(
             download,
             r"ImageSets/([^/]+)\.txt",
             "ImageSets/val.txt",

@@ -7,14 +7,30 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from maskboard.scoring.contract.columns import Column
-from maskboard.scoring.contract.download import AnnotatedSequence, Download
-from maskboard.scoring.contract.metadata import read_json
-from maskboard.scoring.contract.targets import Target
-from maskboard.scoring.masks.shapes import Scores, Shape
-from maskboard.scoring.protocols.common import listed
-from maskboard.scoring.protocols.common.listed import SEEN, UNSEEN
-from maskboard.scoring.protocols.common.measures import F, J, boundary_accuracy, region_similarity
+from maskboard.protocols import (
+    SEEN,
+    UNSEEN,
+    AnnotatedSequence,
+    Column,
+    Download,
+    F,
+    J,
+    Listed,
+    Listing,
+    MaskRules,
+    Scores,
+    Shape,
+    Target,
+    beside,
+    boundary_accuracy,
+    choose_metadata,
+    last_name,
+    listed_videos,
+    object_id,
+    read_json,
+    region_similarity,
+    sequence_with,
+)
 
 SHORT_SIDE = 360  # F is measured at this size, in pixels.
 _TRAINING_CATEGORIES = """
@@ -46,44 +62,43 @@ def nearest_pixels(length: int, new_length: int) -> NDArray[np.intp]:
     return steps.cumsum().astype(np.intp)
 
 
-class YouTubeVos(listed.Listed):
+class YouTubeVos(Listed):
     name = "youtube-vos"
     title = "YouTube-VOS"
     summary = "seen and unseen categories; each object's first mask is given"
-    position = 12
     unofficial_because = "The organizers' scorer could not be obtained. This follows one account of it."
     truth_help = "The download as it unpacks: valid/meta.json, and valid/Annotations/VIDEO/00000.png."
-    needs_metadata_for = "each object's frames and category"
-    signature = (r"meta\.json",)
     columns = (
         Column("Overall", "Overall is the mean of J and F, seen and unseen.", mean_of=_BY_GROUP),
         *_BY_GROUP,
     )
+    masks = MaskRules(needs_metadata_for="each object's frames and category")
+    listing = Listing(position=12, signature=(r"meta\.json",))
 
     @property
     def row_columns(self) -> tuple[Column, ...]:
         return J, F
 
     def find_truth(self, download: Download) -> dict[str, AnnotatedSequence]:
-        entry, tree = listed.choose_metadata(
+        entry, tree = choose_metadata(
             download,
             r"meta\.json",
             "valid/meta.json",
-            lambda _, folder: (listed.last_name(folder), [f"{folder}Annotations/"]),
+            lambda _, folder: (last_name(folder), [f"{folder}Annotations/"]),
         )
-        own_list = listed.beside(download, entry, "seen_categories.txt")
+        own_list = beside(download, entry, "seen_categories.txt")
         seen = set(download.lines(own_list, "bad_metadata") if own_list else SEEN_CATEGORIES)
         sequences: dict[str, AnnotatedSequence] = {}
-        for name, video in listed.listed_videos(download, read_json(download, entry), tree).items():
+        for name, video in listed_videos(download, read_json(download, entry), tree).items():
             targets = [
                 Target(
-                    listed.object_id(key, about),
+                    object_id(key, about),
                     about["frames"].frames()[1:],
                     SEEN if about["category"].text() in seen else UNSEEN,
                 )
                 for key, about in video["objects"].members().items()
             ]
-            sequences |= listed.sequence_with(download, tree, name, video["objects"], targets)
+            sequences |= sequence_with(download, tree, name, video["objects"], targets)
         return sequences
 
     def measure(self, true: Shape, predicted: Shape) -> Sequence[Scores]:

@@ -112,7 +112,7 @@ def worst_place(protocol: Benchmark, frames: Sequence[FrameOut]) -> int:
 
 def proposals_of(protocol: Benchmark, rows: Rows, sequence: str) -> dict[int, int]:
     """The predicted id that each of a sequence's objects was matched with, in the first run."""
-    key = proposal_key(protocol.runs[0] if protocol.runs else "")
+    key = proposal_key(protocol.masks.runs[0] if protocol.masks.runs else "")
     return {
         int(name.removeprefix(f"{sequence}_")): int(proposal)
         for name, row in rows.items()

@@ -5,8 +5,9 @@ from dataclasses import dataclass, field, replace
 
 from maskboard.scoring.analysis.attributes import TAG_NAMES
 from maskboard.scoring.compat import Self
-from maskboard.scoring.contract.base import Benchmark, MaskKind
+from maskboard.scoring.contract.base import Benchmark
 from maskboard.scoring.contract.columns import Column
+from maskboard.scoring.contract.rules import MaskKind
 from maskboard.scoring.contract.scale import Scale
 
 
@@ -50,4 +51,4 @@ class ScoreStyle:
     @property
     def can_confuse_targets(self) -> bool:
         """Whether a pixel of one target can be predicted as another."""
-        return self.protocol.true_masks is MaskKind.IDS
+        return self.protocol.masks.true is MaskKind.IDS

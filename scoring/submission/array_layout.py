@@ -20,7 +20,7 @@ _TARGETS_FIX = "Give a sequence as {target: masks}, with binary masks for every 
 
 def lay_out_arrays(results: MasksBySequence, manifest: Manifest) -> dict[str, "ArrayLayout"]:
     """Each run's layout, under "" where the protocol takes one run. Raises InvalidSubmission."""
-    runs = manifest.protocol.runs
+    runs = manifest.protocol.masks.runs
     if not runs:
         return {"": ArrayLayout(results, manifest)}
     by_run = results

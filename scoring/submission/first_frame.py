@@ -19,7 +19,7 @@ _ADVICE = {_CODE: "Id k is scored against object k alone: keep the ids of the gi
 
 def first_frame_mismatch(truth: Truth, run: SentMasks, name: str) -> str | None:
     """How a sequence's first frame differs from the one that was given, if that matters."""
-    if not truth.protocol.gives_first_frame:
+    if not truth.protocol.masks.gives_first_frame:
         return None
     sequence = truth.manifest.sequences[name]
     frame = sequence.frames[0]

@@ -80,7 +80,7 @@ def object_ids(numbers: Collection[int], protocol: Benchmark, sequence: Sequence
     ids = {number: number for number in numbers}
     if 0 in numbers:
         from_zero = {number: number + 1 for number in numbers}
-        if protocol.matches_proposals or set(from_zero.values()) == (known or {1}):
+        if protocol.masks.matches_proposals or set(from_zero.values()) == (known or {1}):
             ids = from_zero
         elif known and set(numbers) == known | {0}:
             del ids[0]
@@ -92,7 +92,7 @@ def object_ids(numbers: Collection[int], protocol: Benchmark, sequence: Sequence
                 "Give every object a folder that is named after its id: 1, 2, 3 and so on.",
             )
     if max(ids.values()) > highest:
-        noun = "proposal" if protocol.matches_proposals else "object"
+        noun = "proposal" if protocol.masks.matches_proposals else "object"
         raise Flaw(
             "id_too_high",
             f"found a folder for id {max(ids.values())}, but it can have at most {plural(highest, noun)}",

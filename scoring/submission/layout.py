@@ -47,7 +47,7 @@ _NOTES = {
 def lay_out_runs(source: Source, manifest: Manifest) -> dict[str, "Layout"]:
     """Each run's layout, by its folder or under "" for a single run. Raises InvalidSubmission."""
     folders, litter = by_folder(source)
-    runs = manifest.protocol.runs
+    runs = manifest.protocol.masks.runs
     if not runs:
         return {"": Layout(folders, litter, source.had_backslashes, manifest)}
     of_run = {
@@ -143,7 +143,9 @@ class Layout:
         by_number = {int(folder.target): folder for folder in folders}
         ids = object_ids(by_number, self._protocol, sequence)
         frames_of = {int(target.name): target.frames for target in sequence.targets}
-        enters_late = self._protocol.matches_proposals or self._protocol.options.objects != Options.objects
+        enters_late = (
+            self._protocol.masks.matches_proposals or self._protocol.options.objects != Options.objects
+        )
         del self._wanted[sequence.name]
         for number, object_id in ids.items():
             folder = by_number[number]
@@ -212,7 +214,7 @@ class Layout:
         }
         wrappers = {wrapper for wanted in self._wanted.values() for wrapper in wanted.used_wrappers}
         names: dict[str, list[str]] = {
-            "wrapper_folder": sorted(wrappers - {"", *self._protocol.runs}),
+            "wrapper_folder": sorted(wrappers - {"", *self._protocol.masks.runs}),
             "inner_folder": self._inner,
             "object_folders": sorted(self.by_object),
             "object_folders_from_zero": self._from_zero,

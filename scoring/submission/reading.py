@@ -61,7 +61,7 @@ class SentMasks:
         frames, reading = self.read_as_stored(part)
         # Proposals may well cover a whole frame.
         reading.with_background = (
-            frames.has_background_in_a_corner or self.manifest.protocol.matches_proposals
+            frames.has_background_in_a_corner or self.manifest.protocol.masks.matches_proposals
         )
         pixels = Pixels(frames)
         apply_rules(self.manifest.protocol, part, pixels, reading)

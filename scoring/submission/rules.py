@@ -55,7 +55,7 @@ def apply_rules(protocol: Benchmark, batch: Batch, pixels: Pixels, reading: Read
     """Notes in `reading` what the frames hold."""
     binary = protocol.sent_pixels.binary
     allowed = None if binary else protocol.highest_id(batch.sequence)
-    known = frozenset(() if binary or protocol.matches_proposals else batch.sequence.ids)
+    known = frozenset(() if binary or protocol.masks.matches_proposals else batch.sequence.ids)
     for frame, (ids, peak) in zip(batch.frames, pixels.by_frame(), strict=True):
         if not peak:
             continue
@@ -66,7 +66,7 @@ def apply_rules(protocol: Benchmark, batch: Batch, pixels: Pixels, reading: Read
             if known and not known.issuperset(range(1, peak + 1)):
                 reading.unknown_ids |= values_in(ids) - known
         else:
-            _admit_ids(ids, peak, frame, reading, allowed, protocol.matches_proposals)
+            _admit_ids(ids, peak, frame, reading, allowed, protocol.masks.matches_proposals)
 
 
 def _admit_binary(
@@ -76,7 +76,7 @@ def _admit_binary(
     soft = peak > 1 and highest_below(ids, peak)
     if soft:
         reading.soft.append(frame)
-    if soft and protocol.two_values_only:
+    if soft and protocol.masks.two_values_only:
         # `ids` is only the box around the foreground, so its zeros do not tell of the whole frame.
         has_background = np.count_nonzero(ids) < batch.sequence.width * batch.sequence.height
         if (values := len(values_in(ids)) + has_background) > 2:

@@ -15,10 +15,10 @@ def find_in_arrays(
     truth: MasksBySequence, protocol: Benchmark, problems: Report
 ) -> dict[str, AnnotatedSequence]:
     """Find the sequences of a truth given as arrays. What is wrong with one goes to `problems`."""
-    if protocol.needs_metadata_for:
+    if protocol.masks.needs_metadata_for:
         raise unusable(
             "missing_metadata",
-            f"The {protocol.name} protocol needs its metadata for {protocol.needs_metadata_for}.",
+            f"The {protocol.name} protocol needs its metadata for {protocol.masks.needs_metadata_for}.",
             "Give the truth as the path of the download. The results can still be in memory.",
         )
     found = {}

@@ -142,7 +142,7 @@ def _judge(
         truth.protocol.review_truth(sequence, values, problems, warnings)
 
     gaps = sequence.frames[-1] - sequence.frames[0] + 1 > len(sequence.frames)
-    if truth.protocol.annotates_every_frame and (
+    if truth.protocol.masks.annotates_every_frame and (
         gaps or truth.files[name].images.keys() - set(sequence.frames)
     ):
         warnings.add("unannotated_frames", name, "some of the video's frames have no mask")
@@ -150,7 +150,7 @@ def _judge(
 
 def _notice_limits(truth: Truth, limits: Limits, warnings: Report) -> None:
     """Warn where no submission could pass the limits, before teams find it out."""
-    most_objects = truth.protocol.max_proposals
+    most_objects = truth.protocol.masks.max_proposals
     for s in truth.sequences.values():
         if s.width * s.height > limits.max_frame_pixels:
             text = f"{s.width}x{s.height} is past the limit of {limits.max_frame_pixels:,} pixels"
@@ -158,7 +158,7 @@ def _notice_limits(truth: Truth, limits: Limits, warnings: Report) -> None:
         if most_objects and s.objects > most_objects:
             text = f"it has {s.objects} objects, but a submission may propose at most {most_objects}"
             warnings.add("too_many_objects", s.name, text)
-    batches, runs = truth.batches(), max(len(truth.protocol.runs), 1)
+    batches, runs = truth.batches(), max(len(truth.protocol.masks.runs), 1)
     masks = runs * sum(len(batch.frames) for batch in batches)
     folders = runs * len({*truth.sequences, *(batch.folder for batch in batches)})
     if masks + folders > limits.max_entries:

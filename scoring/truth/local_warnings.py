@@ -3,7 +3,8 @@
 from collections import defaultdict
 from itertools import compress
 
-from maskboard.scoring.contract.base import Benchmark, Disclosure, MaskKind, Options
+from maskboard.scoring.contract.base import Benchmark, Options
+from maskboard.scoring.contract.rules import Disclosure, MaskKind
 from maskboard.scoring.contract.targets import SequenceFacts
 from maskboard.scoring.masks.frames import values_in
 from maskboard.scoring.problems.findings import Finding
@@ -26,9 +27,10 @@ class ObjectCensus:
 
     def __init__(self, truth: Truth) -> None:
         self._truth, protocol = truth, truth.protocol
-        self._of_ids = protocol.true_masks is MaskKind.IDS
+        self._of_ids = protocol.masks.true is MaskKind.IDS
         self._from_first_frame = (
-            protocol.disclosure is not Disclosure.TARGETS and protocol.options.objects == Options.objects
+            protocol.masks.disclosure is not Disclosure.TARGETS
+            and protocol.options.objects == Options.objects
         )
         self._seen = defaultdict[str, set[int]](set)
         self._late: set[tuple[str, int]] = set()

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from maskboard.scoring.compat import Self
-from maskboard.scoring.contract.base import Benchmark, Disclosure
+from maskboard.scoring.contract.base import Benchmark
+from maskboard.scoring.contract.rules import Disclosure
 from maskboard.scoring.contract.targets import FrameNaming, SequenceFacts, Target, numbered_targets, row_name
 from maskboard.scoring.protocols import protocol_of
 
@@ -32,7 +33,7 @@ class Manifest:
 
     def to_json(self) -> dict[str, Any]:
         """The manifest as plain data. Servers store this: add keys, never change one."""
-        listed = self.protocol.disclosure is Disclosure.TARGETS
+        listed = self.protocol.masks.disclosure is Disclosure.TARGETS
         options = self.protocol.options.to_json()
         return {
             "protocol": self.protocol.name,
@@ -47,9 +48,9 @@ class Manifest:
 
 
 def _public_targets(protocol: Benchmark, sequence: SequenceFacts) -> tuple[Target, ...]:
-    if protocol.disclosure is Disclosure.TARGETS:
+    if protocol.masks.disclosure is Disclosure.TARGETS:
         return tuple(replace(target, group="") for target in sequence.targets)
-    if protocol.disclosure is Disclosure.HIGHEST_ID:
+    if protocol.masks.disclosure is Disclosure.HIGHEST_ID:
         return numbered_targets(max([*sequence.ids, *sequence.unscored_ids]), sequence.scored_frames)
     return ()
 

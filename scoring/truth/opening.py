@@ -125,7 +125,7 @@ def _chosen(names: Collection[str], wanted: Iterable[str]) -> list[str]:
 
 def _describe(name: str, annotated: AnnotatedSequence, protocol: Benchmark) -> SequenceFacts:
     frames, targets = annotated.frames, annotated.targets
-    one_is_enough = protocol.options.scored_frames == "all" and not protocol.gives_first_frame
+    one_is_enough = protocol.options.scored_frames == "all" and not protocol.masks.gives_first_frame
     if len(frames) == 1 and not (targets or one_is_enough):
         raise Flaw("first_frames_only", f"only frame {frames[0]:05d} is annotated")
     scored = (

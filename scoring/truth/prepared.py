@@ -59,7 +59,7 @@ def compute_batch(truth: Truth, batch: Batch) -> TruthBatch:
         foreground.add(Pixels(truth.read_batch(part)), as_one=binary)
     if binary:
         return TruthBatch(list(foreground.masks([1])), None)
-    ids, has_void = truth.sequences[batch.sequence.name].ids, truth.protocol.has_void
+    ids, has_void = truth.sequences[batch.sequence.name].ids, truth.protocol.masks.has_void
     masks = foreground.masks([*ids, VOID])
     objects = list(islice(masks, len(ids)))
     return TruthBatch(objects, next(masks) if has_void else None, foreground.highest_id)

@@ -126,7 +126,7 @@ class Truth:
         if self.protocol.true_pixels.binary:
             np.not_equal(ids, 0, out=ids.view(np.bool_))
         else:
-            for unscored in values - {*sequence.ids, *[VOID] * self.protocol.has_void}:
+            for unscored in values - {*sequence.ids, *[VOID] * self.protocol.masks.has_void}:
                 ids *= ids != unscored
 
     def identity(self) -> str:

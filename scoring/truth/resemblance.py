@@ -16,8 +16,8 @@ def resemblance(download: Download, protocol: Benchmark) -> list[Finding]:
     listing = "\n".join(paths)
 
     def fits(candidate: Benchmark) -> bool:
-        return bool(candidate.signature) and all(
-            re.search(f"(?im)(^|/){pattern}$", listing) for pattern in candidate.signature
+        return bool(candidate.listing.signature) and all(
+            re.search(f"(?im)(^|/){pattern}$", listing) for pattern in candidate.listing.signature
         )
 
     if fits(protocol):

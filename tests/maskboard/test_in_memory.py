@@ -44,7 +44,7 @@ def refusal(**changes):
 
 def by_sequence(arrays, protocol):
     """Where a zip has a folder for each run, a sequence has {run: masks}."""
-    runs = PROTOCOLS[protocol].runs
+    runs = PROTOCOLS[protocol].masks.runs
     return {name: {run: arrays[run][name] for run in runs} for name in arrays[runs[0]]} if runs else arrays
 
 
@@ -92,7 +92,8 @@ def test_a_truth_in_memory_is_the_same_truth_unless_it_needs_metadata(tmp_path, 
     protocol, results = PROTOCOLS[protocol_name], arrays_of(results_files(protocol_name, predicted, truth))
     # The truth, laid out as a perfect submission would be.
     arrays = arrays_of(
-        results_files(protocol_name, truth, truth), f"{protocol.runs[0]}/" if protocol.runs else ""
+        results_files(protocol_name, truth, truth),
+        f"{protocol.masks.runs[0]}/" if protocol.masks.runs else "",
     )
     if protocol_name in ("mose-v2", "youtube-vos", "lvos", "mevis-v2"):
         with pytest.raises(UnusableTruth, match="needs its metadata"):

@@ -40,7 +40,7 @@ def test_a_report_takes_its_columns_measures_and_targets_from_the_protocol(tmp_p
 
 def test_the_first_of_several_runs_is_drawn_with_its_own_proposals(samples, tmp_path, monkeypatch):
     truth = samples.results(1)
-    for run, masks in zip(TwoRuns.runs, (samples.results(0.6, proposals=True), truth), strict=True):
+    for run, masks in zip(TwoRuns.masks.runs, (samples.results(0.6, proposals=True), truth), strict=True):
         shutil.unpack_archive(masks, tmp_path / "runs" / run)
     both = report_of(TwoRuns(), tmp_path / "runs", truth, tmp_path, monkeypatch)
     alone = report_of(PROTOCOLS["unsupervised"], tmp_path / "runs" / "first", truth, tmp_path, monkeypatch)

@@ -6,13 +6,18 @@ null scores, and a ranking column that rows lack and in which lower is better.
 
 from collections import defaultdict
 
-from maskboard.scoring.contract.base import Benchmark, MaskKind
-from maskboard.scoring.contract.columns import Column, Measure
-from maskboard.scoring.contract.download import AnnotatedSequence
-from maskboard.scoring.contract.targets import Target
-from maskboard.scoring.masks.shapes import intersection_and_union
-from maskboard.scoring.masks.stores import PngMasks
-from maskboard.scoring.problems.limits import TRUTH_LIMITS
+from maskboard.protocols import (
+    TRUTH_LIMITS,
+    AnnotatedSequence,
+    Benchmark,
+    Column,
+    MaskKind,
+    MaskRules,
+    Measure,
+    PngMasks,
+    Target,
+    intersection_and_union,
+)
 
 
 def mean_stray(curves):
@@ -39,7 +44,7 @@ class Pointing(Benchmark):
     title = "Pointing"
     summary = "a sentence points at each thing"
     unofficial_because = "It was made up for a test."
-    true_masks = sent_masks = MaskKind.FOLDER_PER_TARGET
+    masks = MaskRules(true=MaskKind.FOLDER_PER_TARGET, sent=MaskKind.FOLDER_PER_TARGET)
     target_noun = "expression"
     packing_help = "Any value but 0 is the thing."
     measures = (Measure("stray", "Stray", column="Stray"),)

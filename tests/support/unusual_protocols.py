@@ -5,14 +5,19 @@ from dataclasses import replace
 import numpy as np
 from PIL import Image
 
-from maskboard.scoring.contract.base import Benchmark, MaskKind
-from maskboard.scoring.contract.columns import Column, Measure
-from maskboard.scoring.contract.download import AnnotatedSequence
-from maskboard.scoring.contract.targets import Target
-from maskboard.scoring.masks.stores import PngMasks
-from maskboard.scoring.problems.limits import TRUTH_LIMITS
-from maskboard.scoring.protocols.common.measures import region_similarity
-from maskboard.scoring.protocols.unsupervised import Unsupervised
+from maskboard.protocols import (
+    TRUTH_LIMITS,
+    AnnotatedSequence,
+    Benchmark,
+    Column,
+    MaskKind,
+    MaskRules,
+    Measure,
+    PngMasks,
+    Target,
+    Unsupervised,
+    region_similarity,
+)
 
 SENTENCE = "the <b>square</b> that comes in late, after a long wait at the far side of the picture"
 FRAMES = {"early": (0, 1, 2), "late": (2, 3)}
@@ -27,7 +32,7 @@ class Phrases(Benchmark):
 
     name, title, summary = "phrases", "Phrases", "an example"
     unofficial_because = "It is an example."
-    true_masks = sent_masks = MaskKind.FOLDER_PER_TARGET
+    masks = MaskRules(true=MaskKind.FOLDER_PER_TARGET, sent=MaskKind.FOLDER_PER_TARGET)
     target_noun = "expression"
     measures = (Measure("o", "Overlap", column="Error"),)
     columns = (
@@ -57,7 +62,7 @@ class Phrases(Benchmark):
 
 class TwoRuns(Unsupervised):
     name = "two-runs"
-    runs = ("first", "second")
+    masks = replace(Unsupervised.masks, runs=("first", "second"))
 
 
 def write_squares(folder, shifts):

@@ -10,7 +10,7 @@ from maskboard.scoring.protocols import PROTOCOLS
 ATTEMPTS = 5  # for each team, in a capped phase
 EMPTY = "empty"
 TEMPLATES = {  # each one's label, by its name
-    **{name: label for protocol in PROTOCOLS.values() for name, label in protocol.own_templates.items()},
+    **{name: label for protocol in PROTOCOLS.values() for name, label in protocol.listing.templates.items()},
     **{name: f"{protocol.title} ({protocol.summary})" for name, protocol in PROTOCOLS.items()},
     EMPTY: "Nothing: I will add the tracks",
 }
@@ -25,7 +25,7 @@ def tracks_of(template: str) -> list[TrackSpec]:
     return [
         TrackSpec(slug=name, title=protocol.title, protocol=name, phases=_usual_phases(protocol))
         for name, protocol in PROTOCOLS.items()
-        if template in (name, *protocol.own_templates)
+        if template in (name, *protocol.listing.templates)
     ]
 
 
@@ -34,7 +34,7 @@ def _usual_phases(protocol: Benchmark) -> list[PhaseSpec]:
     cap = ATTEMPTS if protocol.yes_or_no_secret else None
     first, *later = (
         PhaseSpec(slug=split, title=split.title(), truth=None, max_submissions=cap)
-        for split in protocol.usual_splits
+        for split in protocol.listing.usual_splits
     )
     capped = {"max_submissions": ATTEMPTS, "registration": Registration.APPROVAL}
     return [first, *(phase.model_copy(update=capped) for phase in later)]

@@ -35,6 +35,7 @@ from maskboard.scoring.analysis.dependencies import attribute_dependencies
 from maskboard.scoring.analysis.failures import hardest_sequences
 from maskboard.scoring.analysis.means import group_objects
 from maskboard.scoring.contract.columns import Column, Rows, mean_or_none
+from maskboard.scoring.contract.states import states_of_rows
 from maskboard.scoring.evaluation.results import Result
 
 MAX_ENTRIES = 50
@@ -54,7 +55,7 @@ class ResultMoments(Recipe):
         measured = record_of(db, self.stability_id) if self.stability_id else {}
         result, stability = Result.from_record(record), measured.get("stability", {})
         protocol, rows = result.protocol, rows_of(db, self.evaluation_id)
-        scores = protocol.global_scores(rows)
+        scores = protocol.figures(states_of_rows(rows))
         if protocol.stability:
             scores[protocol.stability.column.name] = mean_or_none(stability.values())
         by_frame = {

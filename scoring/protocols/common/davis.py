@@ -6,9 +6,10 @@ from typing import ClassVar
 
 import numpy as np
 
-from maskboard.scoring.contract.base import Benchmark, Disclosure, ReadIds, ValuesByFrame
+from maskboard.scoring.contract.base import Benchmark, ReadIds, ValuesByFrame
 from maskboard.scoring.contract.columns import Column, Measure
 from maskboard.scoring.contract.download import AnnotatedSequence, Download
+from maskboard.scoring.contract.rules import Disclosure, Listing, MaskRules
 from maskboard.scoring.contract.targets import SequenceFacts, Target, numbered_targets
 from maskboard.scoring.masks.frames import highest_below
 from maskboard.scoring.masks.ids import VOID
@@ -40,17 +41,18 @@ class Davis(Benchmark):
     truth_help = (
         "A DAVIS root as it unpacks, or folders such as SEQUENCE/00000.png, with a mask for every frame."
     )
-    signature: ClassVar[tuple[str, ...]] = (r"ImageSets/(2016|2017|2019|480p)/[^/]+\.txt",)
     annotations: ClassVar[str] = "Annotations"
     editions: ClassVar[tuple[str, ...]] = ("2017",)
-    annotates_every_frame = True
-    usual_splits: ClassVar[tuple[str, ...]] = ("test-dev", "test-challenge")
-    disclosure = Disclosure.HIGHEST_ID
     measures: ClassVar[tuple[Measure, ...]] = (
         replace(J_MEASURE, column="J-Mean"),
         replace(F_MEASURE, column="F-Mean"),
     )
     columns: ClassVar[tuple[Column, ...]] = (as_mean(J_AND_F), *J_COLUMNS, *F_COLUMNS)
+    masks = MaskRules(annotates_every_frame=True, disclosure=Disclosure.HIGHEST_ID)
+    listing = Listing(
+        usual_splits=("test-dev", "test-challenge"),
+        signature=(r"ImageSets/(2016|2017|2019|480p)/[^/]+\.txt",),
+    )
 
     @property
     def attribute_column(self) -> Column:

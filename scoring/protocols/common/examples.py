@@ -36,7 +36,7 @@ def example_truth(protocol: Benchmark, truth: Clips, encode: Callable[[Ids], byt
 def example_results(
     protocol: Benchmark, truth: Clips, predicted: Clips, encode: Callable[[Ids], bytes] = encode_png
 ) -> Files:
-    for folder in [f"{run}/" for run in protocol.runs] or [""]:
+    for folder in [f"{run}/" for run in protocol.masks.runs] or [""]:
         yield from _masks(protocol, folder, truth, predicted, encode)
 
 

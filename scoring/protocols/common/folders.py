@@ -3,9 +3,9 @@
 from collections.abc import Collection, Mapping
 
 from maskboard.scoring.archives.sources import Entry
-from maskboard.scoring.contract.base import MaskKind
 from maskboard.scoring.contract.download import Download
 from maskboard.scoring.contract.metadata import Node
+from maskboard.scoring.contract.rules import MaskKind, MaskRules
 from maskboard.scoring.contract.targets import Target
 from maskboard.scoring.protocols.common.listed import Listed, target_name
 
@@ -13,8 +13,8 @@ MAX_SENTENCE = 1000  # characters
 
 
 class FolderPerTarget(Listed):
-    true_masks = sent_masks = MaskKind.FOLDER_PER_TARGET
     packing_help = "0 is background, and any other value is the target. Targets may overlap."
+    masks = MaskRules(true=MaskKind.FOLDER_PER_TARGET, sent=MaskKind.FOLDER_PER_TARGET)
 
 
 def videos_in(download: Download, tree: str) -> set[str]:

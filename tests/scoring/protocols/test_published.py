@@ -49,7 +49,7 @@ def test_the_real_mose_v2_rows_give_its_global_figures(real):
     printed = {name: float(value) for name, value in (line.split(": ") for line in lines[:-1])}
     assert len(rows) == 575
     # The rows and the global figures were each printed with two decimals.
-    assert PROTOCOLS["mose-v2"].global_scores(rows) == pytest.approx(printed, abs=0.006)
+    assert PROTOCOLS["mose-v2"].combine([rows]) == pytest.approx(printed, abs=0.006)
 
 
 def test_real_run_lengths_decode_to_their_stated_areas(real):

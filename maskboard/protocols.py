@@ -1,0 +1,111 @@
+"""All that a protocol's file needs: the base classes, the built-in protocols, and the tools that they use."""
+
+import pkgutil
+from importlib import import_module
+from importlib.util import find_spec
+from typing import TYPE_CHECKING, Any
+
+from maskboard.scoring.archives.sources import Entry
+from maskboard.scoring.contract.base import Benchmark, ReadIds, ValuesByFrame
+from maskboard.scoring.contract.columns import Column, Curves, Measure, Stability, mean_or_none
+from maskboard.scoring.contract.download import AnnotatedSequence, Download, unusable
+from maskboard.scoring.contract.json_benchmark import Annotations, JsonBenchmark, PublicFacts, Video
+from maskboard.scoring.contract.large_json import Members, read_members
+from maskboard.scoring.contract.metadata import Node, read_json
+from maskboard.scoring.contract.rules import Disclosure, Listing, MaskKind, MaskRules
+from maskboard.scoring.contract.states import Plot, State, Table
+from maskboard.scoring.contract.targets import SequenceFacts, Target, numbered_targets
+from maskboard.scoring.contract.upload import Upload, invalid
+from maskboard.scoring.masks.bits import Footprint, Geometry, Ids, disk
+from maskboard.scoring.masks.frames import values_in
+from maskboard.scoring.masks.ids import VOID
+from maskboard.scoring.masks.run_lengths import RunLengthMasks, StringsByFrame, runs_from_text, runs_to_text
+from maskboard.scoring.masks.shapes import Scores, Shape, boundary_match, intersection_and_union
+from maskboard.scoring.masks.stores import PngMasks
+from maskboard.scoring.problems.findings import Finding, InvalidSubmission, UnusableTruth
+from maskboard.scoring.problems.limits import TRUTH_LIMITS
+from maskboard.scoring.problems.messages import Flaw, Report, listed, plural, shown
+
+if TYPE_CHECKING:
+    from maskboard.scoring.protocols.common.davis import F_COLUMNS, J_COLUMNS, Davis
+    from maskboard.scoring.protocols.common.folders import (
+        FolderPerTarget,
+        expression,
+        images_in,
+        masks_by_target,
+        videos_in,
+    )
+    from maskboard.scoring.protocols.common.listed import (
+        SEEN,
+        UNSEEN,
+        Listed,
+        beside,
+        choose_metadata,
+        folder_of,
+        last_name,
+        listed_videos,
+        object_id,
+        require_masks,
+        sequence_with,
+        target_name,
+    )
+    from maskboard.scoring.protocols.common.measures import (
+        F_MEASURE,
+        J_AND_F,
+        J_MEASURE,
+        F,
+        J,
+        as_mean,
+        boundary_accuracy,
+        decay,
+        mean,
+        mean_recall_decay,
+        recall,
+        region_similarity,
+    )
+    from maskboard.scoring.protocols.interactive import Interactive
+    from maskboard.scoring.protocols.lvos import Lvos
+    from maskboard.scoring.protocols.mevis import Mevis
+    from maskboard.scoring.protocols.mevis_v2 import MevisV2
+    from maskboard.scoring.protocols.mose import Mose
+    from maskboard.scoring.protocols.mose_v2 import MoseV2
+    from maskboard.scoring.protocols.multi_segment import MultiSegment
+    from maskboard.scoring.protocols.ref_davis import RefDavis
+    from maskboard.scoring.protocols.ref_youtube_vos import RefYouTubeVos
+    from maskboard.scoring.protocols.sa_v import SaV
+    from maskboard.scoring.protocols.semi_supervised import SemiSupervised
+    from maskboard.scoring.protocols.single_object import SingleObject
+    from maskboard.scoring.protocols.unsupervised import Unsupervised
+    from maskboard.scoring.protocols.vost import Vost
+    from maskboard.scoring.protocols.youtube_vos import YouTubeVos
+
+__all__ = [
+    "F_COLUMNS", "F_MEASURE", "J_AND_F", "J_COLUMNS", "J_MEASURE", "SEEN", "TRUTH_LIMITS", "UNSEEN", "VOID",
+    "AnnotatedSequence", "Annotations", "Benchmark", "Column", "Curves", "Davis", "Disclosure", "Download",
+    "Entry", "F", "Finding", "Flaw", "FolderPerTarget", "Footprint", "Geometry", "Ids", "Interactive",
+    "InvalidSubmission", "J", "JsonBenchmark", "Listed", "Listing", "Lvos", "MaskKind", "MaskRules",
+    "Measure", "Members", "Mevis", "MevisV2", "Mose", "MoseV2", "MultiSegment", "Node", "Plot", "PngMasks",
+    "PublicFacts", "ReadIds", "RefDavis", "RefYouTubeVos", "Report", "RunLengthMasks", "SaV", "Scores",
+    "SemiSupervised", "SequenceFacts", "Shape", "SingleObject", "Stability", "State", "StringsByFrame",
+    "Table", "Target", "Unsupervised", "UnusableTruth", "Upload", "ValuesByFrame", "Video", "Vost",
+    "YouTubeVos", "as_mean", "beside", "boundary_accuracy", "boundary_match", "choose_metadata", "decay",
+    "disk", "expression", "folder_of", "images_in", "intersection_and_union", "invalid", "last_name",
+    "listed", "listed_videos", "masks_by_target", "mean", "mean_or_none", "mean_recall_decay",
+    "numbered_targets", "object_id", "plural", "read_json", "read_members", "recall", "region_similarity",
+    "require_masks", "runs_from_text", "runs_to_text", "sequence_with", "shown", "target_name", "unusable",
+    "values_in", "videos_in",
+]  # fmt: skip
+
+_BUILT_IN = "maskboard.scoring.protocols"
+_SHARED = ("common.measures", "common.listed", "common.folders", "common.davis")
+
+
+def __getattr__(name: str) -> Any:
+    """Load a built-in protocol, or what several share, on first use: their files import this one."""
+    if name in __all__ and (package := find_spec(_BUILT_IN)):
+        files = pkgutil.iter_modules(package.submodule_search_locations)
+        own_file = [file.name for file in files if file.name.replace("_", "") == name.lower()]
+        for home in own_file or _SHARED:
+            if hasattr(module := import_module(f"{_BUILT_IN}.{home}"), name):
+                return getattr(module, name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
