@@ -1,4 +1,4 @@
-"""A protocol is one file: a copy of Maskboard is given one more, and a real server runs from that copy."""
+"""A protocol is one file: a real server is given one, which is as unlike DAVIS as it can be."""
 
 import csv
 import io
@@ -13,7 +13,6 @@ import pytest
 import yaml
 from markupsafe import escape
 
-import maskboard
 from maskboard.app.accounts import credentials
 from maskboard.app.accounts.models import CredentialKind
 from maskboard.app.accounts.service import get_user
@@ -71,8 +70,7 @@ def get(api, path, **params):
 @pytest.fixture(scope="module")
 def world(tmp_path_factory):
     folder = tmp_path_factory.mktemp("new-protocol")
-    package = shutil.copytree(Path(maskboard.__file__).parent, folder / "copy" / "maskboard")
-    shutil.copy(Path(__file__).parent / "support/new_protocol.py", package / "scoring/protocols/pointing.py")
+    file = shutil.copy(Path(__file__).parent / "support/new_protocol.py", folder / "pointing.py")
     listing = "".join(f"{video} {name} {GROUPS[name]} {SENTENCE}\n" for video in FRAMES for name in GROUPS)
     write_zip(folder / "truth.zip", masks(0, "masks/") | {"expressions.txt": listing})
     truth = {"path": "truth.zip", "public": True, "attributes": {"sequences": {"ant": ["OCC"], "bee": []}}}
@@ -80,8 +78,8 @@ def world(tmp_path_factory):
     track = {"slug": "main", "title": "Main", "protocol": "pointing", "phases": [phase]}
     (folder / "new.yaml").write_text(yaml.safe_dump({"slug": "new", "title": "New", "tracks": [track]}))
 
-    with Deployment(folder, PYTHONPATH=package.parent) as deployment:
-        deployment.forks = False  # A forked process would have imported the original package.
+    with Deployment(folder, protocol_path=file) as deployment:
+        deployment.forks = False  # A forked process may have looked for protocols already.
         deployment.run("challenge", "apply", "new.yaml")
         deployment.serve()
         (admin,), (near, far) = deployment.tokens("admin", admin=True), deployment.tokens("near", "far")

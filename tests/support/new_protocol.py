@@ -1,4 +1,4 @@
-"""A protocol that Maskboard does not ship. tests/test_new_protocol.py drops this file into a copy of it.
+"""A protocol that Maskboard does not ship. tests/test_new_protocol.py gives a server its path.
 
 It differs from DAVIS wherever it can: expressions with a folder each, a measure of its own, secret groups,
 null scores, and a ranking column that rows lack and in which lower is better.
