@@ -1,13 +1,16 @@
 """Sequences' attributes, from a db_info.yaml, and how a method does with and without each."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from difflib import get_close_matches
 from statistics import fmean
 from typing import Any
 
-from maskboard.scoring.analysis.means import ObjectMeans, object_means
+from maskboard.scoring.analysis.means import ObjectMeans, averages_rows, group_objects
 from maskboard.scoring.compat import Self
+from maskboard.scoring.contract.base import Benchmark
+from maskboard.scoring.contract.columns import Column
+from maskboard.scoring.contract.states import States, rows_of_states
 from maskboard.scoring.evaluation.results import Result
 from maskboard.scoring.problems import safe_yaml
 from maskboard.scoring.problems.findings import Finding, UnusableTruth
@@ -72,28 +75,43 @@ class Attributes:
 def attribute_table(
     result: Result, attributes: Attributes, column: str | None = None
 ) -> dict[str, dict[str, Any]]:
-    return attribute_table_from_means(
-        object_means(result, column or result.protocol.attribute_column.name), attributes
+    """Each tag's score `with` it and `without`, the `gain` without, and how many sequences have it.
+
+    A tag that no scored sequence has is left out. Where they all have it, `without` and `gain` are None.
+    """
+    protocol = result.protocol
+    chosen = protocol.column(column) if column else protocol.attribute_column
+    return attribute_table_from_states(protocol, chosen, result.states, attributes)
+
+
+def attribute_table_from_states(
+    protocol: Benchmark, column: Column, states: States, attributes: Attributes
+) -> dict[str, dict[str, Any]]:
+    """The same, from states. Unless the column averages rows, the protocol combines each set of sequences."""
+    if averages_rows(protocol, column):
+        return attribute_table_from_means(group_objects(rows_of_states(states), column.name), attributes)
+    return _table(
+        states, attributes, lambda names: protocol.figures({n: states[n] for n in names})[column.name]
     )
 
 
 def attribute_table_from_means(means: ObjectMeans, attributes: Attributes) -> dict[str, dict[str, Any]]:
-    """Each tag's mean `with` it and `without`, the `gain` without, and how many sequences have it.
+    """The table of the DAVIS paper, in which each sequence counts once, however many objects it has."""
+    scores = {name: fmean(objects) for name, objects in means.items()}
+    return _table(scores, attributes, lambda names: fmean(scores[name] for name in names))
 
-    A tag that no scored sequence has is left out. Where they all have it, `without` and `gain` are None.
-    """
-    scores = {name: fmean(objects) for name, objects in means.items() if name in attributes.by_sequence}
+
+def _table(
+    scored: Collection[str], attributes: Attributes, score_of: Callable[[list[str]], float | None]
+) -> dict[str, dict[str, Any]]:
+    tags = {name: attributes.by_sequence[name] for name in scored if name in attributes.by_sequence}
     table = {}
     for tag in attributes.tags:
-        having = [score for name, score in scores.items() if tag in attributes.by_sequence[name]]
-        others = [score for name, score in scores.items() if tag not in attributes.by_sequence[name]]
-        if having:
-            table[tag] = {
-                "with": fmean(having),
-                "without": fmean(others) if others else None,
-                "gain": fmean(others) - fmean(having) if others else None,
-                "sequences": len(having),
-            }
+        having, others = ([name for name in tags if (tag in tags[name]) is has] for has in (True, False))
+        if having and (score := score_of(having)) is not None:
+            without = score_of(others) if others else None
+            gain = None if without is None else without - score
+            table[tag] = {"with": score, "without": without, "gain": gain, "sequences": len(having)}
     return table
 
 

@@ -3,27 +3,42 @@
 Sequences are resampled, with all their targets. Where a score averages groups, such as seen and unseen,
 sequences are drawn from among those that hold the same groups, so no resample lacks one. The resampled
 statistic is studentised: plain percentiles cover too rarely with the 20 or 30 sequences of a DAVIS split.
+That needs a mean of rows. Any other figure takes the percentiles of its protocol's own draws.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import lru_cache
 from itertools import product, zip_longest
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import stdtr, stdtrit
 
-from maskboard.scoring.analysis.means import ObjectMeans, WeightedMeans, require_same_objects
+from maskboard.scoring.analysis.means import (
+    DIFFERENT_OBJECTS,
+    NotComparable,
+    ObjectMeans,
+    WeightedMeans,
+    averages_rows,
+    means_of_states,
+    require_same_objects,
+)
+from maskboard.scoring.analysis.percentiles import Redrawn, bounds, redrawn
+from maskboard.scoring.contract.base import Benchmark
+from maskboard.scoring.contract.columns import Column
+from maskboard.scoring.contract.states import States
 
 Floats = NDArray[np.float64]
-Entry = WeightedMeans | ObjectMeans  # the second is a plain mean of scores from 0 to 1
+Sample = WeightedMeans | Redrawn
+Entry = Sample | ObjectMeans  # the second is a plain mean of scores from 0 to 1
 
 ALPHA = 0.05
 SURE = 5  # Student's test at ALPHA / SURE overrules the symmetric bound
 RESAMPLES = 3_999
 ENTRIES_AT_ONCE = 128  # bounds memory
+NO_VALUE = "No target has a value in this column."
 
 
 @dataclass(frozen=True)
@@ -69,30 +84,79 @@ class _Totals:
     highest: float
 
 
+def entry_of(protocol: Benchmark, column: Column, states: States, *, seed: int = 0) -> Sample | None:
+    """All that the bootstrap needs of a result in one column, or None where its score is null."""
+    if not states:
+        return None
+    if not averages_rows(protocol, column):
+        return redrawn(protocol, column, states, seed)
+    means = means_of_states(states, column)
+    return means if means.parts else None
+
+
+def comparable(a: Sample, b: Sample) -> bool:
+    """Whether both scores are over the same sequences and groups, so that their draws can be paired."""
+
+    def shape(entry: Sample) -> object:
+        if isinstance(entry, Redrawn):
+            return entry.groups
+        return [{name: len(values) for name, values in means.items()} for _, means in entry.parts]
+
+    return shape(a) == shape(b)
+
+
+def interval_of(protocol: Benchmark, column: Column, states: States, *, seed: int = 0) -> Interval | None:
+    """A result's score in one column, with its 95% interval. None where the score is null."""
+    entry = entry_of(protocol, column, states, seed=seed)
+    return interval(entry, seed=seed) if entry else None
+
+
+def standings_of(
+    protocol: Benchmark, column: Column, entries: Sequence[States], *, leader: int = 0, seed: int = 0
+) -> list[Standing]:
+    """The `standings` of results in one column. Raises NotComparable if they cannot be compared."""
+    scored = [entry for states in entries if (entry := entry_of(protocol, column, states, seed=seed))]
+    if len(scored) < len(entries):
+        raise NotComparable(NO_VALUE)
+    return standings(scored, leader=leader, seed=seed)
+
+
 def interval(entry: Entry, *, seed: int = 0) -> Interval:
     """The score with its 95% interval. A single sequence gives the score's whole range."""
+    if isinstance(entry, Redrawn):
+        low, high, _ = bounds(entry.draws, entry.groups, ALPHA)
+        ends = np.clip([low, high], entry.column.lowest, entry.column.highest)
+        return Interval(entry.value, *ends.tolist())
     return _intervals(_tabulate([entry]), seed)[0]
 
 
 def paired_test(first: Entry, second: Entry, *, seed: int = 0) -> Difference:
+    if isinstance(first, Redrawn) and isinstance(second, Redrawn):
+        if not comparable(first, second):
+            raise NotComparable(DIFFERENT_OBJECTS)
+        low, high, p_value = bounds((first.draws - second.draws).round(12), first.groups, ALPHA)
+        gap, widest = round(first.value - second.value, 12), first.column.highest - first.column.lowest
+        return _difference(gap, low, high, p_value, widest=float(widest))
     totals = _tabulate([first, second])
     return _differences(totals, totals.sums[:1] - totals.sums[1:], seed)[0]
 
 
 def standings(entries: Sequence[Entry], *, leader: int = 0, seed: int = 0) -> list[Standing]:
     """Each entry's interval, and its paired test against `entries[leader]`, in the order given."""
-    if not entries:
-        return []
+    if all(isinstance(entry, Redrawn) for entry in entries):
+        return [Standing(interval(entry), paired_test(entries[leader], entry)) for entry in entries]
     totals = _tabulate(entries)
     behind = _differences(totals, totals.sums[leader] - totals.sums, seed)
     return list(map(Standing, _intervals(totals, seed), behind))
 
 
 def _tabulate(entries: Sequence[Entry]) -> _Totals:
-    weighted = [e if isinstance(e, WeightedMeans) else WeightedMeans(((1.0, e),)) for e in entries]
+    weighted = [
+        WeightedMeans(((1.0, e),)) if isinstance(e, Mapping) else cast(WeightedMeans, e) for e in entries
+    ]
     first = weighted[0]
     if not first.parts:
-        raise ValueError("No target has a value in this column.")
+        raise NotComparable(NO_VALUE)
     for same_part in zip_longest(*(entry.parts for entry in weighted), fillvalue=(0.0, {})):
         require_same_objects([means for _, means in same_part])
     names = sorted({name for _, means in first.parts for name in means})
@@ -114,10 +178,11 @@ def _intervals(totals: _Totals, seed: int) -> list[Interval]:
 def _differences(totals: _Totals, sums: Floats, seed: int) -> list[Difference]:
     sums = sums.round(12)  # a steady rounding error would pass for a lead
     widest = float(totals.highest - totals.lowest)
-    return [
-        Difference(value, max(low, -widest), min(high, widest), p_value, significant=low > 0 or high < 0)
-        for value, low, high, p_value in _resample(sums, totals, seed)
-    ]
+    return [_difference(value, low, high, p, widest) for value, low, high, p in _resample(sums, totals, seed)]
+
+
+def _difference(value: float, low: float, high: float, p_value: float, widest: float) -> Difference:
+    return Difference(value, max(low, -widest), min(high, widest), p_value, significant=low > 0 or high < 0)
 
 
 def _resample(sums: Floats, totals: _Totals, seed: int) -> list[list[float]]:

@@ -3,10 +3,18 @@
 from dataclasses import dataclass
 from typing import Any
 
-from maskboard.scoring.analysis.bootstrap import Difference, Interval, interval, paired_test
-from maskboard.scoring.analysis.means import weighted_means
+from maskboard.scoring.analysis.bootstrap import (
+    NO_VALUE,
+    Difference,
+    Interval,
+    entry_of,
+    interval,
+    paired_test,
+)
+from maskboard.scoring.analysis.means import NotComparable
 from maskboard.scoring.contract.base import Benchmark
 from maskboard.scoring.contract.columns import Rows
+from maskboard.scoring.contract.states import States, rows_of_states, states_of_rows
 from maskboard.scoring.evaluation.results import Result
 
 TIE = 0.0005  # a smaller gap is 0.000 at the usual three decimals
@@ -40,7 +48,7 @@ class Comparison:
     a: Interval
     b: Interval
     difference: Difference  # A minus B
-    objects: tuple[ObjectDifference, ...]  # A's biggest win first
+    objects: tuple[ObjectDifference, ...]  # A's biggest win first. It is empty where there are no rows.
     object_column: str  # that of `objects`, which differs where rows lack `column`
 
     def count(self, outcome: str) -> int:
@@ -66,18 +74,30 @@ class Comparison:
 
 def compare(a: Result, b: Result, *, column: str | None = None, seed: int = 0) -> Comparison:
     """Compare two results in one column, by default the one that ranks."""
-    return compare_objects(a.rows, b.rows, a.protocol, column=column, seed=seed)
+    return compare_states(a.states, b.states, a.protocol, column=column, seed=seed)
 
 
 def compare_objects(
     a: Rows, b: Rows, protocol: Benchmark, *, column: str | None = None, seed: int = 0
 ) -> Comparison:
     """The same, from the `rows` of two results."""
+    return compare_states(states_of_rows(a), states_of_rows(b), protocol, column=column, seed=seed)
+
+
+def compare_states(
+    a: States, b: States, protocol: Benchmark, *, column: str | None = None, seed: int = 0
+) -> Comparison:
+    """The same, from their `states`. Raises NotComparable unless both have a score over the same targets."""
     overall = protocol.column(column) if column else protocol.ranked_by
     by_row = protocol.row_column_for(overall)
-    first, second = weighted_means(a, overall), weighted_means(b, overall)
+    first, second = (entry_of(protocol, overall, states, seed=seed) for states in (a, b))
+    if not (first and second):
+        raise NotComparable(NO_VALUE)
     difference = paired_test(first, second, seed=seed)
-    pairs = ((name, row.get(by_row.name), b.get(name, {}).get(by_row.name)) for name, row in a.items())
+    rows, others = (rows_of_states(states) if protocol.has_rows else {} for states in (a, b))
+    pairs = (
+        (name, row.get(by_row.name), others.get(name, {}).get(by_row.name)) for name, row in rows.items()
+    )
     objects = [
         ObjectDifference(name, of_a, of_b, by_row.higher_is_better)
         for name, of_a, of_b in pairs

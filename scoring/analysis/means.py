@@ -2,13 +2,22 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from statistics import fmean
 from typing import Any
 
+from maskboard.scoring.contract.base import Benchmark
 from maskboard.scoring.contract.columns import Column, Rows
+from maskboard.scoring.contract.states import States, rows_of_states, states_of_rows
 from maskboard.scoring.contract.targets import sequence_of
 from maskboard.scoring.evaluation.results import Result
 
 ObjectMeans = Mapping[str, Sequence[float]]  # by sequence
+
+DIFFERENT_OBJECTS = "These entries were scored on different objects, and cannot be compared."
+
+
+class NotComparable(ValueError):
+    """Entries do not all have a score over the same targets."""
 
 
 @dataclass(frozen=True)
@@ -36,22 +45,40 @@ def group_objects(objects: Mapping[str, Mapping[str, Any]], column: str) -> dict
 
 
 def weighted_means(rows: Rows, column: Column) -> WeightedMeans:
-    """Express a column of a result's `rows` as weighted means. Those over the same targets merge."""
-    by_targets: dict[tuple[str, ...], list[tuple[str, float]]] = {}
-    for source, weight in column.weights(rows.values()):
-        targets = tuple(name for name, row in rows.items() if row.get(source) is not None)
+    """Express a column of a result's `rows` as weighted means."""
+    return means_of_states(states_of_rows(rows), column)
+
+
+def means_of_states(states: States, column: Column) -> WeightedMeans:
+    """The same, from states that hold rows. Means over the same targets merge."""
+    rows = [(name, row) for name, state in states.items() for row in state.values()]
+    by_targets: dict[tuple[int, ...], list[tuple[str, float]]] = {}
+    for source, weight in column.weights([row for _, row in rows]):
+        targets = tuple(at for at, (_, row) in enumerate(rows) if row.get(source) is not None)
         by_targets.setdefault(targets, []).append((source, weight))
     parts = []
     for targets, sources in by_targets.items():
         total = sum(weight for _, weight in sources)
-        joined = {
-            name: {column.name: sum((rows[name][source] or 0) * weight / total for source, weight in sources)}
-            for name in targets
-        }
-        parts.append((total, group_objects(joined, column.name)))
+        means: dict[str, list[float]] = {}
+        for name, row in map(rows.__getitem__, targets):
+            means.setdefault(name, []).append(sum(row[source] * weight / total for source, weight in sources))
+        parts.append((total, means))
     return WeightedMeans(tuple(parts), column.lowest, column.highest)
+
+
+def averages_rows(protocol: Benchmark, column: Column) -> bool:
+    """Whether a column's figures are means of rows: `combine` makes them so, or only rows have the column."""
+    return protocol.is_mean(column) or column not in protocol.columns
+
+
+def sequence_scores(protocol: Benchmark, column: Column, states: States) -> dict[str, float]:
+    """Each sequence's figure when it is scored alone. Those where it is null are left out."""
+    if averages_rows(protocol, column):
+        return {name: fmean(row) for name, row in group_objects(rows_of_states(states), column.name).items()}
+    scores = {name: protocol.figures({name: state})[column.name] for name, state in states.items()}
+    return {name: score for name, score in scores.items() if score is not None}
 
 
 def require_same_objects(entries: Sequence[ObjectMeans]) -> None:
     if len({frozenset((name, len(scores)) for name, scores in entry.items()) for entry in entries}) > 1:
-        raise ValueError("These entries were scored on different objects, and cannot be compared.")
+        raise NotComparable(DIFFERENT_OBJECTS)

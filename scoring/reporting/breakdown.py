@@ -5,13 +5,13 @@ Callers pass scores that are already rounded, so a mean or an order made here re
 
 from collections.abc import Callable, Mapping, Sequence
 from math import inf
-from statistics import fmean
 
-from maskboard.scoring.analysis.attributes import Attributes, attribute_table_from_means
+from maskboard.scoring.analysis.attributes import Attributes, attribute_table_from_states
 from maskboard.scoring.analysis.failures import over_time, worst_frames
-from maskboard.scoring.analysis.means import group_objects
+from maskboard.scoring.analysis.means import sequence_scores
 from maskboard.scoring.contract.base import Benchmark
 from maskboard.scoring.contract.columns import Column, Rows, mean_or_none
+from maskboard.scoring.contract.states import States, states_of_rows
 from maskboard.scoring.contract.targets import SequenceFacts, sequence_of
 from maskboard.scoring.evaluation.results import ObjectResult, Result, proposal_key
 from maskboard.scoring.reporting.schemas import (
@@ -44,30 +44,30 @@ def break_down(
 ) -> AnalysisOut:
     """Break a result down for display. Whatever `rows` hold besides the shown columns is dropped."""
     objects = {name: protocol.shown_values(row) for name, row in rows.items()}
-    column = protocol.row_column_for(ranked_by)
+    column, states = protocol.row_column_for(ranked_by), states_of_rows(rows)
     return AnalysisOut(
         interval=interval,
         objects=objects,
         sentences={name: sentences[name] for name in objects if name in sentences},
         worst_objects=_worst_rows(objects, column),
-        attributes=attribute_rows(objects, protocol, attributes, rounded) if objects and attributes else None,
+        attributes=attribute_rows(states, protocol, attributes, rounded) if objects and attributes else None,
         stability=dict(stability),
         over_time=_over_time(by_frame, rounded) if by_frame else None,
         worst_frames=_worst_frames(by_frame) if by_frame else [],
-        sequences=_sequences_worst_first(objects, column, rounded),
+        sequences=_sequences_worst_first(protocol, states, column, rounded),
     )
 
 
 def attribute_rows(
-    rows: Rows, protocol: Benchmark, attributes: Attributes, rounded: Rounding
+    states: States, protocol: Benchmark, attributes: Attributes, rounded: Rounding
 ) -> dict[str, AttributeOut]:
-    table = attribute_table_from_means(group_objects(rows, protocol.attribute_column.name), attributes)
-    return {
-        tag: AttributeOut.model_validate(
-            {key: rounded(value) if isinstance(value, float) else value for key, value in row.items()}
-        )
-        for tag, row in table.items()
-    }
+    table = attribute_table_from_states(protocol, protocol.attribute_column, states, attributes)
+    for row in table.values():
+        if not protocol.has_rows and row["gain"] is not None:
+            # Such states are exact, so the gain of unrounded scores would tell a further digit.
+            row["gain"] = rounded(row["without"]) - rounded(row["with"])
+        row |= {key: rounded(row[key]) for key in ("with", "without", "gain") if row[key] is not None}
+    return {tag: AttributeOut.model_validate(row) for tag, row in table.items()}
 
 
 def follow_sequence(
@@ -128,13 +128,12 @@ def _worst_rows(rows: Rows, column: Column) -> list[str]:
     return sorted(flawed, key=values.__getitem__, reverse=not column.higher_is_better)[:WORST]
 
 
-def _sequences_worst_first(rows: Rows, column: Column, rounded: Rounding) -> list[SequenceScoreOut]:
+def _sequences_worst_first(
+    protocol: Benchmark, states: States, column: Column, rounded: Rounding
+) -> list[SequenceScoreOut]:
     """The sequences' scores, worst first. Those where no target has a value come last."""
-    means = {name: rounded(fmean(values)) for name, values in group_objects(rows, column.name).items()}
-    sign = 1 if column.higher_is_better else -1
-    names = sorted(
-        set(map(sequence_of, rows)), key=lambda name: (sign * means[name] if name in means else inf, name)
-    )
+    means = {name: rounded(score) for name, score in sequence_scores(protocol, column, states).items()}
+    names = sorted(states, key=lambda name: (column.sign * means[name] if name in means else inf, name))
     return [SequenceScoreOut(name=name, score=means.get(name)) for name in names]
 
 

@@ -43,7 +43,7 @@ class IntervalOut(BaseModel):
 
 
 class AttributeOut(BaseModel):
-    """The mean score of the sequences with an attribute, and of the others."""
+    """The score of the sequences with an attribute, and of the others."""
 
     model_config = ConfigDict(validate_by_name=True, serialize_by_alias=True)
 
@@ -75,7 +75,7 @@ class FrameOut(ByMeasure):
 
 class SequenceScoreOut(BaseModel):
     name: str
-    score: float | None = Field(description="Its objects' mean, in the column of `worst_objects`.")
+    score: float | None = Field(description="Its score alone, in the column of `worst_objects`.")
 
 
 class AnalysisOut(BaseModel):

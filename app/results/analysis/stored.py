@@ -22,6 +22,7 @@ from maskboard.app.web.long_tables import LongTable
 from maskboard.scoring.analysis.attributes import Attributes
 from maskboard.scoring.contract.base import Benchmark
 from maskboard.scoring.contract.columns import Column, Rows, RowValues
+from maskboard.scoring.contract.states import states_of_rows
 from maskboard.scoring.contract.targets import row_name, sequence_of
 from maskboard.scoring.evaluation.results import Result
 from maskboard.scoring.reporting.breakdown import attribute_rows, break_down
@@ -185,5 +186,5 @@ class ResultByAttribute(Recipe):
             return {}
         protocol = protocol_of(db, self.evaluation_id)
         ((_, rows),) = rounded_rows(db, [self.evaluation_id], self.decimals, protocol.column(self.column))
-        table = attribute_rows(rows, protocol, attributes, Rounder(self.decimals))
+        table = attribute_rows(states_of_rows(rows), protocol, attributes, Rounder(self.decimals))
         return {"attributes": {tag: row.model_dump() for tag, row in table.items()}}
