@@ -63,7 +63,7 @@ def store_truth(
                 db.add(truth)
                 files.keep(db, file)
                 db.commit()
-        if protocol.takes_uploads:
+        if protocol.has_pictures:
             with (
                 suppress(OSError),
                 open_stored_truth(packed, protocol, summary.digest) as opened,

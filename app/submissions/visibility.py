@@ -33,7 +33,7 @@ class Sight:
 
     board: bool  # other teams' entries, ranks, and anything derived from an order
     scores: bool
-    objects: bool
+    objects: bool  # rows, attributes, and the tables and curves with which a protocol explains a result
     frames: bool
     pictures: bool  # the truth itself, drawn
     decimals: int | None
@@ -48,8 +48,9 @@ class Sight:
 
 def sight(phase: Phase, viewer: Viewer, team_id: int | None = None) -> Sight:
     """What `viewer` may see of a result by that team; with no team, of anyone else's."""
+    drawn = phase.protocol.has_pictures
     if viewer.is_organizer:
-        return Sight(board=True, scores=True, objects=True, frames=True, pictures=True, decimals=None)
+        return Sight(board=True, scores=True, objects=True, frames=True, pictures=drawn, decimals=None)
     board = is_revealed(phase)
     own = team_id is not None and viewer.is_member(team_id) and (board or phase.scores == ScoreVisibility.OWN)
     frames = own and phase.detail == Detail.FRAMES and phase.truth_is_public
@@ -58,7 +59,7 @@ def sight(phase: Phase, viewer: Viewer, team_id: int | None = None) -> Sight:
         scores=board or own,
         objects=own and shows_rows(phase),
         frames=frames,
-        pictures=own and phase.truth_is_public,
+        pictures=own and drawn and phase.truth_is_public,
         decimals=phase.decimals,
     )
 

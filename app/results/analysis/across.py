@@ -16,16 +16,17 @@ from maskboard.app.results.analysis.schemas import (
     HardSequenceOut,
     PhaseAnalysisOut,
 )
-from maskboard.app.results.analysis.service import require_uploads
+from maskboard.app.results.analysis.service import require_states
+from maskboard.app.results.analysis.states import stored_states, unless_the_protocol_fails
 from maskboard.app.results.analysis.stored import (
     SMALL_TARGETS,
     attributes_digest,
     attributes_with_digest,
-    is_small,
+    is_small_mean,
     protocol_of,
     record_of,
-    rounded_rows,
     rows_of,
+    scores_of,
 )
 from maskboard.app.submissions.models import Evaluation, Purpose, Status
 from maskboard.app.submissions.standings import standings
@@ -33,9 +34,11 @@ from maskboard.app.web.long_tables import LongTable
 from maskboard.scoring.analysis import correlations
 from maskboard.scoring.analysis.dependencies import attribute_dependencies
 from maskboard.scoring.analysis.failures import hardest_sequences
-from maskboard.scoring.analysis.means import group_objects
+from maskboard.scoring.analysis.means import averages_rows, group_objects, sequence_scores
+from maskboard.scoring.contract.base import Benchmark
 from maskboard.scoring.contract.columns import Column, Rows, mean_or_none
-from maskboard.scoring.contract.states import states_of_rows
+from maskboard.scoring.contract.states import rows_of_states
+from maskboard.scoring.contract.targets import row_name
 from maskboard.scoring.evaluation.results import Result
 
 MAX_ENTRIES = 50
@@ -49,13 +52,13 @@ class ResultMoments(Recipe):
     stability_id: int | None  # the evaluation that measured its stability
 
     def make(self, db: Db) -> Parts:
-        record = record_of(db, self.evaluation_id)
+        protocol = protocol_of(db, self.evaluation_id)
+        record = record_of(db, self.evaluation_id) if protocol.has_rows else {}
         if not record:
             return {}
         measured = record_of(db, self.stability_id) if self.stability_id else {}
-        result, stability = Result.from_record(record), measured.get("stability", {})
-        protocol, rows = result.protocol, rows_of(db, self.evaluation_id)
-        scores = protocol.figures(states_of_rows(rows))
+        result, stability = Result.from_record(record, protocol), measured.get("stability", {})
+        rows, scores = rows_of(db, self.evaluation_id), scores_of(db, self.evaluation_id)
         if protocol.stability:
             scores[protocol.stability.column.name] = mean_or_none(stability.values())
         by_frame = {
@@ -78,7 +81,9 @@ class EntriesTogether(Recipe):
     column: str
 
     def is_quick(self, db: Db) -> bool:
-        return not self.entries or is_small(db, self.entries[0][0], read_by_frame=len(self.entries))
+        return not self.entries or is_small_mean(
+            db, self.entries[0][0], self.column, read_by_frame=len(self.entries)
+        )
 
     def make(self, db: Db) -> Parts:
         stored = [store.read_or_make(db, ResultMoments(*entry), "moments") for entry in self.entries]
@@ -90,8 +95,8 @@ class EntriesTogether(Recipe):
         ]
         hardest = []
         if ids := [evaluation_id for evaluation_id, _ in self.entries]:
-            column = protocol_of(db, ids[0]).column(self.column)
-            hardest = _hardest([rows for _, rows in rounded_rows(db, ids, None, column) if rows], column)
+            protocol = protocol_of(db, ids[0])
+            hardest = _hardest(db, protocol, protocol.column(self.column), ids)
         table = LongTable.of({row.pop("sequence"): row for row in hardest})
         return {"correlations": {"rows": correlated}, "hardest": table.to_json()}
 
@@ -124,7 +129,7 @@ class PhaseAnalysis(NamedTuple):
 
 def analyse_phase(db: Db, phase: Phase) -> PhaseAnalysis:
     """The phase's hardest sequences, correlations and attribute dependencies. Raises NotReady."""
-    require_uploads(phase)
+    require_states(phase)
     together, dependencies = recipes_of(db, phase)
     parts = store.fetch(db, together, "correlations", "hardest")
     edges = store.fetch(db, dependencies, "dependencies").get("dependencies") if dependencies else None
@@ -159,8 +164,18 @@ def _best_entries(db: Db, phase: Phase) -> tuple[tuple[int, int | None], ...]:
     )
 
 
-def _hardest(entries: Sequence[Rows], column: Column) -> list[dict[str, Any]]:
-    """The sequences with the worst scores, over the targets that have a value in every entry."""
+def _hardest(
+    db: Db, protocol: Benchmark, column: Column, evaluation_ids: Sequence[int]
+) -> list[dict[str, Any]]:
+    """The sequences with the worst scores, over the targets or sequences that have a value in every entry."""
+    entries: list[Rows] = []
+    for id_, states in stored_states(db, protocol, evaluation_ids, None, column):
+        with unless_the_protocol_fails(id_):
+            if averages_rows(protocol, column):
+                entries.append(rows_of_states(states))
+            else:
+                scores = sequence_scores(protocol, column, states)
+                entries.append({row_name(name, 1): {column.name: score} for name, score in scores.items()})
     shared = [
         name
         for name in (entries[0] if entries else ())

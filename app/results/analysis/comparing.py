@@ -1,5 +1,6 @@
 """Two submissions side by side."""
 
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from typing import NamedTuple
 
@@ -11,15 +12,16 @@ from maskboard.app.kit.backend import Db
 from maskboard.app.kit.derived import store
 from maskboard.app.kit.derived.recipes import Parts, Recipe
 from maskboard.app.kit.errors import Conflict, InvalidInput
-from maskboard.app.results.analysis.intervals import comparable, has_intervals, shown_interval
+from maskboard.app.results.analysis.intervals import has_intervals, shown_interval
 from maskboard.app.results.analysis.schemas import (
     ComparisonOut,
     DifferenceOut,
     EstimateOut,
     ObjectDifferenceOut,
 )
-from maskboard.app.results.analysis.service import require_scores
-from maskboard.app.results.analysis.stored import is_small, protocol_of, rounded_rows, truth_id_of
+from maskboard.app.results.analysis.service import PROTOCOL_CHANGED, require_scores
+from maskboard.app.results.analysis.states import stored_states, unless_the_protocol_fails
+from maskboard.app.results.analysis.stored import is_small_mean, protocol_of, truth_id_of
 from maskboard.app.submissions.models import Status, Submission
 from maskboard.app.submissions.standings import standings
 from maskboard.app.submissions.views import get_submission
@@ -27,8 +29,10 @@ from maskboard.app.submissions.visibility import Rounder
 from maskboard.app.teams.viewers import Viewer
 from maskboard.app.web.long_tables import LongTable
 from maskboard.scoring.analysis.bootstrap import Difference, Interval
-from maskboard.scoring.analysis.comparison import compare_objects
-from maskboard.scoring.analysis.means import weighted_means
+from maskboard.scoring.analysis.comparison import compare_states
+from maskboard.scoring.analysis.means import NotComparable
+from maskboard.scoring.contract.base import Benchmark
+from maskboard.scoring.contract.states import States
 
 OFFERED = 50
 LEADS = {"win": 1, "loss": -1, "tie": 0}  # as a table of numbers holds an outcome
@@ -47,19 +51,23 @@ class ResultPair(Recipe):
     decimals: int | None
 
     def is_quick(self, db: Db) -> bool:
-        return is_small(db, self.a_id)
+        return is_small_mean(db, self.a_id, self.column)
 
     def make(self, db: Db) -> Parts:
         protocol, rounded = protocol_of(db, self.a_id), Rounder(self.decimals)
         column = protocol.column(self.column)
         by_row = protocol.row_column_for(column)
-        rows = dict(rounded_rows(db, [self.a_id, self.b_id], self.decimals, column, by_row))
-        of_a, of_b = rows[self.a_id], rows[self.b_id]
-        if not of_a or of_a.keys() != of_b.keys():
+        states = dict(stored_states(db, protocol, [self.a_id, self.b_id], self.decimals, column, by_row))
+        if not states.keys() >= {self.a_id, self.b_id}:
+            return {"outdated": {}}
+        of_a, of_b = states[self.a_id], states[self.b_id]
+        if _targets(protocol, of_a) != _targets(protocol, of_b):
             return {"different_truths": {}}
-        if not comparable(weighted_means(of_a, column), weighted_means(of_b, column)):
+        compared = None
+        with unless_the_protocol_fails(self.a_id), suppress(NotComparable):
+            compared = compare_states(of_a, of_b, protocol, column=column.name)
+        if compared is None:
             return {}
-        compared = compare_objects(of_a, of_b, protocol, column=column.name)
         table = {
             o.name: {"a": o.a, "b": o.b, "difference": rounded(o.difference), "lead": LEADS[o.outcome]}
             for o in compared.objects
@@ -68,6 +76,10 @@ class ResultPair(Recipe):
             "overall": {name: asdict(getattr(compared, name)) for name in ("a", "b", "difference")},
             "objects": LongTable.of(table, sentences_of(db, truth_id_of(db, self.a_id))).to_json(),
         }
+
+
+def _targets(protocol: Benchmark, states: States) -> dict[str, set[str]]:
+    return {name: set(state if protocol.has_rows else ()) for name, state in states.items()}
 
 
 class Compared(NamedTuple):
@@ -96,9 +108,13 @@ def compare(db: Db, a: Submission, b: Submission, viewer: Viewer) -> Compared:
     phase, seen = a.phase, first.seen
     protocol, column = phase.protocol, phase.ranking_column
     by_row = protocol.row_column_for(column)
-    tested, by_object = has_intervals(phase, seen), first.seen.objects and second.seen.objects
+    tested, detailed = has_intervals(phase, seen), first.seen.objects and second.seen.objects
+    by_object = detailed and protocol.has_rows
     recipe = ResultPair(first.evaluation.id, second.evaluation.id, column.name, seen.decimals)
-    parts = store.fetch(db, recipe, "overall", "different_truths", *(["objects"] if by_object else []))
+    wanted = ("overall", "different_truths", "outdated", *(["objects"] if by_object else []))
+    parts = store.fetch(db, recipe, *wanted)
+    if "outdated" in parts:
+        raise Conflict(PROTOCOL_CHANGED, code="protocol_changed")
     if "different_truths" in parts:
         raise Conflict("These two were scored on different objects.", code="different_truths")
     if first.score is None or second.score is None or "overall" not in parts:
@@ -121,7 +137,8 @@ def compare(db: Db, a: Submission, b: Submission, viewer: Viewer) -> Compared:
         b=estimate(Interval(**overall["b"]), second.score),
         difference=DifferenceOut(
             **estimate(difference, gap).model_dump(),
-            p_value=difference.p_value if by_object else None,
+            # States without rows are exact, so a p-value would tell more than rounded scores do.
+            p_value=difference.p_value if by_object or (detailed and seen.decimals is None) else None,
             # Scores that are shown as equal must not be put in order by the test.
             significant=(difference.significant and gap != 0) if tested else None,
         ),

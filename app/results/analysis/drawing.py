@@ -49,7 +49,7 @@ def picture_request(
     db: Db, submission: Submission, viewer: Viewer, name: str, frame: int, object_id: int | None
 ) -> PictureRequest:
     evaluation, seen, _ = require_scores(submission, viewer)
-    require_pictures(seen)
+    require_pictures(submission.phase, seen)
     sequence = get_sequence(db, evaluation, name, object_id)
     if frame not in sequence.facts.scored_frames:
         raise NotFound("That frame is not one of the sequence's scored frames.")

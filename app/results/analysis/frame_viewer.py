@@ -54,7 +54,7 @@ def open_viewer(
     """Show a sequence, or one target by its id or name. Without a `frame`, it opens at the worst."""
     protocol = submission.phase.protocol
     evaluation, seen, _ = service.require_scores(submission, viewer)
-    service.require_pictures(seen)
+    service.require_pictures(submission.phase, seen)
     stored = service.get_sequence(db, evaluation, name)
     choices = _choices(submission.phase, stored, seen)
     chosen = next((c for c in choices if c.object_id == object_id or c.target.name == target), None)

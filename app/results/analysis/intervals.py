@@ -1,6 +1,6 @@
 """95% intervals and ties with the leader. They reveal no more digits than the phase shows.
 
-They are worked out from object scores as `sight` rounds them. docs/design/disclosure.md says why.
+They come from rows as `sight` rounds them, or else lose a decimal. docs/design/disclosure.md says why.
 """
 
 from collections import defaultdict
@@ -11,19 +11,20 @@ from typing import ClassVar, NamedTuple, Self
 
 from maskboard.app.challenges.models import Phase
 from maskboard.app.kit.backend import Db
+from maskboard.app.kit.database import JsonObject
 from maskboard.app.kit.derived import store
 from maskboard.app.kit.derived.recipes import Parts, Recipe
-from maskboard.app.results.analysis.stored import is_small, protocol_of, rounded_rows
+from maskboard.app.results.analysis.states import stored_states, unless_the_protocol_fails
+from maskboard.app.results.analysis.stored import is_small_mean, protocol_of
 from maskboard.app.submissions.visibility import Sight, shows_rows
 from maskboard.scoring.analysis import bootstrap
 from maskboard.scoring.analysis.bootstrap import Interval
-from maskboard.scoring.analysis.means import WeightedMeans, weighted_means
 from maskboard.scoring.reporting.schemas import IntervalOut
 
 
 @dataclass(frozen=True)
 class EntryStanding(Recipe):
-    """A result's interval, and its test against a leader. It has no part if they cannot be compared."""
+    """A result's interval, and its test against a leader. `tied` is None if they cannot be compared."""
 
     evaluation_id: int
     leader_id: int
@@ -33,7 +34,7 @@ class EntryStanding(Recipe):
     made_together: ClassVar[int] = 50
 
     def is_quick(self, db: Db) -> bool:
-        return is_small(db, self.evaluation_id)
+        return is_small_mean(db, self.evaluation_id, self.column)
 
     @classmethod
     def make_all(cls, db: Db, recipes: Sequence[Self]) -> Iterator[tuple[Self, Parts]]:
@@ -48,19 +49,23 @@ class EntryStanding(Recipe):
 def _test_against(
     db: Db, leader_id: int, evaluation_ids: Sequence[int], name: str, decimals: int | None
 ) -> dict[int, Parts]:
-    column = protocol_of(db, leader_id).column(name)
-    ((_, leaders_rows),) = rounded_rows(db, [leader_id], decimals, column)
-    leader = weighted_means(leaders_rows, column)
-    if not leader.parts:
-        return {}
-    alike = {leader_id: leader}
-    for id_, rows in rounded_rows(db, [id_ for id_ in evaluation_ids if id_ != leader_id], decimals, column):
-        if rows.keys() == leaders_rows.keys() and comparable(means := weighted_means(rows, column), leader):
-            alike[id_] = means
-    return {
-        id_: {"standing": {"interval": asdict(standing.score), "tied": standing.tied_with_leader}}
-        for id_, standing in zip(alike, bootstrap.standings(list(alike.values())), strict=True)
-    }
+    protocol = protocol_of(db, leader_id)
+    column, entries = protocol.column(name), {}
+    for id_, states in stored_states(db, protocol, list({leader_id, *evaluation_ids}), decimals, column):
+        with unless_the_protocol_fails(id_):
+            if entry := bootstrap.entry_of(protocol, column, states):
+                entries[id_] = entry
+    leader = entries.get(leader_id)
+    alike = [id_ for id_, entry in entries.items() if leader and bootstrap.comparable(entry, leader)]
+    alike.sort(key=lambda id_: (id_ != leader_id, id_))
+    standings = dict(zip(alike, bootstrap.standings([entries[id_] for id_ in alike]), strict=True))
+
+    def standing(id_: int) -> JsonObject:
+        if tested := standings.get(id_):
+            return {"interval": asdict(tested.score), "tied": tested.tied_with_leader}
+        return {"interval": asdict(bootstrap.interval(entries[id_])), "tied": None}
+
+    return {id_: {"standing": standing(id_)} for id_ in entries}
 
 
 class Tested(NamedTuple):
@@ -70,20 +75,24 @@ class Tested(NamedTuple):
 
 
 def has_intervals(phase: Phase, seen: Sight) -> bool:
-    return seen.scores and phase.protocol.takes_uploads and bound_decimals(phase, seen) != 0
+    return seen.scores and phase.protocol.has_states and bound_decimals(phase, seen) != 0
 
 
 def bound_decimals(phase: Phase, seen: Sight) -> int | None:
     """Where only global scores are shown, an interval's ends have one decimal fewer than scores.
 
     A change to one sequence moves them several times as far as it moves the mean, so they reveal more.
+    The same holds where there are no rows, because such states cannot be rounded first.
     """
-    return seen.decimals - 1 if seen.decimals and not shows_rows(phase) else seen.decimals
+    from_shown_rows = shows_rows(phase) and phase.protocol.has_rows
+    return seen.decimals - 1 if seen.decimals and not from_shown_rows else seen.decimals
 
 
 def shown_interval(interval: Interval, value: float, phase: Phase, seen: Sight) -> IntervalOut:
-    """Round an interval for the viewer, and widen it to hold `value`, the rounded score."""
-    low, high = min(interval.low, value), max(interval.high, value)
+    """Round an interval for the viewer. Only a rounding error stretches it to `value`, the shown score."""
+    error = 1e-9 + (0 if seen.decimals is None else 2 * 10**-seen.decimals)  # a gap rounds two scores twice
+    low = value if 0 < interval.low - value <= error else interval.low
+    high = value if 0 < value - interval.high <= error else interval.high
     decimals = bound_decimals(phase, seen)
     if decimals is None or decimals == seen.decimals:
         return IntervalOut(low=seen.round(low), high=seen.round(high))
@@ -117,15 +126,6 @@ def own_interval(db: Db, phase: Phase, evaluation_id: int, seen: Sight) -> Inter
 
 def _interval_in(parts: Parts) -> Interval | None:
     return Interval(**parts["standing"]["interval"]) if parts else None
-
-
-def comparable(a: WeightedMeans, b: WeightedMeans) -> bool:
-    """Whether both scores exist, and average equally many targets in each sequence."""
-
-    def counts(score: WeightedMeans) -> list[dict[str, int]]:
-        return [{name: len(values) for name, values in means.items()} for _, means in score.parts]
-
-    return bool(a.parts) and counts(a) == counts(b)
 
 
 def _to(value: float, decimals: int, direction: str) -> float:

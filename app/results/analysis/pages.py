@@ -86,7 +86,7 @@ def sequence_page(
 @router.get(PHASE + "/analysis", dependencies=ONE_AT_A_TIME)
 def phase_analysis_page(page: PageDep, viewer: OrganizerViewer, phase: PhaseDep) -> Response:
     try:
-        analysis = across.analyse_phase(page.db, phase) if phase.protocol.takes_uploads else None
+        analysis = across.analyse_phase(page.db, phase) if phase.protocol.has_states else None
     except NotReady:
         return _pending(page, viewer, phase, "Analysis")
     return page.render(

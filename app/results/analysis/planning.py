@@ -14,7 +14,7 @@ from maskboard.app.kit.derived.recipes import Recipe
 from maskboard.app.results.analysis import across
 from maskboard.app.results.analysis.intervals import EntryStanding
 from maskboard.app.results.analysis.service import by_attribute_recipes
-from maskboard.app.results.analysis.stored import ResultBreakdown, ResultBySequence, is_small
+from maskboard.app.results.analysis.stored import ResultBreakdown, ResultBySequence, is_small_mean
 from maskboard.app.submissions.models import Evaluation, Status, Submission
 from maskboard.app.submissions.standings import leader_id, standings
 from maskboard.app.submissions.visibility import shows_rows
@@ -31,7 +31,7 @@ def plan(db: Db, since: datetime | None = None) -> None:
         phases = phases.where(Phase.id.in_(union(scored, changed.where(AuditEvent.at > since))))
     for phase in db.scalars(phases).all():
         wanted: list[Recipe] = [TruthInParts(id_) for id_ in (phase.truth_id, phase.pending_truth_id) if id_]
-        if phase.protocol.takes_uploads:
+        if phase.protocol.has_states:
             wanted += _for_results(db, phase, since)
         store.want(db, wanted)
 
@@ -54,7 +54,7 @@ def _for_results(db: Db, phase: Phase, since: datetime | None) -> Iterator[Recip
     if since:  # After a change of settings, older results that are no entries wait for the next full plan.
         newest_first = newest_first.where((Evaluation.finished_at > since) | Evaluation.id.in_(ids))
     newest = db.scalar(newest_first.limit(1))
-    if newest and not is_small(db, newest, read_by_frame=1):
+    if newest and not is_small_mean(db, newest, phase.ranking_column.name, read_by_frame=1):
         yield from _for_own_pages(db, phase, db.scalars(newest_first).all())
 
 
@@ -63,6 +63,8 @@ def _for_own_pages(db: Db, phase: Phase, evaluation_ids: Sequence[int]) -> Itera
     for decimals in dict.fromkeys((phase.decimals, None)):
         yield from (EntryStanding(id_, id_, column, decimals) for id_ in evaluation_ids)
         if decimals is None or shows_rows(phase):
-            yield from (ResultBreakdown(id_, column, decimals) for id_ in evaluation_ids)
+            if phase.protocol.has_rows:
+                yield from (ResultBreakdown(id_, column, decimals) for id_ in evaluation_ids)
             yield from by_attribute_recipes(db, phase, evaluation_ids, decimals)
-    yield from map(ResultBySequence, evaluation_ids)
+    if phase.protocol.has_pictures:
+        yield from map(ResultBySequence, evaluation_ids)

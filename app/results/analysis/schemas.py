@@ -12,7 +12,7 @@ class EstimateOut(BaseModel):
 
 
 class DifferenceOut(EstimateOut):
-    p_value: float | None = Field(description="null unless you may see scores by object.")
+    p_value: float | None = Field(description="null unless you may see scores by object, or exact scores.")
     significant: bool | None
 
 

@@ -50,7 +50,7 @@ def of_submission(
 ) -> SubmissionSection | None:
     phase = submission.phase
     seen, protocol = sight(phase, viewer, submission.team_id), phase.protocol
-    if not protocol.takes_uploads or submission.is_imported or not global_scores(submission, seen):
+    if not protocol.has_states or submission.is_imported or not global_scores(submission, seen):
         return None
     section = SubmissionSection(
         partial(service.sequence_path, submission) if seen.pictures else None,

@@ -31,6 +31,8 @@ from maskboard.scoring.evaluation.results import Result
 from maskboard.scoring.reporting.breakdown import follow_sequence
 from maskboard.scoring.reporting.schemas import AnalysisOut, FrameOut, SequenceDetailOut, SequenceScoreOut
 
+PROTOCOL_CHANGED = "The protocol has changed since this was scored, so it cannot be analysed until a rescore."
+
 
 class Scored(NamedTuple):
     evaluation: Evaluation
@@ -46,13 +48,13 @@ class ScoredSequence(NamedTuple):
     record: JsonObject | None
 
 
-def require_uploads(phase: Phase) -> None:
-    if not phase.protocol.takes_uploads:
+def require_states(phase: Phase) -> None:
+    if not phase.protocol.has_states:
         raise Conflict("Sessions keep no masks or frames to analyse.", code="interactive_phase")
 
 
 def require_scores(submission: Submission, viewer: Viewer) -> Scored:
-    require_uploads(submission.phase)
+    require_states(submission.phase)
     seen = sight(submission.phase, viewer, submission.team_id)
     if submission.is_imported:
         raise Conflict("It was imported, and not scored here, so it has only global scores.", code="imported")
@@ -82,12 +84,13 @@ def summarise(db: Db, submission: Submission, scored: Scored) -> AnalysisOut:
     (evaluation, seen, score), phase = scored, submission.phase
     found: dict[str, Any] = dict.fromkeys(("interval", "attributes", "over_time"))
     found |= {"objects": {}, "worst_objects": [], "stability": {}, "worst_frames": [], "sequences": []}
-    if seen.objects:
+    if seen.objects and phase.protocol.has_rows:
         parts = store.fetch(db, _breakdown(phase, scored), "worst", *(["frames"] if seen.frames else []))
         sentences = {name: text for part in parts.values() for name, text in part["sentences"].items()}
         found |= parts["worst"] | parts.get("frames", {}) | {"sentences": sentences}
         if submission.stability_mean is not None:
             found["stability"] = seen.round_all(submission.stability or {})
+    if seen.objects:
         for recipe in by_attribute_recipes(db, phase, [evaluation.id], seen.decimals):
             found |= store.fetch(db, recipe, "attributes")
     if score is not None and has_intervals(phase, seen):
@@ -100,14 +103,14 @@ def summarise(db: Db, submission: Submission, scored: Scored) -> AnalysisOut:
 
 
 def object_table(db: Db, submission: Submission, scored: Scored) -> LongTable:
-    if not scored.seen.objects:
+    if not (scored.seen.objects and submission.phase.protocol.has_rows):
         return LongTable.of({})
     return LongTable.from_json(store.fetch(db, _breakdown(submission.phase, scored), "objects")["objects"])
 
 
 def sequence_table(db: Db, submission: Submission, scored: Scored) -> LongTable:
     """The sequences and their scores, worst first. A viewer who may see only pictures gets the names."""
-    if scored.seen.objects:
+    if scored.seen.objects and submission.phase.protocol.has_rows:
         parts = store.fetch(db, _breakdown(submission.phase, scored), "sequences")
         return LongTable.from_json(parts["sequences"])
     names = outlines.sequence_sizes(db, scored.evaluation.truth_id).names if scored.seen.pictures else []
@@ -131,7 +134,7 @@ def follow(
 ) -> SequenceDetailOut:
     """One sequence frame by frame, or `only` the target with that `object_id`. Raises NotReady."""
     evaluation, seen, _ = require_scores(submission, viewer)
-    require_pictures(seen)
+    require_pictures(submission.phase, seen)
     return frame_by_frame(submission, get_sequence(db, evaluation, name, only), seen, only)
 
 
@@ -140,13 +143,15 @@ def frame_by_frame(
 ) -> SequenceDetailOut:
     by_frame = None
     if seen.frames and sequence.record:
-        by_frame = rounded_curves(Result.from_record(sequence.record), seen.round)
+        by_frame = rounded_curves(Result.from_record(sequence.record, submission.phase.protocol), seen.round)
     followed = follow_sequence(submission.phase.protocol, sequence.facts, by_frame, seen.round, only)
     _add_pictures(submission, followed.frames)
     return followed
 
 
-def require_pictures(seen: Sight) -> None:
+def require_pictures(phase: Phase, seen: Sight) -> None:
+    if not phase.protocol.has_pictures:
+        raise Conflict("This phase's protocol draws no frames.", code="no_pictures")
     if not seen.pictures:
         message = "Frames would give this phase's truth away, so only its organizers can see them."
         raise Forbidden(message, code="frames_hidden")

@@ -6,7 +6,6 @@ So a mean, an order or an interval that was made for organizers never reaches a 
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from sqlalchemy import Text, cast, select
@@ -16,13 +15,14 @@ from maskboard.app.challenges.outlines import outline_of, sentences_of
 from maskboard.app.kit.backend import Db
 from maskboard.app.kit.database import JsonObject
 from maskboard.app.kit.derived.recipes import Outdated, Parts, Recipe
+from maskboard.app.results.analysis.states import stored_states, unless_the_protocol_fails
 from maskboard.app.submissions.models import Evaluation
 from maskboard.app.submissions.visibility import Rounder
 from maskboard.app.web.long_tables import LongTable
 from maskboard.scoring.analysis.attributes import Attributes
+from maskboard.scoring.analysis.means import averages_rows
 from maskboard.scoring.contract.base import Benchmark
-from maskboard.scoring.contract.columns import Column, Rows, RowValues
-from maskboard.scoring.contract.states import states_of_rows
+from maskboard.scoring.contract.columns import Rows
 from maskboard.scoring.contract.targets import row_name, sequence_of
 from maskboard.scoring.evaluation.results import Result
 from maskboard.scoring.reporting.breakdown import attribute_rows, break_down
@@ -30,13 +30,18 @@ from maskboard.scoring.reporting.breakdown import attribute_rows, break_down
 # A request may do this much itself. Every split of DAVIS is within both, for one result.
 SMALL_TARGETS = 300
 SMALL_TARGET_FRAMES = 20_000
-_RESULTS_A_QUERY = 10
 
 
 def is_small(db: Db, evaluation_id: int, read_by_frame: int = 0) -> bool:
     """Whether a request may read this result itself, and every frame of `read_by_frame` like it."""
     outline = outline_of(db, truth_id_of(db, evaluation_id))
     return outline.targets <= SMALL_TARGETS and read_by_frame * outline.target_frames <= SMALL_TARGET_FRAMES
+
+
+def is_small_mean(db: Db, evaluation_id: int, column: str, read_by_frame: int = 0) -> bool:
+    """Whether a request may also work out this column's figures. A protocol's own `combine` may be slow."""
+    protocol = protocol_of(db, evaluation_id)
+    return averages_rows(protocol, protocol.column(column)) and is_small(db, evaluation_id, read_by_frame)
 
 
 def truth_id_of(db: Db, evaluation_id: int) -> int:
@@ -54,31 +59,16 @@ def _evaluation(db: Db, evaluation_id: int) -> Evaluation:
     return evaluation
 
 
+def scores_of(db: Db, evaluation_id: int) -> JsonObject:
+    return dict(_evaluation(db, evaluation_id).scores or {})
+
+
 def rows_of(db: Db, evaluation_id: int) -> Rows:
     return db.scalar(select(Evaluation.objects).where(Evaluation.id == evaluation_id)) or {}
 
 
 def record_of(db: Db, evaluation_id: int) -> JsonObject:
     return db.scalar(select(Evaluation.record).where(Evaluation.id == evaluation_id)) or {}
-
-
-def rounded_rows(
-    db: Db, evaluation_ids: Sequence[int], decimals: int | None, *columns: Column
-) -> Iterator[tuple[int, Rows]]:
-    """Each evaluation's rows, in any order, with `columns` and the values that they are made from.
-
-    Those values may reveal a target's group. The caller decides what may be shown of them.
-    """
-    names = {part.name for column in columns for part in (column, *column.sources())}
-    rounded = Rounder(decimals)
-
-    def narrowed(values: RowValues) -> RowValues:
-        return {name: rounded(values[name]) for name in names if name in values}
-
-    for start in range(0, len(evaluation_ids), _RESULTS_A_QUERY):
-        some = Evaluation.id.in_(evaluation_ids[start : start + _RESULTS_A_QUERY])
-        for evaluation_id, rows in db.execute(select(Evaluation.id, Evaluation.objects).where(some)).all():
-            yield evaluation_id, {row: narrowed(values) for row, values in (rows or {}).items()}
 
 
 def rounded_curves(result: Result, rounded: Rounder) -> Result:
@@ -114,7 +104,7 @@ class ResultBreakdown(Recipe):
     decimals: int | None
 
     def is_quick(self, db: Db) -> bool:
-        return is_small(db, self.evaluation_id, read_by_frame=1)
+        return is_small_mean(db, self.evaluation_id, self.column, read_by_frame=1)
 
     def make(self, db: Db) -> Parts:
         protocol, rounded = protocol_of(db, self.evaluation_id), Rounder(self.decimals)
@@ -123,7 +113,7 @@ class ResultBreakdown(Recipe):
             protocol,
             protocol.column(self.column),
             {name: rounded.row(row) for name, row in rows_of(db, self.evaluation_id).items()},
-            rounded_curves(Result.from_record(record), rounded) if record else None,
+            rounded_curves(Result.from_record(record, protocol), rounded) if record else None,
             interval=None,
             sentences=sentences_of(db, truth_id_of(db, self.evaluation_id)),
             stability={},
@@ -178,13 +168,16 @@ class ResultByAttribute(Recipe):
     decimals: int | None
 
     def is_quick(self, db: Db) -> bool:
-        return is_small(db, self.evaluation_id)
+        return is_small_mean(db, self.evaluation_id, self.column)
 
     def make(self, db: Db) -> Parts:
         attributes = attributes_with_digest(db, self.phase_id, self.attributes_digest)
         if attributes is None:
             return {}
-        protocol = protocol_of(db, self.evaluation_id)
-        ((_, rows),) = rounded_rows(db, [self.evaluation_id], self.decimals, protocol.column(self.column))
-        table = attribute_rows(states_of_rows(rows), protocol, attributes, Rounder(self.decimals))
-        return {"attributes": {tag: row.model_dump() for tag, row in table.items()}}
+        protocol, parts = protocol_of(db, self.evaluation_id), Parts()
+        column = protocol.column(self.column)
+        for id_, states in stored_states(db, protocol, [self.evaluation_id], self.decimals, column):
+            with unless_the_protocol_fails(id_):
+                table = attribute_rows(states, protocol, attributes, Rounder(self.decimals))
+                parts["attributes"] = {tag: row.model_dump() for tag, row in table.items()}
+        return parts

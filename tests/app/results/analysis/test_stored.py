@@ -162,7 +162,7 @@ def test_intervals_stay_while_a_new_leader_is_tested(site):
 def test_a_task_that_fails_holds_up_no_other_and_is_tried_again(site, monkeypatch):
     large = LargePhase(site)
     with monkeypatch.context() as patch:
-        patch.setattr(intervals, "weighted_means", lambda *_: 1 / 0)
+        patch.setattr(intervals, "stored_states", lambda *_: 1 / 0)
         with pytest.raises(ZeroDivisionError):
             large.work()
     large.work()
