@@ -26,6 +26,7 @@ from maskboard.app.web.problems import error_response, wants_json
 from maskboard.app.web.rendering import render
 from maskboard.app.web.sessions import Sessions, sessions
 from maskboard.app.web.uploads import UploadSlots
+from maskboard.scoring.problems.protocols import MissingProtocol
 from maskboard.templates import STATIC
 
 
@@ -84,5 +85,5 @@ def _handle_errors(app: FastAPI) -> None:
                 request.state.account = None
         return unsent.offer(request, form, 403) if form else error_response(request, error)
 
-    for kind in (AppError, HTTPException, RequestValidationError):
+    for kind in (AppError, HTTPException, MissingProtocol, RequestValidationError):
         app.add_exception_handler(kind, handler)

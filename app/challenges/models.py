@@ -4,17 +4,19 @@ from enum import StrEnum
 from functools import cache
 
 from sqlalchemy import JSON, ForeignKey, String, UniqueConstraint
-from sqlalchemy.orm import Mapped, mapped_column, relationship
+from sqlalchemy.orm import Mapped, mapped_column, relationship, validates
 
 from maskboard.app.accounts.models import Organizer
+from maskboard.app.challenges.absent import facts_of, stand_in
 from maskboard.app.challenges.content.models import ChallengeImage, ChallengePage
 from maskboard.app.challenges.questions import PhaseQuestion
 from maskboard.app.kit.database import Base, JsonObject, JsonRows, utcnow
+from maskboard.app.kit.errors import Conflict
 from maskboard.app.kit.files import StoredFile
 from maskboard.scoring.contract.base import Benchmark, Options
 from maskboard.scoring.contract.columns import Column
 from maskboard.scoring.contract.scale import Scale
-from maskboard.scoring.protocols import protocol_of
+from maskboard.scoring.protocols import PROTOCOLS, protocol_of
 
 
 class Registration(StrEnum):
@@ -130,6 +132,7 @@ class Track(Base):
     challenge_id: Mapped[int] = mapped_column(ForeignKey("challenges.id"))
     slug: Mapped[str]
     protocol_name: Mapped[str] = mapped_column("protocol", String(32))
+    protocol_facts: Mapped[JsonObject | None]  # They keep its boards going if the protocol is removed.
     stability: Mapped[bool] = mapped_column(default=False)
     scored_frames: Mapped[str] = mapped_column(default=Options.scored_frames)
     objects: Mapped[str] = mapped_column(default=Options.objects)
@@ -147,8 +150,32 @@ class Track(Base):
     def path(self) -> str:
         return f"{self.challenge.path}/tracks/{self.slug}"
 
+    @validates("protocol_name")
+    def _remember_the_protocol(self, _key: str, name: str) -> str:
+        if name in PROTOCOLS:
+            self.protocol_facts = facts_of(PROTOCOLS[name])
+        return name
+
+    @property
+    def is_installed(self) -> bool:
+        """Whether this process has the track's protocol."""
+        return self.protocol_name in PROTOCOLS
+
+    @property
+    def missing_because(self) -> str:
+        return (
+            f"The track {self.slug} needs the protocol {self.protocol_name}, which is not installed on this "
+            "server. Its scores stand, but it takes no uploads until the operator installs that again."
+        )
+
+    def require_installed(self) -> None:
+        if not self.is_installed:
+            raise Conflict(self.missing_because, code="protocol_missing")
+
     @property
     def protocol(self) -> Benchmark:
+        if not self.is_installed:
+            return stand_in(self.protocol_name, self.protocol_facts)
         return _with_options(self.protocol_name, self.scored_frames, self.objects)
 
 
@@ -248,7 +275,9 @@ class Phase(Base):
 
     @property
     def ranking_column(self) -> Column:
-        return self.protocol.column(self.track.rank_by) if self.track.rank_by else self.protocol.ranked_by
+        """The track's choice, or else the protocol's. A new version of the protocol may drop a column."""
+        protocol = self.protocol
+        return next((c for c in protocol.columns if c.name == self.track.rank_by), protocol.ranked_by)
 
     @property
     def stability_column(self) -> Column | None:
@@ -267,7 +296,8 @@ class Phase(Base):
         """The columns that the board shows. The ranking one comes first if the track's list lacks it."""
         if not self.track.columns:
             return self.result_columns
-        listed = tuple(map(self.protocol.column, self.track.columns))
+        known = {column.name: column for column in self.result_columns}
+        listed = tuple(known[name] for name in self.track.columns if name in known)
         return listed if self.ranking_column in listed else (self.ranking_column, *listed)
 
     @property

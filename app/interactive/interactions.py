@@ -129,6 +129,7 @@ def _count_as_submission(db: Db, session: Session, user: User, team: Team, momen
         submission=submission,
         purpose=Purpose.SESSION,
         truth=session.truth,
+        protocol_version=session.phase.protocol.version,
         status=Status.RUNNING,
         started_at=utcnow(),
     )

@@ -108,6 +108,12 @@ class Submission(Base):
         return self.imported_scores is not None
 
     @property
+    def is_other_version(self) -> bool:
+        """Whether its scores are by another version of the protocol than the installed one."""
+        run = self.evaluation
+        return bool(run and run.scores and run.protocol_version != self.phase.protocol.version)
+
+    @property
     def exact_scores(self) -> JsonObject | None:
         """The unrounded global scores. Show them only through `global_scores`."""
         return self.imported_scores or (self.evaluation.scores if self.evaluation else None)
@@ -152,6 +158,7 @@ class Evaluation(Base):
     zip_sha256: Mapped[str | None]
     truth_digest: Mapped[str | None]
     scorer_version: Mapped[str | None]
+    protocol_version: Mapped[int] = mapped_column(default=1)  # of its scores, once it has them
     mask_digest: Mapped[str | None] = mapped_column(index=True)
     problems: Mapped[JsonRows] = mapped_column(default=list)
     notes: Mapped[JsonRows] = mapped_column(default=list)

@@ -74,6 +74,7 @@ def deadline(phase: Phase, standing: Participation) -> datetime | None:
 
 def require_entry(db: Db, phase: Phase, user: User, team: Team | None, moment: datetime) -> Quota:
     """Refuse unless this user's team may submit at `moment`. This does not check the attempts left."""
+    phase.track.require_installed()
     standing = participation(db, phase, team)
     quota = quota_of(db, phase, standing, moment)
     state = phase.state_at(moment, quota.closes_at)

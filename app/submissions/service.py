@@ -62,6 +62,7 @@ def require_zip_phase(phase: Phase) -> None:
 
 def require_truth(phase: Phase) -> None:
     """Tell an organizer that the phase has no truth. For a team, such a phase is just not open."""
+    phase.track.require_installed()
     if phase.truth_id is None:
         raise Conflict("This phase has no truth to score against. Upload its truth first.", code="no_truth")
 

@@ -15,11 +15,19 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from maskboard.app.kit.database import is_disk_full
-from maskboard.app.kit.errors import AppError, InvalidInput, NeedsConfirmation, Unauthenticated, Unavailable
+from maskboard.app.kit.errors import (
+    AppError,
+    Conflict,
+    InvalidInput,
+    NeedsConfirmation,
+    Unauthenticated,
+    Unavailable,
+)
 from maskboard.app.kit.logs import log
 from maskboard.app.kit.text import printable
 from maskboard.app.web.questions import Unanswered, question_page_for
 from maskboard.app.web.rendering import render
+from maskboard.scoring.problems.protocols import MissingProtocol
 
 PROBLEM = "application/problem+json"
 _CODES = {404: "not_found", 405: "method_not_allowed", 408: "upload_idle", 413: "too_large"}
@@ -48,6 +56,8 @@ def as_app_error(error: Exception) -> AppError:
         return error
     if isinstance(error, RequestValidationError):
         return InvalidInput.from_validation(error.errors())
+    if isinstance(error, MissingProtocol):
+        return Conflict(str(error), code="protocol_missing")
     if isinstance(error, ClientDisconnect):
         return AppError("The upload stopped before its end. It used no attempt.", code="incomplete_upload")
     if isinstance(error, HTTPException):

@@ -87,8 +87,14 @@ def leaderboard(phase: str, as_json: bool, url: str | None, token: str | None) -
     with connect(url, token) as client:
         board = client.leaderboard(phase)
     text = Notation.of_server(board)
+
+    def mark(entry: Json) -> str:
+        version = entry.get("protocol_version")
+        other = version not in (None, board.get("protocol_version"))
+        return " *" if entry["imported"] else f" (version {version})" if other else ""
+
     rows = [
-        [f"{entry['rank'] or '-':>3} {entry['team']}{' *' if entry['imported'] else ''}", entry["method"]]
+        [f"{entry['rank'] or '-':>3} {entry['team']}{mark(entry)}", entry["method"]]
         + [text(entry["scores"].get(column)) for column in board["columns"]]
         for entry in board["entries"]
     ]
@@ -99,6 +105,8 @@ def leaderboard(phase: str, as_json: bool, url: str | None, token: str | None) -
             click.echo(f"\nRanked by {plain(board['ranked_by'])}.")
         if any(entry["imported"] for entry in board["entries"]):
             click.echo("\n* Imported from another leaderboard, and not scored here.")
+        for caveat in board.get("caveats", ()):
+            click.echo(f"\n{plain(caveat)}")
         print_unofficial(board["unofficial_because"])
 
 

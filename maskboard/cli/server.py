@@ -39,7 +39,10 @@ def serve(host: str, port: int, no_worker: bool, processes: int) -> None:
     configure_logging()
     with _listen(host, port) as listener, open_backend() as backend, suppress(KeyboardInterrupt):
         from maskboard import serving
+        from maskboard.app.challenges.protocols import remember_protocols
 
+        with backend.session() as db:
+            remember_protocols(db)
         if processes == 1:
             serving.serve(backend, listener, with_worker=not no_worker)
         else:

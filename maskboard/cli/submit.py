@@ -10,6 +10,7 @@ from maskboard.cli.connection import connect, phase_argument, server_options
 from maskboard.cli.output import Notation, json_option, plain, print_findings, print_scores, progress_bar
 from maskboard.cli.paperwork import as_answers, check_answers, print_what_is_owed
 from maskboard.client import Json
+from maskboard.scoring.protocols import PROTOCOLS
 
 
 @click.command()
@@ -49,7 +50,10 @@ def submit(
     with connect(url, token) as client, reporting_problems(as_json):
         settings = client.phase(phase)
         check_answers(settings, answers)
-        if not no_check:
+        if settings["protocol"] not in PROTOCOLS:
+            name = plain(settings["protocol"])
+            click.echo(f"The {name} protocol is not installed here, so the server checks this.", err=True)
+        elif not no_check:
             check_against(client.manifest(phase), phase, results)
         with progress_bar("Uploading") as progress:
             submission = client.submit(phase, results, answers=answers, progress=progress, **about)

@@ -90,8 +90,15 @@ class LeakOut(BaseModel):
     path: str = Field(description="The settings page of the phase that tells too much.")
 
 
+class ProtocolNoticeOut(BaseModel):
+    message: str
+    path: str = Field(description="The page where a rescore can be started.")
+
+
 class DashboardOut(BaseModel):
     leaks: list[LeakOut] = Field(description="The settings that put a withheld truth at risk.")
+    rescores_offered: list[ProtocolNoticeOut] = Field(description="For scores by another protocol version.")
+    missing_protocols: list[str] = Field(description="Why each such track takes no uploads.")
     queue: QueueOut
     workers: list[WorkerOut] = Field(description="The live ones. All challenges share them.")
     days: list[DayOut] = Field(description="Only those on which something arrived.")

@@ -16,11 +16,13 @@ from maskboard.app.organizing.dashboard.schemas import (
     DashboardOut,
     DayOut,
     LeakOut,
+    ProtocolNoticeOut,
     QueueOut,
     TeamStorageOut,
     WorkerOut,
 )
 from maskboard.app.organizing.disclosure.leaks import shared_truths, telling_rows
+from maskboard.app.organizing.rescoring.service import version_notice
 from maskboard.app.submissions.models import FAILURE, Evaluation, Purpose, Review, Status, Submission
 from maskboard.app.submissions.queue.workers import live_workers
 from maskboard.app.submissions.reports.service import owing
@@ -40,6 +42,12 @@ def dashboard(db: Db, challenge: Challenge) -> DashboardOut:
     behind = owing(db, challenge)
     return DashboardOut(
         leaks=list(leaks(challenge)),
+        rescores_offered=[
+            ProtocolNoticeOut(message=f"{phase.reference}: {notice}", path=f"{phase.path}/truth")
+            for phase in challenge.phases
+            if (notice := version_notice(db, phase))
+        ],
+        missing_protocols=[track.missing_because for track in challenge.tracks if not track.is_installed],
         queue=_queue(db, challenge),
         workers=[WorkerOut.model_validate(worker) for worker in live_workers(db)],
         days=_days(db, challenge),

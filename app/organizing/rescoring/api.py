@@ -16,7 +16,14 @@ RESCORE = PHASE + "/rescore"
 
 @router.get(RESCORE)
 def get_rescore(db: DbDep, _viewer: OrganizerViewer, phase: PhaseDep) -> RescoreOut:
-    """The progress of a new truth's rescore and, once it is done, how the ranks would change."""
+    """The progress of a rescore and, once it is done, how the ranks would change."""
+    return views.require_rescore(db, phase)
+
+
+@router.post(RESCORE)
+def start_rescore(db: DbDep, viewer: OrganizerViewer, phase: PhaseDep) -> RescoreOut:
+    """Rescore by the installed version of the protocol. 409 if every score is by that version already."""
+    service.start_for_version(db, viewer.require_user(), phase)
     return views.require_rescore(db, phase)
 
 

@@ -1,4 +1,4 @@
-"""Score a phase's submissions against a new truth beside the old one, then switch or discard.
+"""Score a phase's submissions again, by a new truth or version of the protocol, then switch or discard.
 
 Results are recorded under the phase's lock, and so is every step here. An upload therefore ends either
 before a switch, and gets a rescore, or after it, and is scored against the new truth. No attempt moves.
@@ -23,6 +23,7 @@ from maskboard.app.organizing.changes import editing, has_submissions, require_s
 from maskboard.app.submissions.models import Evaluation, Purpose, Status, Submission
 from maskboard.app.submissions.queue import settling
 from maskboard.app.submissions.queue.settling import adopt
+from maskboard.app.submissions.versions import other_versions, version_caveat
 from maskboard.app.teams.models import Membership
 
 
@@ -47,6 +48,24 @@ def start(db: Db, actor: User, phase: Phase, truth: StoredTruth) -> None:
     )
 
 
+def start_for_version(db: Db, actor: User, phase: Phase) -> None:
+    """Rescore by the installed version of the protocol. A rescore that is under way goes on."""
+    with editing(db, phase):
+        if phase.pending_truth is not None:
+            return
+        if phase.truth is None or not other_versions(db, phase):
+            message = f"Every score is by version {phase.protocol.version} of the protocol already."
+            raise Conflict(message, code="nothing_to_rescore")
+        start(db, actor, phase, phase.truth)
+
+
+def version_notice(db: Db, phase: Phase) -> str | None:
+    """Why a rescore is on offer, or None if none is."""
+    offered = phase.pending_truth_id is None and phase.protocol.takes_uploads and phase.track.is_installed
+    versions = other_versions(db, phase) if offered else []
+    return version_caveat(phase, versions) if versions else None
+
+
 def retry_failed(db: Db, actor: User, phase: Phase) -> None:
     with editing(db, phase):
         truth = _pending(phase)
@@ -67,6 +86,7 @@ def switch(db: Db, actor: User, phase: Phase, choice: Switch) -> None:
         old, new = phase.truth, _pending(phase)
         if choice.digest not in (None, new.digest):
             raise Conflict("Another truth was uploaded since that preview. Look again.", code="truth_changed")
+        phase.track.require_installed()
         require_stored(phase, new)
         counts = tally(db, phase)
         if unfinished := waiting(counts):
@@ -89,7 +109,8 @@ def switch(db: Db, actor: User, phase: Phase, choice: Switch) -> None:
         # Stability depends on the manifest, and on nothing else in the truth.
         if statuses_changed or old is None or old.manifest != new.manifest:
             settling.measure_again(db, phase)
-        announce_switch(db, phase)
+        new_version = f"version {phase.protocol.version} of the protocol is now in use"
+        announce_switch(db, phase, new_version if old is new else "the organizers replaced the truth")
         digests = [old and old.digest, new.digest]
         audit(db, actor, phase.challenge, "rescore.switched", phase.reference, digest=digests, runs=counts)
 
@@ -139,6 +160,7 @@ def _all(phase: Phase) -> Select[int]:
 
 
 def require_rescorable(db: Db, phase: Phase) -> None:
+    phase.track.require_installed()
     if not phase.protocol.takes_uploads and has_submissions(db, phase):
         raise Conflict(
             f"{phase.reference} has interactive sessions, which cannot be rescored: each scribble answered "
@@ -181,14 +203,14 @@ def waiting(counts: Counter[Status]) -> int:
     return counts[Status.QUEUED] + counts[Status.RUNNING]
 
 
-def announce_switch(db: Db, phase: Phase) -> None:
+def announce_switch(db: Db, phase: Phase, cause: str) -> None:
     """Queue one mail for each member of a rescored team who wants notices. The caller commits."""
     teams = select(Submission.team_id).where(Submission.id.in_(covered(phase)))
     members = select(Membership.user_id).where(Membership.team_id.in_(teams))
     site = db.settings.public_url
     headline = f"Your submissions to {phase.reference} were rescored"
     body = (
-        f"{headline}, because the organizers replaced the truth. Your scores may have moved."
+        f"{headline}, because {cause}. Your scores may have moved."
         f"\n\n{site}{phase.path}/submissions\n\nTo stop these notices, see {site}/account\n"
     )
     for user in db.scalars(select(User).where(User.id.in_(members), User.wants_notices)):

@@ -29,6 +29,7 @@ class EvaluationOut(BaseModel):
     zip_sha256: str | None
     truth_digest: str
     scorer_version: str | None
+    protocol_version: int | None = Field(description="Of its scores; null if it has none.")
     scores: dict[str, float | None] | None = Field(description="The global ones, unrounded.")
     problems: list[FindingOut]
     error: str | None
@@ -37,7 +38,7 @@ class EvaluationOut(BaseModel):
 class PlaceOut(BaseModel):
     rank: int | None = Field(description="null for a baseline.")
     submission_id: str
-    score: float = Field(description="The one that ranks, unrounded.")
+    score: float | None = Field(description="The one that ranks, unrounded. An older version may lack it.")
     imported: bool = False
 
 
@@ -48,7 +49,7 @@ class ChangeOut(BaseModel):
 
 
 class RescoreOut(BaseModel):
-    digest: str = Field(description="Of the new truth.")
+    digest: str = Field(description="Of the truth that it scores against.")
     total: int
     waiting: int
     finished: int
@@ -114,7 +115,7 @@ def _board(db: Db, phase: Phase) -> dict[Team, PlaceOut]:
     places = {}
     for standing in board:
         _, team, public_id, scores, imported = rows[standing.submission_id]
-        score = (imported or scores or {})[phase.ranking_column.name]
+        score = (imported or scores or {}).get(phase.ranking_column.name)
         places[team] = PlaceOut(
             rank=standing.rank, submission_id=public_id, score=score, imported=bool(imported)
         )
@@ -156,6 +157,7 @@ def present(run: Evaluation) -> EvaluationOut:
         zip_sha256=run.zip_sha256,
         truth_digest=run.truth_digest or run.truth.digest,
         scorer_version=run.scorer_version,
+        protocol_version=run.protocol_version if run.scores else None,
         scores=run.scores,
         problems=[FindingOut(**problem) for problem in run.problems],
         error=run.error,

@@ -35,15 +35,17 @@ def truth_page(page: PageDep, viewer: OrganizerViewer, phase: PhaseDep) -> Respo
     if rescore and phase.pending_truth_id is not None:
         unscored = rescores.rescore_evaluations(phase, Status.INVALID, Status.FAILED).limit(_SETBACKS_SHOWN)
         setbacks = [rescores.present(run) for run in page.db.scalars(unscored)]
+    new_truth = None if phase.pending_truth is phase.truth else phase.pending_truth
     return page.render(
         "organizing/settings/truth.html",
         viewer=viewer,
         phase=phase,
         current=views.report(page.db, page.request, phase, phase.truth, "current"),
-        pending=views.report(page.db, page.request, phase, phase.pending_truth, "pending"),
+        pending=views.report(page.db, page.request, phase, new_truth, "pending"),
         tags=Attributes.from_json(phase.attributes).tags if phase.attributes else [],
         rescore=rescore,
         setbacks=setbacks,
+        other_version=rescoring.version_notice(page.db, phase),
         has_submissions=has_submissions(page.db, phase),
         max_truth_bytes=page.db.settings.max_truth_bytes,
         max_attributes_bytes=MAX_ATTRIBUTES_BYTES,
@@ -81,6 +83,14 @@ def rescore_page(page: PageDep, _viewer: OrganizerViewer, phase: PhaseDep) -> Re
     return page.redirect(f"{phase.path}/truth")
 
 
+@router.post(RESCORE)
+def start(page: PageDep, viewer: OrganizerViewer, phase: PhaseDep) -> Response:
+    with page.attempt():
+        rescoring.start_for_version(page.db, viewer.require_user(), phase)
+        return page.redirect(f"{phase.path}/truth")
+    return truth_page(page, viewer, phase)
+
+
 @router.post(RESCORE + "/retry")
 def retry(page: PageDep, viewer: OrganizerViewer, phase: PhaseDep) -> Response:
     with page.attempt():
@@ -92,8 +102,9 @@ def retry(page: PageDep, viewer: OrganizerViewer, phase: PhaseDep) -> Response:
 @router.post(RESCORE + "/switch")
 def switch(page: PageDep, viewer: OrganizerViewer, phase: PhaseDep) -> Response:
     with page.attempt():
+        new = "version" if phase.pending_truth is phase.truth else "truth"
         rescoring.switch(page.db, viewer.require_user(), phase, page.parse(Switch))
-        return page.redirect(f"{phase.path}/leaderboard", "Switched. Every score is by the new truth now.")
+        return page.redirect(f"{phase.path}/leaderboard", f"Switched. Every score is by the new {new} now.")
     return truth_page(page, viewer, phase)
 
 

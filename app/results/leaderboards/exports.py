@@ -18,6 +18,7 @@ from maskboard.scoring.tables.spreadsheets import csv_rows
 
 def board_csv(board: BoardExport) -> bytes:
     about = ("baseline", "submitted_at", "submission_id", "paper_url", "code_url", "description", "imported")
+    versions = ("protocol_version",) if board.protocol_version > 1 or board.caveats else ()
     people = (
         ("members", "affiliations") if any(one.members or one.affiliations for one in board.entries) else ()
     )
@@ -26,13 +27,14 @@ def board_csv(board: BoardExport) -> bytes:
             *(entry.rank, entry.team, entry.method),
             *(entry.scores.get(column) for column in board.columns),
             *(None if name == "submitted_at" and not entry.dated else getattr(entry, name) for name in about),
+            *(getattr(entry, name) for name in versions),
             *("; ".join(getattr(entry, name)) for name in people),
             *(entry.answers.get(question.key) for question in board.questions),
         ]
         for entry in board.entries
     )
     asked = (FIELD + question.key for question in board.questions)
-    return csv_rows([["rank", "team", "method", *board.columns, *about, *people, *asked], *rows])
+    return csv_rows([["rank", "team", "method", *board.columns, *about, *versions, *people, *asked], *rows])
 
 
 def board_tex(board: BoardExport) -> str:
@@ -41,6 +43,7 @@ def board_tex(board: BoardExport) -> str:
         caption += " Scores are in percent."
     if board.unofficial_because:
         caption += f" These figures are not official. {escape(board.unofficial_because)}"
+    caption += "".join(f" {escape(caveat)}" for caveat in board.caveats)
     if any(entry.baseline for entry in board.entries):
         caption += r" $^\dagger$\,A baseline, which takes no rank."
     if any(entry.imported for entry in board.entries):
@@ -65,6 +68,8 @@ def board_tex(board: BoardExport) -> str:
 
 def _entry(entry: EntryOut, board: BoardExport) -> str:
     team = escape(entry.team) + (r"$^\dagger$" if entry.baseline else r"$^\ast$" if entry.imported else "")
+    if board.is_other_version(entry):
+        team += f" (version {entry.protocol_version})"
     scores = [number(entry.scores.get(column), board.scale, board.decimals) for column in board.columns]
     keys = [question.key for question in board.questions if question.on_board]
     answers = [escape(entry.answers.get(key, "")) or "--" for key in keys]
@@ -103,6 +108,8 @@ def export_board(
         ranked_by=board.ranked_by,
         scale=board.scale,
         unofficial_because=board.unofficial_because,
+        protocol_version=board.protocol_version,
+        caveats=board.caveats,
         questions=questions,
         filter=board.filter,
         entries=board.entries,

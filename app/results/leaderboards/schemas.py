@@ -17,6 +17,7 @@ class EntryOut(BaseModel):
     imported: bool = Field(
         default=False, description="Its scores are from another platform, and not checked here."
     )
+    protocol_version: int | None = Field(default=None, description="Of its scores; null if imported.")
     past: bool = Field(
         default=False, description="It is imported, or was scored here in an imported one's place."
     )
@@ -46,10 +47,15 @@ class BoardLayout(BaseModel):
     unofficial_because: str | None = Field(
         default=None, description="null where the figures are the official scorer's."
     )
+    protocol_version: int = Field(default=1, description="The version that scores new submissions.")
+    caveats: list[str] = Field(default_factory=list, description="What to know before comparing its scores.")
     questions: list[PhaseQuestion] = Field(
         default_factory=list, description="Those that are `on_board`. Organizers get all."
     )
     filter: dict[str, str] = Field(default_factory=dict, description="The answers that were asked for.")
+
+    def is_other_version(self, entry: EntryOut) -> bool:
+        return entry.protocol_version not in (None, self.protocol_version)
 
 
 class LeaderboardOut(BoardLayout):

@@ -20,6 +20,7 @@ from maskboard.app.results.leaderboards.schemas import EntryAttributesOut, Entry
 from maskboard.app.submissions import answers
 from maskboard.app.submissions.models import Evaluation, Submission
 from maskboard.app.submissions.standings import RankedEntry, leader_id, standings
+from maskboard.app.submissions.versions import other_versions, version_caveat
 from maskboard.app.submissions.visibility import Sight, global_scores, open_questions, sight
 from maskboard.app.teams.models import Membership, Team
 from maskboard.app.teams.viewers import Viewer
@@ -61,6 +62,7 @@ def leaderboard(
     pending = (
         bool(entries) and has_intervals(phase, seen) and _add_intervals(db, phase, entries, leader, seen)
     )
+    versions = other_versions(db, phase, [entry.submission_id for entry in ranked]) if ranked else []
     return LeaderboardOut(
         entries=list(entries.values()),
         intervals_pending=pending,
@@ -71,6 +73,8 @@ def leaderboard(
         decimals=seen.decimals,
         scale=phase.scale,
         unofficial_because=phase.protocol.unofficial_because or None,
+        protocol_version=phase.protocol.version,
+        caveats=[version_caveat(phase, versions)] if versions else [],
         questions=questions,
         filter=wanted,
         hides_imported=not imported,
@@ -131,6 +135,7 @@ def _entries(
             scores=scores,
             baseline=submission.team.is_unranked,
             imported=submission.is_imported,
+            protocol_version=submission.evaluation.protocol_version if submission.evaluation else None,
             past=submission.team.is_past_entry,
             dated=submission.is_dated,
             description=submission.description,
@@ -150,10 +155,10 @@ def _add_intervals(
     db: Db, phase: Phase, entries: dict[Submission, EntryOut], leader: Submission | None, seen: Sight
 ) -> bool:
     """Give each entry its interval and its tie with the leader. Returns whether some are pending."""
-    runs = {submission.evaluation.id: submission for submission in entries if submission.evaluation}
+    runs = {s.evaluation.id: s for s in entries if s.evaluation and not s.is_other_version}
     if not runs:
         return False
-    if leader and leader.is_imported:  # It has no scores by sequence to test against.
+    if leader and (leader.is_imported or leader.is_other_version):  # It has nothing to test against.
         leader = None
     yardstick = leader.evaluation.id if leader and leader.evaluation else min(runs)
     tests = against_leader(db, phase, runs, yardstick, seen)
@@ -200,6 +205,7 @@ def by_attribute(db: Db, phase: Phase, viewer: Viewer, board: LeaderboardOut) ->
         return []
     runs = select(Evaluation.id, Submission.public_id).select_from(Submission).join(Submission.evaluation)
     runs = runs.where(Submission.public_id.in_([entry.submission_id for entry in board.entries]))
+    runs = runs.where(Evaluation.protocol_version == phase.protocol.version)
     public_ids: dict[int, str] = dict(db.execute(runs).all())
     recipes = by_attribute_recipes(db, phase, list(public_ids), seen.decimals)
     ready = store.fetch_all(db, recipes, "attributes")

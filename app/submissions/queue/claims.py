@@ -12,10 +12,12 @@ from typing import Any
 from sqlalchemy import ColumnElement, Select, bindparam, func, or_, select, tuple_, update
 from sqlalchemy.orm import aliased
 
+from maskboard.app.challenges.models import StoredTruth
 from maskboard.app.kit.backend import Db
 from maskboard.app.kit.database import built_once, utcnow
 from maskboard.app.submissions.models import Evaluation, Purpose, Status, Submission
 from maskboard.app.submissions.queue.overruns import must_wait
+from maskboard.scoring.protocols import PROTOCOLS
 
 
 @dataclass(frozen=True)
@@ -102,8 +104,10 @@ def _positions() -> Select[int, int]:
 
 
 def claim(db: Db, purposes: Collection[Purpose], worker: str) -> Lease | None:
+    """Take the next run. One whose protocol is not installed here is left to another worker."""
     waiting = Evaluation.status == Status.QUEUED
-    candidates = select(Evaluation).where(waiting, Evaluation.purpose.in_(purposes))
+    installed = Evaluation.truth.has(StoredTruth.protocol_name.in_(list(PROTOCOLS)))
+    candidates = select(Evaluation).where(waiting, Evaluation.purpose.in_(purposes), installed)
     while True:
         due = or_(Evaluation.not_before.is_(None), Evaluation.not_before <= utcnow())
         first = db.scalar(candidates.where(due).order_by(Evaluation.turn, Evaluation.id).limit(1))

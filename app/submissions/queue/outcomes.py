@@ -31,6 +31,7 @@ def record_result(db: Db, lease: Lease, result: Result) -> None:
         objects=result.rows,
         notes=[note.to_json() for note in result.notes],
         record=result.to_record(),
+        protocol_version=result.version,
         mask_digest=result.mask_digest,
     )
 

@@ -74,7 +74,7 @@ def round_rank_scores(db: Db, phase: Phase) -> None:
 
 def rank_score(phase: Phase, scores: Mapping[str, float | None]) -> float | None:
     column = phase.ranking_column
-    score = scores[column.name]
+    score = scores.get(column.name)  # Another version of the protocol may have had other columns.
     return None if score is None else round_score(column.sign * score, phase.decimals)
 
 

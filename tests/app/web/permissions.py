@@ -88,7 +88,7 @@ TABLE = [
         POST PHASE/settings PHASE/pause PHASE/resume PHASE/reveal PHASE/remove
         POST PHASE/truth PHASE/truth/public PHASE/truth/attributes PHASE/truth/attributes/remove
         GET PHASE/rescore PHASE/rescore/evaluations SUBMISSION/evaluations
-        POST PHASE/rescore/retry PHASE/rescore/switch PHASE/rescore/discard
+        POST PHASE/rescore PHASE/rescore/retry PHASE/rescore/switch PHASE/rescore/discard
 
         GET CHALLENGE/teams CHALLENGE/teams/{team} CHALLENGE/teams/{team}/merge CHALLENGE/invitations
         POST CHALLENGE/teams CHALLENGE/invitation PHASE/invitation CHALLENGE/teams/{team}/merge
