@@ -59,9 +59,10 @@ def means_of_states(states: States, column: Column) -> WeightedMeans:
     parts = []
     for targets, sources in by_targets.items():
         total = sum(weight for _, weight in sources)
+        shares = ([rows[at][1][source] * weight / total for at in targets] for source, weight in sources)
         means: dict[str, list[float]] = {}
-        for name, row in map(rows.__getitem__, targets):
-            means.setdefault(name, []).append(sum(row[source] * weight / total for source, weight in sources))
+        for at, value in zip(targets, map(sum, zip(*shares, strict=True)), strict=True):
+            means.setdefault(rows[at][0], []).append(value)
         parts.append((total, means))
     return WeightedMeans(tuple(parts), column.lowest, column.highest)
 

@@ -41,10 +41,13 @@ def break_down(
     stability: Mapping[str, float],
     attributes: Attributes | None,
     rounded: Rounding = float,
+    by_sequence: Mapping[str, float] | None = None,  # the `sequence_scores`, if the caller has them
 ) -> AnalysisOut:
     """Break a result down for display. Whatever `rows` hold besides the shown columns is dropped."""
     objects = {name: protocol.shown_values(row) for name, row in rows.items()}
     column, states = protocol.row_column_for(ranked_by), states_of_rows(rows)
+    if by_sequence is None:
+        by_sequence = sequence_scores(protocol, column, states)
     return AnalysisOut(
         interval=interval,
         objects=objects,
@@ -54,7 +57,7 @@ def break_down(
         stability=dict(stability),
         over_time=_over_time(by_frame, rounded) if by_frame else None,
         worst_frames=_worst_frames(by_frame) if by_frame else [],
-        sequences=_sequences_worst_first(protocol, states, column, rounded),
+        sequences=_sequences_worst_first(states, by_sequence, column, rounded),
     )
 
 
@@ -129,10 +132,10 @@ def _worst_rows(rows: Rows, column: Column) -> list[str]:
 
 
 def _sequences_worst_first(
-    protocol: Benchmark, states: States, column: Column, rounded: Rounding
+    states: States, scores: Mapping[str, float], column: Column, rounded: Rounding
 ) -> list[SequenceScoreOut]:
     """The sequences' scores, worst first. Those where no target has a value come last."""
-    means = {name: rounded(score) for name, score in sequence_scores(protocol, column, states).items()}
+    means = {name: rounded(score) for name, score in scores.items()}
     names = sorted(states, key=lambda name: (column.sign * means[name] if name in means else inf, name))
     return [SequenceScoreOut(name=name, score=means.get(name)) for name in names]
 

@@ -12,9 +12,10 @@ def plant(site, team, j, f=None, *, baseline=False, **columns):
     """`j` and `f` are a score for each sequence, or one for all of twelve. Returns the submission's id."""
     js, fs = ([s] * 12 if isinstance(s, int | float) else s for s in (j, j if f is None else f))
     scores = enumerate(zip(js, fs, strict=True))
-    result = Result(tuple(ObjectResult(f"s{n}", 1, (1,), (j,), (f,)) for n, (j, f) in scores))
     with site.db() as db:
         phase = site.phase(db)
+        rows = (ObjectResult(f"s{n}", 1, (1,), (j,), (f,), protocol=phase.protocol) for n, (j, f) in scores)
+        result = Result(tuple(rows))
         owner = db.scalar(select(Team).where(Team.name == team)) or Team(
             name=team,
             name_key=team,

@@ -8,6 +8,10 @@ class WorstVideo(SemiSupervised):
     title = "Worst video"
     summary = "J&F-Mean is that of the worst video"
 
+    @property
+    def attribute_column(self):
+        return self.ranked_by
+
     def combine(self, states):
         combine = super().combine
         return combine(states) | {"J&F-Mean": min(combine([state])["J&F-Mean"] for state in states)}

@@ -22,6 +22,7 @@ from maskboard.app.results.analysis.stored import (
     SMALL_TARGETS,
     attributes_digest,
     attributes_with_digest,
+    by_this_version,
     is_small_mean,
     protocol_of,
     record_of,
@@ -153,6 +154,7 @@ def _best_entries(db: Db, phase: Phase) -> tuple[tuple[int, int | None], ...]:
     top = [standing.submission_id for standing in standings(db, phase, limit=MAX_ENTRIES, imported=False)]
     rows = db.execute(
         select(Evaluation.id, Evaluation.submission_id, Evaluation.purpose, Evaluation.is_current)
+        .where(by_this_version(phase) | (Evaluation.purpose == Purpose.STABILITY))
         .where(Evaluation.submission_id.in_(top), Evaluation.status == Status.FINISHED)
         .order_by(Evaluation.id)
     ).all()

@@ -21,7 +21,7 @@ from maskboard.app.results.analysis.schemas import (
 )
 from maskboard.app.results.analysis.service import PROTOCOL_CHANGED, require_scores
 from maskboard.app.results.analysis.states import stored_states, unless_the_protocol_fails
-from maskboard.app.results.analysis.stored import is_small_mean, protocol_of, truth_id_of
+from maskboard.app.results.analysis.stored import by_this_version, is_small_mean, protocol_of, truth_id_of
 from maskboard.app.submissions.models import Status, Submission
 from maskboard.app.submissions.standings import standings
 from maskboard.app.submissions.views import get_submission
@@ -154,7 +154,7 @@ def compare(db: Db, a: Submission, b: Submission, viewer: Viewer) -> Compared:
 def candidates(db: Db, submission: Submission, viewer: Viewer) -> list[Submission]:
     """What the form offers: the team's latest, and to an organizer the top of the leaderboard too."""
     others = select(Submission).where(Submission.id != submission.id, Submission.status == Status.FINISHED)
-    others = others.where(Submission.imported_scores.is_(None))
+    others = others.where(Submission.evaluation.has(by_this_version(submission.phase)))
     others = others.options(joinedload(Submission.team), joinedload(Submission.evaluation))
     teams = others.where(Submission.team_id == submission.team_id, Submission.phase_id == submission.phase_id)
     offered = list(db.scalars(teams.order_by(Submission.id.desc()).limit(OFFERED)))

@@ -14,7 +14,12 @@ from maskboard.app.kit.derived.recipes import Recipe
 from maskboard.app.results.analysis import across
 from maskboard.app.results.analysis.intervals import EntryStanding
 from maskboard.app.results.analysis.service import by_attribute_recipes
-from maskboard.app.results.analysis.stored import ResultBreakdown, ResultBySequence, is_small_mean
+from maskboard.app.results.analysis.stored import (
+    ResultBreakdown,
+    ResultBySequence,
+    by_this_version,
+    is_small_mean,
+)
 from maskboard.app.submissions.models import Evaluation, Status, Submission
 from maskboard.app.submissions.standings import leader_id, standings
 from maskboard.app.submissions.visibility import shows_rows
@@ -41,6 +46,7 @@ def _for_results(db: Db, phase: Phase, since: datetime | None) -> Iterator[Recip
     board = standings(db, phase)
     current = select(Submission.id, Evaluation.id).join(Submission.evaluation)
     current = current.where(Submission.phase_id == phase.id, Submission.status == Status.FINISHED)
+    current = current.where(by_this_version(phase))
     on_board = current.where(Submission.id.in_([entry.submission_id for entry in board]))
     entries: dict[int, int] = dict(db.execute(on_board).all())
     ids = list(entries.values())

@@ -28,6 +28,7 @@ class SubmissionSection:
     link: Callable[[str], str] | None  # gives the path of a sequence's page
     awaits_stability: bool
     style: ScoreStyle
+    unavailable: str = ""  # why there is no analysis
     details: AnalysisOut | None = None  # None until a worker has made it
     over_time: Chart | None = None
     objects: TablePage | None = None
@@ -57,6 +58,8 @@ def of_submission(
         service.awaits_stability(db, submission),
         style_of(phase, seen),
     )
+    if submission.is_other_version:
+        return replace(section, unavailable=service.PROTOCOL_CHANGED)
     scored = service.require_scores(submission, viewer)
     try:
         details = service.summarise(db, submission, scored)

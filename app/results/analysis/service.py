@@ -49,6 +49,7 @@ class ScoredSequence(NamedTuple):
 
 
 def require_states(phase: Phase) -> None:
+    phase.track.require_installed()
     if not phase.protocol.has_states:
         raise Conflict("Sessions keep no masks or frames to analyse.", code="interactive_phase")
 
@@ -64,6 +65,8 @@ def require_scores(submission: Submission, viewer: Viewer) -> Scored:
     scores = global_scores(submission, seen)
     if not scores:
         raise Forbidden("This phase hides scores for now.", code="scores_hidden")
+    if submission.is_other_version:
+        raise Conflict(PROTOCOL_CHANGED, code="protocol_changed")
     return Scored(submission.evaluation, seen, scores.get(submission.phase.ranking_column.name))
 
 

@@ -66,6 +66,8 @@ def _gives_its_scores(
 def _rounded(protocol: Benchmark, stored: JsonObject, rounded: Rounder, columns: Sequence[Column]) -> States:
     if not protocol.has_rows:
         return dict(stored["states"])
+    if rounded.decimals is None:
+        return states_of_rows(stored)
     if not all(averages_rows(protocol, column) for column in columns):
         return states_of_rows({name: rounded.row(row) for name, row in stored.items()})
     needed = {part.name for column in columns for part in (column, *column.sources())}

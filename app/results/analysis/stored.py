@@ -8,7 +8,7 @@ import hashlib
 from collections import defaultdict
 from dataclasses import dataclass
 
-from sqlalchemy import Text, cast, select
+from sqlalchemy import ColumnElement, Text, cast, select
 
 from maskboard.app.challenges.models import Phase
 from maskboard.app.challenges.outlines import outline_of, sentences_of
@@ -20,9 +20,10 @@ from maskboard.app.submissions.models import Evaluation
 from maskboard.app.submissions.visibility import Rounder
 from maskboard.app.web.long_tables import LongTable
 from maskboard.scoring.analysis.attributes import Attributes
-from maskboard.scoring.analysis.means import averages_rows
+from maskboard.scoring.analysis.means import averages_rows, sequence_scores
 from maskboard.scoring.contract.base import Benchmark
 from maskboard.scoring.contract.columns import Rows
+from maskboard.scoring.contract.states import states_of_rows
 from maskboard.scoring.contract.targets import row_name, sequence_of
 from maskboard.scoring.evaluation.results import Result
 from maskboard.scoring.reporting.breakdown import attribute_rows, break_down
@@ -44,12 +45,22 @@ def is_small_mean(db: Db, evaluation_id: int, column: str, read_by_frame: int = 
     return averages_rows(protocol, protocol.column(column)) and is_small(db, evaluation_id, read_by_frame)
 
 
+def by_this_version(phase: Phase) -> ColumnElement[bool]:
+    """The condition that an evaluation can be analysed: another version's states may mean something else."""
+    return Evaluation.protocol_version == phase.protocol.version
+
+
 def truth_id_of(db: Db, evaluation_id: int) -> int:
     return _evaluation(db, evaluation_id).truth_id
 
 
 def protocol_of(db: Db, evaluation_id: int) -> Benchmark:
-    return _evaluation(db, evaluation_id).submission.phase.protocol
+    """The protocol that scored it. Raises Outdated, so that nothing is stored, if this process lacks that."""
+    evaluation = _evaluation(db, evaluation_id)
+    protocol = evaluation.submission.phase.protocol
+    if not protocol.has_states or protocol.version != evaluation.protocol_version:
+        raise Outdated
+    return protocol
 
 
 def _evaluation(db: Db, evaluation_id: int) -> Evaluation:
@@ -109,16 +120,21 @@ class ResultBreakdown(Recipe):
     def make(self, db: Db) -> Parts:
         protocol, rounded = protocol_of(db, self.evaluation_id), Rounder(self.decimals)
         record = record_of(db, self.evaluation_id)
+        column, by_sequence = protocol.column(self.column), {}
+        rows = {name: rounded.row(row) for name, row in rows_of(db, self.evaluation_id).items()}
+        with unless_the_protocol_fails(self.evaluation_id):
+            by_sequence = sequence_scores(protocol, protocol.row_column_for(column), states_of_rows(rows))
         found = break_down(
             protocol,
-            protocol.column(self.column),
-            {name: rounded.row(row) for name, row in rows_of(db, self.evaluation_id).items()},
+            column,
+            rows,
             rounded_curves(Result.from_record(record, protocol), rounded) if record else None,
             interval=None,
             sentences=sentences_of(db, truth_id_of(db, self.evaluation_id)),
             stability={},
             attributes=None,
             rounded=rounded,
+            by_sequence=by_sequence,
         )
         pictured = {row_name(f.sequence, f.target or f.object_id or "") for f in found.worst_frames}
         return {

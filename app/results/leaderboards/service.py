@@ -15,6 +15,7 @@ from maskboard.app.kit.errors import InvalidInput
 from maskboard.app.kit.text import name_key
 from maskboard.app.results.analysis.intervals import against_leader, has_intervals, shown_interval
 from maskboard.app.results.analysis.service import by_attribute_recipes
+from maskboard.app.results.analysis.stored import by_this_version
 from maskboard.app.results.leaderboards import filters
 from maskboard.app.results.leaderboards.schemas import EntryAttributesOut, EntryOut, LeaderboardOut
 from maskboard.app.submissions import answers
@@ -201,11 +202,11 @@ def by_attribute(db: Db, phase: Phase, viewer: Viewer, board: LeaderboardOut) ->
     Means over a few sequences tell as much as scores by object, and are shown only where those are.
     """
     seen = sight(phase, viewer)
-    if not (seen.objects and board.entries and phase.protocol.takes_uploads):
+    if not (seen.objects and board.entries and phase.protocol.has_states):
         return []
     runs = select(Evaluation.id, Submission.public_id).select_from(Submission).join(Submission.evaluation)
     runs = runs.where(Submission.public_id.in_([entry.submission_id for entry in board.entries]))
-    runs = runs.where(Evaluation.protocol_version == phase.protocol.version)
+    runs = runs.where(by_this_version(phase))
     public_ids: dict[int, str] = dict(db.execute(runs).all())
     recipes = by_attribute_recipes(db, phase, list(public_ids), seen.decimals)
     ready = store.fetch_all(db, recipes, "attributes")
