@@ -7,6 +7,7 @@ from pathlib import Path
 
 from maskboard.scoring.contract.base import Benchmark
 from maskboard.scoring.contract.batches import Progress
+from maskboard.scoring.contract.options import merged_options
 from maskboard.scoring.evaluation.evaluate import evaluate
 from maskboard.scoring.evaluation.results import Result
 from maskboard.scoring.masks.arrays import MasksBySequence
@@ -27,6 +28,7 @@ def score(
     protocol: str,
     subset: str | None = None,
     resolution: str = "480p",
+    options: Mapping[str, object] | None = None,
     scored_frames: str | None = None,
     objects: str | None = None,
     sequences: Iterable[str] | None = None,
@@ -45,12 +47,13 @@ def score(
     `attributes`, a db_info.yaml, marks `eval_t`, or over all without that file. `progress` is called with
     (frames done, frames in all), and starts again for the stability.
 
-    Where the protocol offers the choice, `scored_frames="all"` also scores a sequence's first and last
-    frame, and `objects="any-frame"` also scores the objects that enter after the first.
+    `options` sets the protocol's own options, by name. Two have a keyword too: `scored_frames="all"` also
+    scores a sequence's first and last frame, and `objects="any-frame"` the objects that enter late.
 
     Raises InvalidSubmission or UnusableTruth, each with all its `problems`; ValueError for wrong arguments.
     """
-    chosen = checked_protocol(protocol, scored_frames, objects, stability, threads)
+    options = merged_options(options, scored_frames=scored_frames, objects=objects)
+    chosen = checked_protocol(protocol, options, stability, threads)
     results, truth = path_or_arrays(results), path_or_arrays(truth)
     with open_truth(truth, chosen, subset=subset, resolution=resolution, sequences=sequences) as opened:
         stable = stability_sequences(opened, attributes) if stability else None
@@ -59,8 +62,7 @@ def score(
 
 def checked_protocol(
     protocol_name: str,
-    scored_frames: str | None,
-    objects: str | None,
+    options: Mapping[str, object],
     stability: bool,
     threads: int | None,
 ) -> Benchmark:
@@ -69,7 +71,7 @@ def checked_protocol(
         raise ValueError(
             f"The protocol must be one of {', '.join(UPLOAD_PROTOCOLS)}, not {str(protocol_name)!r}."
         )
-    protocol = protocol_of(protocol_name).with_options(scored_frames=scored_frames, objects=objects)
+    protocol = protocol_of(protocol_name).with_options(**options)
     if stability:
         require_stability(protocol)
     if threads is not None and threads < 1:

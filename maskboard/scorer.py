@@ -1,6 +1,6 @@
 """Scores a sequence at a time, as a validation loop makes them."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from os import PathLike
 from typing import Any
@@ -15,6 +15,7 @@ from maskboard.local import (
 )
 from maskboard.scoring.compat import Self
 from maskboard.scoring.contract.batches import Progress
+from maskboard.scoring.contract.options import merged_options
 from maskboard.scoring.evaluation.evaluate import Measured, measure_runs, result_of, rows_in
 from maskboard.scoring.evaluation.measuring import mask_digest
 from maskboard.scoring.evaluation.results import ObjectResult, Result
@@ -50,6 +51,7 @@ class Scorer:
         protocol: str,
         subset: str | None = None,
         resolution: str = "480p",
+        options: Mapping[str, object] | None = None,
         scored_frames: str | None = None,
         objects: str | None = None,
         sequences: Iterable[str] | None = None,
@@ -59,7 +61,8 @@ class Scorer:
         threads: int | None = None,
         progress: Progress | None = None,
     ) -> None:
-        chosen = checked_protocol(protocol, scored_frames, objects, stability, threads)
+        options = merged_options(options, scored_frames=scored_frames, objects=objects)
+        chosen = checked_protocol(protocol, options, stability, threads)
         source = path_or_arrays(truth)
         with open_truth(source, chosen, subset=subset, resolution=resolution, sequences=sequences) as opened:
             self._stable = stability_sequences(opened, attributes) if stability else None

@@ -7,12 +7,13 @@ import yaml
 from pydantic import ValidationError
 
 from maskboard.app.challenges.content.spec import PageSettings
-from maskboard.app.challenges.models import Challenge, Phase
+from maskboard.app.challenges.models import Challenge, Phase, Track
 from maskboard.app.challenges.phase_spec import PhaseSettings
 from maskboard.app.challenges.spec import ChallengeSettings, ChallengeSpec, settings_of
 from maskboard.app.challenges.track_spec import TrackSettings
 from maskboard.app.kit.database import JsonObject
 from maskboard.app.kit.errors import InvalidInput
+from maskboard.scoring.contract.options import COMMON_OPTIONS
 from maskboard.scoring.problems import safe_yaml
 
 MAX_FILE_BYTES = safe_yaml.MAX_BYTES
@@ -64,12 +65,7 @@ def as_yaml(document: JsonObject) -> str:
 def challenge_document(challenge: Challenge) -> JsonObject:
     """Every setting, defaults included. A truth or an image is named by its digest, and never written out."""
     shared: list[JsonObject] = []
-    tracks = [
-        {"slug": track.slug}
-        | settings_of(track, TrackSettings)
-        | {"phases": [_phase(phase, shared) for phase in track.phases]}
-        for track in challenge.tracks
-    ]
+    tracks = [_track(track, shared) for track in challenge.tracks]
     return {
         "slug": challenge.slug,
         **settings_of(challenge, ChallengeSettings),
@@ -77,6 +73,14 @@ def challenge_document(challenge: Challenge) -> JsonObject:
         "images": {image.name: image.digest for image in challenge.images},
         "tracks": tracks,
     }
+
+
+def _track(track: Track, shared: list[JsonObject]) -> JsonObject:
+    settings = settings_of(track, TrackSettings)
+    # An option is written once, so that an edit cannot contradict a copy.
+    for option in COMMON_OPTIONS:
+        settings["options"].pop(option.name, None)
+    return {"slug": track.slug} | settings | {"phases": [_phase(phase, shared) for phase in track.phases]}
 
 
 def _phase(phase: Phase, shared: list[JsonObject]) -> JsonObject:

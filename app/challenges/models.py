@@ -13,8 +13,9 @@ from maskboard.app.challenges.questions import PhaseQuestion
 from maskboard.app.kit.database import Base, JsonObject, JsonRows, utcnow
 from maskboard.app.kit.errors import Conflict
 from maskboard.app.kit.files import StoredFile
-from maskboard.scoring.contract.base import Benchmark, Options
+from maskboard.scoring.contract.base import Benchmark
 from maskboard.scoring.contract.columns import Column
+from maskboard.scoring.contract.options import OBJECTS, SCORED_FRAMES
 from maskboard.scoring.contract.scale import Scale
 from maskboard.scoring.protocols import PROTOCOLS, protocol_of
 
@@ -134,8 +135,7 @@ class Track(Base):
     protocol_name: Mapped[str] = mapped_column("protocol", String(32))
     protocol_facts: Mapped[JsonObject | None]  # They keep its boards going if the protocol is removed.
     stability: Mapped[bool] = mapped_column(default=False)
-    scored_frames: Mapped[str] = mapped_column(default=Options.scored_frames)
-    objects: Mapped[str] = mapped_column(default=Options.objects)
+    options: Mapped[JsonObject] = mapped_column(default=dict)  # only those not at their default
     columns: Mapped[list[str] | None] = mapped_column(JSON(none_as_null=True))  # None: the protocol's
     rank_by: Mapped[str | None]  # None: the protocol's
     scale: Mapped[Scale] = mapped_column(default=Scale.FRACTION)
@@ -176,13 +176,21 @@ class Track(Base):
     def protocol(self) -> Benchmark:
         if not self.is_installed:
             return stand_in(self.protocol_name, self.protocol_facts)
-        return _with_options(self.protocol_name, self.scored_frames, self.objects)
+        return _with_options(self.protocol_name, **self.options)
+
+    @property
+    def scored_frames(self) -> str:
+        return str(self.options.get(SCORED_FRAMES.name, SCORED_FRAMES.default))
+
+    @property
+    def objects(self) -> str:
+        return str(self.options.get(OBJECTS.name, OBJECTS.default))
 
 
 @cache
-def _with_options(protocol_name: str, scored_frames: str, objects: str) -> Benchmark:
+def _with_options(protocol_name: str, /, **options: str) -> Benchmark:
     """A page asks for this many times, and a protocol keeps what it has derived from its columns."""
-    return protocol_of(protocol_name).with_options(scored_frames=scored_frames, objects=objects)
+    return protocol_of(protocol_name).with_options(**options)
 
 
 class StoredTruth(Base):

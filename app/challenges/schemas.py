@@ -14,7 +14,6 @@ from maskboard.app.challenges.models import (
     ScoreVisibility,
 )
 from maskboard.app.challenges.questions import PhaseQuestion
-from maskboard.app.challenges.track_spec import ProtocolName
 from maskboard.scoring.contract.scale import Scale
 
 
@@ -24,7 +23,7 @@ class PhaseOut(BaseModel):
     slug: str
     title: str
     reference: str = Field(description="CHALLENGE/TRACK/PHASE, as the command line takes it.")
-    protocol: ProtocolName = Field(validation_alias="protocol_name")
+    protocol: str = Field(validation_alias="protocol_name")
     state: PhaseState
     opens_at: datetime | None
     closes_at: datetime | None
@@ -63,8 +62,9 @@ class TrackOut(BaseModel):
 
     slug: str
     title: str
-    protocol: ProtocolName = Field(validation_alias="protocol_name")
+    protocol: str = Field(validation_alias="protocol_name")
     stability: bool
+    options: dict[str, str] = Field(description="The protocol's options that differ from their defaults.")
     scored_frames: str
     objects: str
     columns: list[str] | None = Field(description="null: all of the protocol's.")

@@ -1,12 +1,21 @@
 """A track's settings: what is scored, and how its boards show it."""
 
-from typing import Annotated, Literal
+from collections.abc import Mapping
+from typing import Annotated, Any
 
-from pydantic import BeforeValidator, Field, GetPydanticSchema, ValidationInfo, field_validator
+from pydantic import (
+    BeforeValidator,
+    Field,
+    GetPydanticSchema,
+    PlainValidator,
+    ValidationInfo,
+    field_validator,
+)
 from pydantic_core.core_schema import literal_schema
 
 from maskboard.app.kit.text import Input, Line, Title
 from maskboard.scoring.contract.base import Benchmark
+from maskboard.scoring.contract.options import COMMON_OPTIONS, OBJECTS, SCORED_FRAMES, Option, merged_options
 from maskboard.scoring.contract.scale import Scale
 from maskboard.scoring.protocols import PROTOCOLS, STABILITY_PROTOCOLS, protocol_of, require_stability
 
@@ -16,39 +25,63 @@ def _split_at_commas(names: object) -> object:
     return [name for name in names.split(",") if name.strip()] if isinstance(names, str) else names
 
 
+def _blank_is_empty(options: object) -> object:
+    return {} if options is None else options
+
+
+def _about(option: Option) -> str:
+    return f"{option.help} Short for that key of `options`: `{'` (the default) or `'.join(option.values)}`."
+
+
+def _common_options(settings: Mapping[str, Any]) -> dict[str, str | None]:
+    return {option.name: settings.get(option.name) for option in COMMON_OPTIONS}
+
+
+def _installed(name: object) -> str:
+    if not isinstance(name, str) or name not in PROTOCOLS:
+        raise ValueError(f"This server has no protocol {str(name)[:64]!r}. It has {', '.join(PROTOCOLS)}.")
+    return name
+
+
 # `ref` gives the list of known names one schema in OpenAPI.
-ProtocolName = Annotated[str, GetPydanticSchema(lambda *_: literal_schema(list(PROTOCOLS), ref="Protocol"))]
-ScoredFrames = Annotated[
-    Literal["inner", "all"], Field(description="`inner` leaves out each sequence's first and last frame.")
-]
-Objects = Annotated[
-    Literal["first-frame", "any-frame"], Field(description="Where in the truth an object may first appear.")
-]
-ColumnNames = Annotated[
-    Annotated[list[Line], Field(max_length=100)] | None,
-    BeforeValidator(_split_at_commas),
-    Field(description="Those that its boards show, in order. null: all of the protocol's."),
-]
-RankBy = Annotated[Line | None, Field(description="The column that ranks. null: the protocol's own.")]
+_KnownName = Annotated[str, GetPydanticSchema(lambda *_: literal_schema(list(PROTOCOLS), ref="Protocol"))]
+ProtocolName = Annotated[str, PlainValidator(_installed, json_schema_input_type=_KnownName)]
 
 
-class TrackSettings(Input):
+class TrackFields(Input):
+    """Each setting by itself. Declare one here and give `Track` its column: API, file and audit follow."""
+
     title: Title
     protocol: ProtocolName = Field(description="One that `maskboard protocols` lists.")
     stability: bool = Field(
         False, description=f"Whether to measure temporal stability too, on `{STABILITY_PROTOCOLS}`."
     )
-    scored_frames: ScoredFrames = "inner"
-    objects: Objects = "first-frame"
-    columns: ColumnNames = None
-    rank_by: RankBy = None
+    scored_frames: Line | None = Field(None, description=_about(SCORED_FRAMES))
+    objects: Line | None = Field(None, description=_about(OBJECTS))
+    options: Annotated[dict[str, Line], BeforeValidator(_blank_is_empty)] = Field(
+        {}, description="The protocol's own, by name. `maskboard protocols` lists them."
+    )
+    columns: Annotated[
+        Annotated[list[Line], Field(max_length=100)] | None, BeforeValidator(_split_at_commas)
+    ] = Field(None, description="Those that its boards show, in order. null: all of the protocol's.")
+    rank_by: Line | None = Field(None, description="The column that ranks. null: the protocol's own.")
     scale: Scale = Field(
         Scale.FRACTION, description="Whether people see 0.862 or 86.2. JSON and CSV stay fractions."
     )
 
+
+class TrackSettings(TrackFields):
+    """All of a track's settings, checked against its protocol."""
+
     @property
     def protocol_with_options(self) -> Benchmark:
-        return protocol_of(self.protocol).with_options(scored_frames=self.scored_frames, objects=self.objects)
+        options = merged_options(self.options, **_common_options(vars(self)))
+        return protocol_of(self.protocol).with_options(**options)
+
+    def as_stored(self) -> dict[str, Any]:
+        """The settings as a track keeps them, with every option under `options`."""
+        values = self.model_dump(include=set(TrackFields.model_fields) - set(_common_options({})))
+        return values | {"options": dict(self.protocol_with_options.options)}
 
     @field_validator("stability")
     @classmethod
@@ -59,10 +92,17 @@ class TrackSettings(Input):
 
     @field_validator("scored_frames", "objects")
     @classmethod
-    def _where_taken(cls, value: str, info: ValidationInfo) -> str:
+    def _where_taken(cls, value: str | None, info: ValidationInfo) -> str | None:
         if protocol_name := info.data.get("protocol"):
             protocol_of(protocol_name).with_options(**{str(info.field_name): value})
         return value
+
+    @field_validator("options")
+    @classmethod
+    def _all_taken(cls, options: dict[str, str], info: ValidationInfo) -> dict[str, str]:
+        if protocol_name := info.data.get("protocol"):
+            protocol_of(protocol_name).with_options(**merged_options(options, **_common_options(info.data)))
+        return options
 
     @field_validator("columns")
     @classmethod

@@ -27,7 +27,7 @@ class Changes(Input):
     model_config = ConfigDict(json_schema_extra=_without_defaults)
 
     @classmethod
-    def from_form(cls, form: Mapping[str, str]) -> Self:
+    def from_form(cls, form: Mapping[str, str], **already_read: object) -> Self:
         """Read a form. A blank field is cleared, and one that the form lacks is kept unless it is a box."""
         given: dict[str, object] = {}
         for name, field in cls.model_fields.items():
@@ -38,18 +38,18 @@ class Changes(Input):
                 given[name] = f"{typed.strip()}Z"  # The inputs are labelled UTC.
             else:
                 given[name] = None if not typed.strip() and field.default is None else typed
-        return _validated(cls, given)
+        return validated(cls, given | already_read)
 
 
 def settings_after(row: Base, model: type[Input], given: Input) -> dict[str, Any]:
     """The settings that a row would have. A change is checked with the rest, since they may clash."""
     if isinstance(given, Changes):
         sent = given.model_dump(exclude_unset=True, include=set(model.model_fields))
-        given = _validated(model, settings_of(row, model) | sent)
+        given = validated(model, settings_of(row, model) | sent)
     return given.model_dump(include=set(model.model_fields))
 
 
-def _validated(model: type[Model], values: Mapping[str, object]) -> Model:
+def validated(model: type[Model], values: Mapping[str, object]) -> Model:
     try:
         return model.model_validate(values)
     except ValidationError as error:

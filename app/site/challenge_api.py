@@ -44,6 +44,13 @@ def get_manifest(db: DbDep, phase: PhaseDep) -> dict[str, Any]:
     return views.manifest(phase) | {"limits": asdict(db.settings.limits)}
 
 
+class OptionOut(BaseModel):
+    name: str
+    help: str
+    values: list[str] = Field(description="Empty where the value is free text, which the protocol checks.")
+    default: str
+
+
 class ProtocolOut(BaseModel):
     name: str
     title: str
@@ -52,6 +59,7 @@ class ProtocolOut(BaseModel):
     unofficial_because: str | None
     columns: list[str] = Field(description="Its global scores. A track's `columns` and `rank_by` name these.")
     ranked_by: str
+    options: list[OptionOut] = Field(description="What a track's `options` may hold.")
 
 
 @router.get("/protocols")

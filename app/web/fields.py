@@ -78,7 +78,9 @@ def _reconcile(form: dict[str, str], name: str, saved: object, wanted: object) -
     untouched = fingerprint(wanted) == form[WAS + name]
     form[WAS + name] = fingerprint(saved)
     if untouched:
-        form.pop(name, None)
+        # A mapping has a field for each key, named COLUMN.KEY.
+        for field in [key for key in form if key.partition(".")[0] == name]:
+            del form[field]
         if saved is True:
             form[name] = "true"
         return "This was changed meanwhile. You had not edited it, so it now shows the new value."

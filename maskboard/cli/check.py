@@ -10,6 +10,7 @@ import click
 
 from maskboard.cli.connection import connect, phase_argument, server_options
 from maskboard.cli.errors import Refused
+from maskboard.cli.options import option_flags, with_flags
 from maskboard.cli.output import json_option, plain, print_findings, progress_bar
 from maskboard.client import Json
 from maskboard.scoring.problems.findings import InvalidSubmission
@@ -40,17 +41,21 @@ def manifest(phase: str, url: str | None, token: str | None) -> None:
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
     help="A file from `maskboard manifest`, in place of the phase. It needs no network.",
 )
+@option_flags
 @json_option
 @server_options
 def check(
     phase: tuple[str, ...],
     results: Path,
     saved: Path | None,
+    options: dict[str, object],
     as_json: bool,
     url: str | None,
     token: str | None,
 ) -> None:
     """Check RESULTS, a folder or a zip, as the server would. Nothing is uploaded.
+
+    The phase decides the protocol's options. Any that you give must agree with them.
 
     Exit status: 0 valid, 1 invalid, 2 anything else.
     """
@@ -62,7 +67,7 @@ def check(
         with connect(url, token) as client:
             source, published = phase[0], client.manifest(phase[0])
     with reporting_problems(as_json):
-        notes = check_against(published, source, results)
+        notes = check_against(published, source, results, options)
     if as_json:
         click.echo(json.dumps({"problems": [], "notes": notes}))
     else:
@@ -70,12 +75,16 @@ def check(
         print_findings("Notes", notes)
 
 
-def check_against(published: Json, source: str, results: Path) -> list[Json]:
+def check_against(published: Json, source: str, results: Path, options: Json | None = None) -> list[Json]:
     """Check results against a published manifest, which messages call `source`. Returns the notes."""
     try:
         facts, limits = _parse(published, source)
     except (AttributeError, KeyError, TypeError, ValueError):
         raise _not_a_manifest(source) from None
+    wanted = with_flags(facts.protocol, options or {})
+    for name in options or ():
+        if wanted.option(name) != (actual := facts.protocol.option(name)):
+            raise Refused(f"{source} is scored with {name}: {actual}, not {wanted.option(name)}.")
     if not facts.protocol.takes_uploads:
         raise Refused(f"{source} takes interactive sessions, not zips. Its page shows how to start one.")
     try:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from maskboard.cli.options import with_flags
 from maskboard.cli.output import (
     Notation,
     json_option,
@@ -19,7 +20,6 @@ from maskboard.cli.output import (
 from maskboard.cli.score import (
     EXISTING,
     PROTOCOL_NAME,
-    chosen_protocol,
     exit_on_problems,
     limit_options,
     split_options,
@@ -30,7 +30,7 @@ from maskboard.scoring.analysis.saved import SavedResult, doubts_about, require_
 from maskboard.scoring.contract.base import Benchmark
 from maskboard.scoring.problems.findings import Finding, InvalidSubmission
 from maskboard.scoring.problems.limits import Limits
-from maskboard.scoring.protocols import DEFAULT_PROTOCOL
+from maskboard.scoring.protocols import DEFAULT_PROTOCOL, protocol_of
 from maskboard.scoring.truth.opening import open_truth
 from maskboard.scoring.truth.reading import Truth
 
@@ -57,8 +57,7 @@ def compare(
     protocol_name: str,
     subset: str | None,
     resolution: str,
-    scored_frames: str | None,
-    objects: str | None,
+    options: dict[str, object],
     threads: int | None,
     percent: bool,
     as_json: bool,
@@ -72,7 +71,7 @@ def compare(
     """
     from maskboard.scoring.analysis import comparison  # slow to import
 
-    protocol, sides = chosen_protocol(protocol_name, scored_frames, objects), {"A": a, "B": b}
+    protocol, sides = with_flags(protocol_of(protocol_name), options), {"A": a, "B": b}
     unscored = {side: path for side, path in sides.items() if not _is_saved(path, truth)}
     with exit_on_problems(as_json):
         scored = {side: SavedResult.read(path) for side, path in sides.items() if side not in unscored}

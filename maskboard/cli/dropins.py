@@ -8,12 +8,11 @@ import click
 
 from maskboard import local, official_formats
 from maskboard.cli.errors import Refused
+from maskboard.cli.options import option_flags, with_flags
 from maskboard.cli.output import plain, print_findings, print_scores, print_unofficial, progress_bar
 from maskboard.cli.score import (
     EXISTING,
     PROTOCOL_NAME,
-    choice_options,
-    chosen_protocol,
     exit_on_problems,
     limit_options,
 )
@@ -21,6 +20,7 @@ from maskboard.scoring.archives.packing import replacing
 from maskboard.scoring.evaluation.evaluate import evaluate as score_for_team
 from maskboard.scoring.problems.findings import InvalidSubmission
 from maskboard.scoring.problems.limits import Limits
+from maskboard.scoring.protocols import protocol_of
 from maskboard.scoring.truth.opening import open_truth
 
 # Teams can read a scoring program's log and output folder. Any other set, however named, shows no detail.
@@ -43,15 +43,14 @@ def _set_name(_context: click.Context, _parameter: click.Parameter, name: str) -
     type=click.Path(exists=True, file_okay=False, writable=True, path_type=Path),
     help="The folder of sequence folders. The two CSV files are written into it.",
 )
-@choice_options
+@option_flags
 @limit_options
 def evaluate(
     davis_path: Path,
     subset: str,
     task: str,
     results_path: Path,
-    scored_frames: str | None,
-    objects: str | None,
+    options: dict[str, object],
     **limits: int,
 ) -> None:
     """Stand in for the official evaluation_method.py.
@@ -60,7 +59,7 @@ def evaluate(
 
     Exit status: 0 scored, 1 the results are invalid, 2 wrong usage or unusable truth.
     """
-    protocol = chosen_protocol(task, scored_frames, objects)
+    with_flags(protocol_of(task), options)  # A wrong option is a usage error.
     writers = {
         results_path / f"global_results-{subset}.csv": official_formats.global_csv,
         results_path / f"per-sequence_results-{subset}.csv": official_formats.object_csv,
@@ -73,8 +72,7 @@ def evaluate(
                 davis_path,
                 protocol=task,
                 subset=subset,
-                scored_frames=protocol.options.scored_frames,
-                objects=protocol.options.objects,
+                options=options,
                 limits=Limits(**limits),
                 progress=progress,
             )
@@ -90,15 +88,14 @@ def evaluate(
 @click.argument("output", type=click.Path(file_okay=False, writable=True, path_type=Path))
 @click.option("--task", type=PROTOCOL_NAME, default="semi-supervised", show_default=True)
 @click.option("--set", "subset", default="test-dev", show_default=True, callback=_set_name, help="The split.")
-@choice_options
+@option_flags
 @limit_options
 def codalab(
     input_dir: Path,
     output: Path,
     task: str,
     subset: str,
-    scored_frames: str | None,
-    objects: str | None,
+    options: dict[str, object],
     **limits: int,
 ) -> None:
     """Run as a CodaLab or Codabench scoring program.
@@ -109,7 +106,7 @@ def codalab(
 
     Exit status: 0 scored, 1 the submission is invalid, 2 wrong usage or unusable truth.
     """
-    protocol = chosen_protocol(task, scored_frames, objects)
+    protocol = with_flags(protocol_of(task), options)
     detailed = subset in DETAILED_SETS
     page, text, flat = (output / name for name in ("detailed_results.html", "scores.txt", "scores.json"))
     with exit_on_problems(as_json=False):

@@ -18,6 +18,8 @@ def protocols(as_json: bool) -> None:
     for protocol in PROTOCOLS.values():
         click.echo(f"{click.style(protocol.name, bold=True)}: {protocol.title} ({protocol.summary})")
         click.echo(f"  Columns: {', '.join(column.name for column in protocol.columns)}")
+        for option in protocol.choices:
+            click.echo(f"  --option {option.name}={'|'.join(option.values) or option.default}: {option.help}")
         click.echo(f"  Ranked by {protocol.ranked_by.name}.", nl=False)
         print_unofficial(protocol.unofficial_because, before=" ")
         click.echo(" Official.\n" if protocol.official else "")

@@ -11,6 +11,7 @@ import click
 
 from maskboard import local
 from maskboard.cli.errors import Refused
+from maskboard.cli.options import option_flags, with_flags
 from maskboard.cli.output import (
     Notation,
     json_option,
@@ -22,7 +23,6 @@ from maskboard.cli.output import (
 )
 from maskboard.cli.runs import name_runs, print_runs, score_and_save, score_each
 from maskboard.scorer import Scorer
-from maskboard.scoring.contract.base import Benchmark, Options
 from maskboard.scoring.problems.findings import InvalidSubmission, ScoringError, UnusableScores, UnusableTruth
 from maskboard.scoring.problems.limits import DEFAULT_LIMITS, Limits
 from maskboard.scoring.protocols import STABILITY_PROTOCOLS, UPLOAD_PROTOCOLS, protocol_of
@@ -48,38 +48,15 @@ _TITLES = {
     UnusableTruth: "The truth cannot be used.",
     UnusableScores: "These scores cannot be used.",
 }
-_CHOICES = {
-    "scored_frames": "Whether a sequence's first and last annotated frames are scored too",
-    "objects": "Where in the truth a sequence's objects are counted",
-}
-
-
-def choice_options(command: Callable[..., None]) -> Callable[..., None]:
-    """A flag for each field of `Options`, with the values that any protocol takes."""
-    for name, text in reversed(_CHOICES.items()):
-        offered = {p.name: p.choices[name] for p in UPLOAD_PROTOCOLS.values() if name in p.choices}
-        command = click.option(
-            f"--{name.replace('_', '-')}",
-            type=click.Choice(list(dict.fromkeys(value for values in offered.values() for value in values))),
-            help=f"{text} ({', '.join(offered)}).  [default: {getattr(Options, name)}]",
-        )(command)
-    return command
 
 
 def split_options(command: Callable[..., None]) -> Callable[..., None]:
-    """The flags that pick a part of a download, and those of `choice_options`."""
+    """The flags that pick a part of a download, and those of `option_flags`."""
     split = click.option(
         "--set", "subset", metavar="NAME", help="The split.  [default: the only one, or val]"
     )
     size = click.option("--resolution", default="480p", show_default=True, help="Or Full-Resolution.")
-    return split(size(choice_options(command)))
-
-
-def chosen_protocol(protocol_name: str, scored_frames: str | None, objects: str | None) -> Benchmark:
-    try:
-        return protocol_of(protocol_name).with_options(scored_frames=scored_frames, objects=objects)
-    except ValueError as error:
-        raise click.UsageError(str(error)) from None
+    return split(size(option_flags(command)))
 
 
 def limit_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -140,8 +117,7 @@ def score(
     protocol_name: str,
     subset: str | None,
     resolution: str,
-    scored_frames: str | None,
-    objects: str | None,
+    options: dict[str, object],
     sequences: list[str] | None,
     threads: int | None,
     stability: bool,
@@ -156,7 +132,7 @@ def score(
 
     Exit status: 0 scored, 1 a run is invalid, 2 wrong usage or unusable truth.
     """
-    protocol = chosen_protocol(protocol_name, scored_frames, objects)
+    protocol = with_flags(protocol_of(protocol_name), options)
     if stability and not protocol.stability:
         raise click.UsageError(f"--stability is defined for --protocol {STABILITY_PROTOCOLS} only.")
     if report and not report.parent.is_dir():
@@ -165,12 +141,11 @@ def score(
         raise click.UsageError("--report takes one run.")
 
     named, notation = name_runs(runs), Notation.of_flag(percent)
-    options: dict[str, Any] = {
+    arguments: dict[str, Any] = {
         "protocol": protocol_name,
         "subset": subset,
         "resolution": resolution,
-        "scored_frames": scored_frames,
-        "objects": objects,
+        "options": options,
         "sequences": sequences,
         "stability": stability,
         "attributes": attributes,
@@ -183,7 +158,7 @@ def score(
             out.mkdir(parents=True, exist_ok=True)  # A wrong folder should show before the work is done.
         if len(runs) > 1:
             with progress_bar("Preparing the truth") as progress:
-                scorer = Scorer(truth, **options, progress=progress)
+                scorer = Scorer(truth, **arguments, progress=progress)
             printed = score_each(named, scorer.score, tags, out)
             if as_json:
                 click.echo(json.dumps({"runs": printed}))
@@ -192,7 +167,7 @@ def score(
             raise click.exceptions.Exit(int(any("problems" in run for run in printed.values())))
 
         ((name, results),) = named.items()
-        score_alone = partial(local.score, truth=truth, **options)
+        score_alone = partial(local.score, truth=truth, **arguments)
         result, scores = score_and_save(name, results, score_alone, tags, out)
         if as_json:
             click.echo(json.dumps(scores))

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from math import isfinite
 from typing import Any, ClassVar
@@ -21,6 +21,7 @@ from maskboard.scoring.contract.columns import (
     Stability,
 )
 from maskboard.scoring.contract.download import AnnotatedSequence, Download
+from maskboard.scoring.contract.options import Option, checked_options, find_option
 from maskboard.scoring.contract.rules import Disclosure, Listing, MaskKind, MaskRules
 from maskboard.scoring.contract.states import Plot, State, States, Table
 from maskboard.scoring.contract.targets import SequenceFacts, Target
@@ -34,22 +35,10 @@ ValuesByFrame = Mapping[int, frozenset[int]]  # the non-zero pixel values in eac
 
 
 @dataclass(frozen=True)
-class Options:
-    """Choices that change which frames and objects are scored. A protocol takes those that it lists."""
-
-    scored_frames: str = "inner"
-    objects: str = "first-frame"
-
-    def to_json(self) -> dict[str, str]:
-        """The options that differ from their defaults."""
-        return {f.name: getattr(self, f.name) for f in fields(self) if getattr(self, f.name) != f.default}
-
-
-@dataclass(frozen=True)
 class Benchmark(ABC):
     """Everything that is particular to one protocol. By default it reads PNG masks, and averages rows."""
 
-    options: Options = Options()
+    options: Mapping[str, str] = field(default_factory=dict, hash=False)  # only those not at their default
 
     name: ClassVar[str]
     title: ClassVar[str]
@@ -61,7 +50,7 @@ class Benchmark(ABC):
     measures: ClassVar[tuple[Measure, ...]] = ()
     columns: ClassVar[tuple[Column, ...]]  # the global ones, in the order that they are shown
     stability: ClassVar[Stability | None] = None
-    choices: ClassVar[Mapping[str, tuple[str, ...]]] = {}  # the values that it takes for each option
+    choices: ClassVar[Sequence[Option]] = ()  # Read what was chosen with `option`.
 
     truth_help: ClassVar[str] = "Folders such as SEQUENCE/00000.png, with a mask for every frame."
     packing_help: ClassVar[str] = "A pixel's value is its object's id; 0 is background."
@@ -249,17 +238,19 @@ class Benchmark(ABC):
         """Whether the column is known to be a mean of rows, so that statistics may skip `combine`."""
         return type(self).combine is Benchmark.combine and (column.is_mean or column not in self.columns)
 
-    def __reduce__(self) -> tuple[type[Self], tuple[Options]]:
+    def __reduce__(self) -> tuple[type[Self], tuple[Mapping[str, str]]]:
         """A pickle leaves out the cached columns, whose functions it could not hold."""
         return type(self), (self.options,)
 
-    def with_options(self, **given: str | None) -> Self:
-        """A copy with these options, where None changes nothing. Raises ValueError for a wrong value."""
-        chosen = {name: value for name, value in given.items() if value is not None}
-        for name, value in chosen.items():
-            allowed = self.choices.get(name, (getattr(Options, name),))
-            if value not in allowed:
-                raise ValueError(
-                    f"The {self.name} protocol takes {name}: {' or '.join(allowed)}, not {value}."
-                )
-        return replace(self, options=replace(self.options, **chosen))
+    def __post_init__(self) -> None:
+        if self.options:
+            object.__setattr__(self, "options", checked_options(self.name, self.choices, self.options))
+
+    def option(self, name: str) -> str:
+        """The value that was chosen for one of `choices`, or else its default."""
+        return self.options.get(name, find_option(self.name, self.choices, name).default)
+
+    def with_options(self, /, **given: object) -> Self:
+        """A copy with these options, where None changes nothing. Raises ValueError for a wrong one."""
+        chosen: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
+        return replace(self, options={**self.options, **chosen})

@@ -135,7 +135,7 @@ def _provenance(truth: Truth, measured: Measured) -> Provenance:
     }
     return Provenance(
         protocol=truth.protocol.name,
-        options=truth.protocol.options.to_json(),
+        options=dict(truth.protocol.options),
         split=truth.origin.split,
         resolution=truth.origin.resolution,
         partial=bool(truth.manifest.left_out),

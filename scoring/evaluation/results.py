@@ -146,7 +146,7 @@ class Result:
         return {
             "protocol": self.protocol.name,
             "version": self.version,
-            "options": self.protocol.options.to_json(),
+            "options": dict(self.protocol.options),
             **self._states_to_keep(),
             "objects": list(map(_to_record, self.objects)),
             "notes": [note.to_record() for note in self.notes],

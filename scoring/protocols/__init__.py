@@ -81,6 +81,15 @@ def describe(protocol: Benchmark) -> dict[str, Any]:
         "unofficial_because": protocol.unofficial_because or None,
         "columns": [column.name for column in protocol.columns],
         "ranked_by": protocol.ranked_by.name,
+        "options": [
+            {
+                "name": option.name,
+                "help": option.help,
+                "values": list(option.values),
+                "default": option.default,
+            }
+            for option in protocol.choices
+        ],
     }
 
 

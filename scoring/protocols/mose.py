@@ -1,8 +1,6 @@
 """MOSE, version 1: crowded scenes, scored as DAVIS's semi-supervised task is."""
 
 import re
-from collections.abc import Mapping
-from typing import ClassVar
 
 from maskboard.protocols import (
     F_MEASURE,
@@ -23,7 +21,7 @@ class Mose(SemiSupervised):
     title = "MOSE"
     summary = "crowded scenes; the first frame is given"
     unofficial_because = f"{NO_SCORER} It is scored as DAVIS's semi-supervised task."
-    choices: ClassVar[Mapping[str, tuple[str, ...]]] = {}
+    choices = ()
     truth_help = "The download as it unpacks, with valid/Annotations/VIDEO/00000.png for every frame."
     measures = (J_MEASURE, F_MEASURE)
     columns = (J_AND_F, J, F)

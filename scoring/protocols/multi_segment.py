@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import ClassVar
 
 from maskboard.protocols import Curves, MaskKind
 from maskboard.scoring.protocols.single_object import SingleObject
@@ -13,7 +12,7 @@ class MultiSegment(SingleObject):
     title = "Multi-segment"
     summary = "DAVIS 2016; the best of several segments counts"
     unofficial_because = "No official code was found. This is our reading of the DAVIS 2016 paper."
-    choices: ClassVar[Mapping[str, tuple[str, ...]]] = {}
+    choices = ()
     packing_help = (
         "A pixel's value is its segment's id, which must stay the same in a sequence; 0 is background."
     )

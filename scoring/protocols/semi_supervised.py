@@ -1,13 +1,16 @@
 """DAVIS 2017: a method is given each sequence's first mask, and follows its objects."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import ClassVar
 
 from maskboard.protocols import (
+    OBJECTS,
+    SCORED_FRAMES,
     VOID,
     Davis,
     Flaw,
+    Option,
     ReadIds,
     Report,
     SequenceFacts,
@@ -23,19 +26,16 @@ class SemiSupervised(Davis):
     name = "semi-supervised"
     title = "Semi-supervised"
     summary = "DAVIS 2017; the first frame is given"
-    choices: ClassVar[Mapping[str, tuple[str, ...]]] = {
-        "scored_frames": ("inner", "all"),
-        "objects": ("first-frame", "any-frame"),
-    }
+    choices: ClassVar[Sequence[Option]] = (SCORED_FRAMES, OBJECTS)
     packing_help = "A pixel's value is its object's id, as in the given first frame; 0 is background."
     masks = replace(Davis.masks, gives_first_frame=True)
     listing = replace(Davis.listing, position=1, templates=BOTH_TEMPLATES)
 
     def scored_frames(self, frames: tuple[int, ...]) -> tuple[int, ...]:
-        return frames if self.options.scored_frames == "all" else frames[1:-1]
+        return frames if self.option("scored_frames") == "all" else frames[1:-1]
 
     def find_targets(self, sequence: SequenceFacts, read: ReadIds) -> tuple[Target, ...]:
-        if self.options.objects == "first-frame":
+        if self.option("objects") == "first-frame":
             return super().find_targets(sequence, read)
         entrances: dict[int, int] = {}
         for frame, ids in read(sequence.frames):
@@ -52,7 +52,7 @@ class SemiSupervised(Davis):
     def review_truth(
         self, sequence: SequenceFacts, values: Mapping[str, ValuesByFrame], problems: Report, warnings: Report
     ) -> None:
-        if self.options.objects == "first-frame":
+        if self.option("objects") == "first-frame":
             super().review_truth(sequence, values, problems, warnings)
         elif late := [str(k) for k in sequence.unscored_ids]:
             warnings.add("unscored_object", sequence.name, f"id {listed(late)} enters too late to be scored")

@@ -1,6 +1,6 @@
 """DAVIS 2016: one object a sequence. It alone has the temporal instability T."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise
 from typing import ClassVar
@@ -9,12 +9,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from maskboard.protocols import (
+    SCORED_FRAMES,
     AnnotatedSequence,
     Column,
     Davis,
     Disclosure,
     Download,
     MaskKind,
+    Option,
     ReadIds,
     Report,
     SequenceFacts,
@@ -53,7 +55,7 @@ class SingleObject(Davis):
     name = "single-object"
     title = "Single object"
     summary = "DAVIS 2016; one object a sequence"
-    choices: ClassVar[Mapping[str, tuple[str, ...]]] = {"scored_frames": ("inner", "all")}
+    choices: ClassVar[Sequence[Option]] = (SCORED_FRAMES,)
     packing_help = "0 is background, and any other value is the object."
     stability: ClassVar[Stability | None] = Stability(T, instabilities)
     masks = replace(
@@ -66,7 +68,7 @@ class SingleObject(Davis):
         return davis_download.find_sequences(download, self.name, editions)
 
     def scored_frames(self, frames: tuple[int, ...]) -> tuple[int, ...]:
-        return frames if self.options.scored_frames == "all" else frames[1:-1]
+        return frames if self.option("scored_frames") == "all" else frames[1:-1]
 
     def find_targets(self, sequence: SequenceFacts, read: ReadIds) -> tuple[Target, ...]:
         return numbered_targets(1, sequence.scored_frames)

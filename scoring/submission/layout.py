@@ -5,7 +5,6 @@ from difflib import get_close_matches
 
 from maskboard.scoring.archives.frame_names import has_number
 from maskboard.scoring.archives.sources import ARCHIVE_SUFFIXES, MAX_LITTER_KEPT, Entry, Source, by_folder
-from maskboard.scoring.contract.base import Options
 from maskboard.scoring.contract.targets import SequenceFacts
 from maskboard.scoring.problems.findings import Finding, InvalidSubmission
 from maskboard.scoring.problems.messages import (
@@ -144,7 +143,7 @@ class Layout:
         ids = object_ids(by_number, self._protocol, sequence)
         frames_of = {int(target.name): target.frames for target in sequence.targets}
         enters_late = (
-            self._protocol.masks.matches_proposals or self._protocol.options.objects != Options.objects
+            self._protocol.masks.matches_proposals or self._protocol.option("objects") == "any-frame"
         )
         del self._wanted[sequence.name]
         for number, object_id in ids.items():

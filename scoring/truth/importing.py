@@ -182,7 +182,7 @@ def _digest(truth: Truth, sequences: list[SequenceFacts], frames: dict[str, list
     # Servers store this: the same truth must give the same digest in every release.
     protocol = truth.protocol
     digest = hashlib.sha256(protocol.name.encode())
-    if options := protocol.options.to_json():
+    if options := protocol.options:
         digest.update(json.dumps(options, sort_keys=True).encode())
     for s in sequences:
         digest.update(json.dumps([s.name, s.frames, s.width, s.height, s.objects]).encode())

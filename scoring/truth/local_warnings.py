@@ -3,7 +3,8 @@
 from collections import defaultdict
 from itertools import compress
 
-from maskboard.scoring.contract.base import Benchmark, Options
+from maskboard.scoring.contract.base import Benchmark
+from maskboard.scoring.contract.options import OBJECTS
 from maskboard.scoring.contract.rules import Disclosure, MaskKind
 from maskboard.scoring.contract.targets import SequenceFacts
 from maskboard.scoring.masks.frames import values_in
@@ -17,7 +18,7 @@ _ABSENT_ADVICE = "It still counts as an object, and scores 1 wherever it is righ
 
 def warning_advice(protocol: Benchmark) -> dict[str, str]:
     late = "Objects are counted in the first frame, as in the official code, so it is not scored."
-    if "objects" in protocol.choices:
+    if OBJECTS in protocol.choices:
         late += " To score it, use `--objects any-frame`, or `objects: any-frame` on a track."
     return {"late_object": late, "absent_object": _ABSENT_ADVICE}
 
@@ -29,8 +30,7 @@ class ObjectCensus:
         self._truth, protocol = truth, truth.protocol
         self._of_ids = protocol.masks.true is MaskKind.IDS
         self._from_first_frame = (
-            protocol.masks.disclosure is not Disclosure.TARGETS
-            and protocol.options.objects == Options.objects
+            protocol.masks.disclosure is not Disclosure.TARGETS and protocol.option("objects") != "any-frame"
         )
         self._seen = defaultdict[str, set[int]](set)
         self._late: set[tuple[str, int]] = set()

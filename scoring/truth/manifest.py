@@ -34,7 +34,7 @@ class Manifest:
     def to_json(self) -> dict[str, Any]:
         """The manifest as plain data. Servers store this: add keys, never change one."""
         listed = self.protocol.masks.disclosure is Disclosure.TARGETS
-        options = self.protocol.options.to_json()
+        options = dict(self.protocol.options)
         return {
             "protocol": self.protocol.name,
             **({"options": options} if options else {}),

@@ -9,6 +9,7 @@ from maskboard.scoring.archives.zips import open_source
 from maskboard.scoring.contract.base import Benchmark
 from maskboard.scoring.contract.batches import split_frames
 from maskboard.scoring.contract.download import AnnotatedSequence, Download, unusable
+from maskboard.scoring.contract.options import OBJECTS, SCORED_FRAMES, Option
 from maskboard.scoring.contract.targets import SequenceFacts
 from maskboard.scoring.masks.arrays import MasksBySequence
 from maskboard.scoring.masks.bits import Ids
@@ -125,7 +126,7 @@ def _chosen(names: Collection[str], wanted: Iterable[str]) -> list[str]:
 
 def _describe(name: str, annotated: AnnotatedSequence, protocol: Benchmark) -> SequenceFacts:
     frames, targets = annotated.frames, annotated.targets
-    one_is_enough = protocol.options.scored_frames == "all" and not protocol.masks.gives_first_frame
+    one_is_enough = protocol.option("scored_frames") == "all" and not protocol.masks.gives_first_frame
     if len(frames) == 1 and not (targets or one_is_enough):
         raise Flaw("first_frames_only", f"only frame {frames[0]:05d} is annotated")
     scored = (
@@ -135,7 +136,7 @@ def _describe(name: str, annotated: AnnotatedSequence, protocol: Benchmark) -> S
         raise Flaw(
             "no_scored_frames",
             f"it has {plural(len(frames), 'frame')}, and none to score",
-            _option_for(protocol, "scored_frames"),
+            _option_for(protocol, SCORED_FRAMES),
         )
 
     size, *others = annotated.masks.end_sizes()
@@ -159,15 +160,15 @@ def _describe(name: str, annotated: AnnotatedSequence, protocol: Benchmark) -> S
         found = protocol.find_targets(sequence, read)
     except Flaw as flaw:
         if flaw.code == "no_objects":
-            flaw.fix = _option_for(protocol, "objects")
+            flaw.fix = _option_for(protocol, OBJECTS)
         raise
     if not (with_frames := tuple(target for target in found if target.frames)):
-        raise Flaw("no_scored_frames", "its objects enter too late", _option_for(protocol, "scored_frames"))
+        raise Flaw("no_scored_frames", "its objects enter too late", _option_for(protocol, SCORED_FRAMES))
     unscored = tuple(int(target.name) for target in found if not target.frames)
     return replace(sequence, targets=with_frames, unscored_ids=unscored)
 
 
-def _option_for(protocol: Benchmark, option: str) -> str:
+def _option_for(protocol: Benchmark, option: Option) -> str:
     """Advice that names an option, where the protocol has it and it is not yet in use."""
-    offered = option in protocol.choices and option not in protocol.options.to_json()
-    return _OPTION_ADVICE[option] if offered else ""
+    offered = option in protocol.choices and option.name not in protocol.options
+    return _OPTION_ADVICE[option.name] if offered else ""

@@ -61,6 +61,15 @@ for (const form of document.querySelectorAll("form[data-upload]")) {
   sessionStorage.removeItem(key);
 }
 
+// Some fields matter for only one value of a select. Back restores that value without a `change` event.
+for (const part of document.querySelectorAll("fieldset[data-shown-by]")) {
+  const select = part.form.elements[part.dataset.shownBy];
+  const update = () => (part.hidden = select.value !== part.dataset.shownFor);
+  select.addEventListener("change", update);
+  addEventListener("pageshow", () => setTimeout(update));
+  update();
+}
+
 // A page that Back restores holds keys that were used, and a button pressed there is meant anew.
 addEventListener("pageshow", ({ persisted }) => {
   if (!persisted) return;

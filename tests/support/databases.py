@@ -3,6 +3,7 @@
 import shutil
 import sqlite3
 from contextlib import closing, contextmanager
+from datetime import UTC, datetime
 
 from sqlalchemy import text
 
@@ -115,3 +116,12 @@ def saved_rows(engine):
             yield lambda: run(_WITHOUT_TRIGGERS, *put_back)
         finally:
             run("DISCARD TEMPORARY")
+
+
+def store_row(connection, schema, table, **values):
+    """Insert a row, with a blank in each other column that needs a value."""
+    blanks = {str: "", int: 0, bool: False, datetime: datetime(2026, 1, 1, tzinfo=UTC).replace(tzinfo=None)}
+    needed = [one for one in schema[table].c if not (one.nullable or one.primary_key or one.name in values)]
+    connection.execute(
+        schema[table].insert(), {one.name: blanks[one.type.python_type] for one in needed} | values
+    )

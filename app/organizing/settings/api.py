@@ -142,7 +142,7 @@ def add_track(db: DbDep, viewer: OrganizerViewer, new: NewTrack) -> TrackOut:
 def change_track(db: DbDep, viewer: OrganizerViewer, track: TrackDep, changes: TrackChanges) -> TrackOut:
     """Change the keys that you send. A new `rank_by` re-ranks at once.
 
-    A new `protocol`, `scored_frames` or `objects` drops the truths; 409 once there are submissions.
+    `options` replaces all the options. A new protocol or option drops the truths; 409 after a submission.
     """
     name_settings(db, *changes.model_fields_set)
     service.change_track(db, viewer.require_user(), track, changes)

@@ -8,6 +8,7 @@ from maskboard.app.challenges.phase_spec import INTERACTIVE, form_sections
 from maskboard.app.organizing.changes import has_submissions
 from maskboard.app.organizing.settings import apply, organizers, service, views
 from maskboard.app.organizing.settings.api import Creator, TrackDep
+from maskboard.app.organizing.settings.option_fields import option_fields
 from maskboard.app.organizing.settings.schemas import (
     ChallengeChanges,
     NewChallenge,
@@ -20,7 +21,7 @@ from maskboard.app.organizing.settings.schemas import (
 from maskboard.app.organizing.settings.template import TEMPLATES
 from maskboard.app.submissions.visibility import is_revealed
 from maskboard.app.teams.dependencies import OrganizerViewer, PhaseDep
-from maskboard.app.web.pages import page_router
+from maskboard.app.web.pages import page_router, parse_form
 from maskboard.app.web.paths import CHALLENGE, PHASE, TRACK
 from maskboard.scoring.protocols import UPLOAD_PROTOCOLS
 
@@ -110,7 +111,8 @@ def tracks_page(page: PageDep, viewer: OrganizerViewer) -> Response:
 @router.post(CHALLENGE + "/tracks")
 def add_track(page: PageDep, viewer: OrganizerViewer) -> Response:
     with page.attempt():
-        track = service.add_track(page.db, viewer.require_user(), viewer.challenge, page.parse(NewTrack))
+        new = parse_form(NewTrack, {**page.form, **option_fields(page.form)})
+        track = service.add_track(page.db, viewer.require_user(), viewer.challenge, new)
         return page.redirect(f"{track.path}/phases", "The track is added. Now give it a phase.")
     return tracks_page(page, viewer)
 
@@ -123,7 +125,7 @@ def track_page(page: PageDep, viewer: OrganizerViewer, track: TrackDep) -> Respo
 @router.post(TRACK + "/settings")
 def change_track(page: PageDep, viewer: OrganizerViewer, track: TrackDep) -> Response:
     with page.attempt():
-        changes = TrackChanges.from_form(page.form)
+        changes = TrackChanges.from_form(page.form, **option_fields(page.form))
         had_truth = [phase for phase in track.phases if phase.truth_id]
         service.change_track(page.db, viewer.require_user(), track, changes)
         dropped = ", ".join(phase.title for phase in had_truth if phase.truth_id is None)

@@ -2,38 +2,37 @@ from typing import TYPE_CHECKING
 
 from pydantic import BaseModel, Field, create_model
 
+from maskboard.app.challenges.models import Track
 from maskboard.app.challenges.phase_spec import PhaseSettings
 from maskboard.app.challenges.schemas import ChallengeOut, PhaseOut
-from maskboard.app.challenges.spec import AttributesSpec, ChallengeSettings, ShortName
+from maskboard.app.challenges.spec import AttributesSpec, ChallengeSettings, ShortName, settings_of
 from maskboard.app.challenges.track_spec import (
-    ColumnNames,
-    Objects,
     ProtocolName,
-    RankBy,
-    ScoredFrames,
+    TrackFields,
     TrackSettings,
 )
 from maskboard.app.kit.text import Input, Name, Title
-from maskboard.app.organizing.forms import Changes
+from maskboard.app.organizing.forms import Changes, validated
 from maskboard.app.organizing.settings.template import EMPTY, TEMPLATES, TemplateName
 from maskboard.app.submissions.schemas import FindingOut
-from maskboard.scoring.contract.scale import Scale
-from maskboard.scoring.protocols import DEFAULT_PROTOCOL
+from maskboard.scoring.contract.options import COMMON_OPTIONS
 
 
 class ChallengeChanges(Changes, ChallengeSettings):
     title: Title = ""
 
 
-class TrackChanges(Changes):
+class TrackChanges(Changes, TrackFields):
     title: Title = ""
-    protocol: ProtocolName = DEFAULT_PROTOCOL.name
-    stability: bool = False
-    scored_frames: ScoredFrames = "inner"
-    objects: Objects = "first-frame"
-    columns: ColumnNames = None
-    rank_by: RankBy = None
-    scale: Scale = Scale.FRACTION
+    protocol: ProtocolName = ""
+
+    def applied_to(self, track: Track) -> TrackSettings:
+        """The track's settings after this. `options` replaces all, and an option's own key just one."""
+        sent = self.model_dump(exclude_unset=True)
+        kept = settings_of(track, TrackSettings) | {option.name: None for option in COMMON_OPTIONS}
+        own_keys = {option.name for option in COMMON_OPTIONS} & sent.keys()
+        kept["options"] = {name: value for name, value in track.options.items() if name not in own_keys}
+        return validated(TrackSettings, kept | sent)
 
 
 class PhaseChanges(Changes, PhaseSettings):

@@ -5,7 +5,7 @@ from maskboard.app.accounts.models import User
 from maskboard.app.audit.service import audit
 from maskboard.app.challenges.models import Challenge, Detail, Phase, Track
 from maskboard.app.challenges.phase_spec import PhaseSettings
-from maskboard.app.challenges.spec import MAX_PHASES, MAX_TRACKS, ChallengeSettings, attribute_of
+from maskboard.app.challenges.spec import MAX_PHASES, MAX_TRACKS, ChallengeSettings
 from maskboard.app.challenges.track_spec import TrackSettings
 from maskboard.app.kit.backend import Db
 from maskboard.app.kit.database import utcnow
@@ -25,8 +25,6 @@ from maskboard.app.submissions.queue import settling
 from maskboard.app.submissions.queue.settling import round_rank_scores
 from maskboard.app.submissions.visibility import is_revealed
 from maskboard.app.web.prose import file_name
-
-_DECIDE_THE_TRUTH = ("protocol", "scored_frames", "objects")  # A truth is imported for one choice of these.
 
 
 def require_creator(db: Db, user: User) -> User:
@@ -58,10 +56,14 @@ def add_track(db: Db, actor: User, challenge: Challenge, new: NewTrack) -> Track
 
 def change_track(db: Db, actor: User | None, track: Track, given: TrackSettings | TrackChanges) -> None:
     with editing(db, track):
-        values = settings_after(track, TrackSettings, given)
-        for name in _DECIDE_THE_TRUTH:
-            if track.id is not None and values[name] != getattr(track, attribute_of(name)):
-                _drop_truths(db, actor, track, name)
+        values = (given.applied_to(track) if isinstance(given, TrackChanges) else given).as_stored()
+        if track.id is not None:
+            # A truth is imported for one protocol and one choice of its options.
+            old, new = track.options, values["options"]
+            if values["protocol"] != track.protocol_name:
+                _drop_truths(db, actor, track, "protocol")
+            elif differing := [name for name in old | new if old.get(name) != new.get(name)]:
+                _drop_truths(db, actor, track, differing[0])
         changed = change_row(db, actor, track.challenge, track, **values)
         for phase in track.phases:
             if "stability" in changed:
@@ -73,7 +75,9 @@ def change_track(db: Db, actor: User | None, track: Track, given: TrackSettings 
 def _drop_truths(db: Db, actor: User | None, track: Track, setting: str) -> None:
     if any(has_submissions(db, phase) for phase in track.phases):
         message = f"The track {track.slug} has submissions, so its {setting} cannot change. Add a new track."
-        raise Conflict(message, fields={setting: message})
+        raise Conflict(
+            message, fields={setting if setting in TrackSettings.model_fields else "options": message}
+        )
     for phase in track.phases:
         if phase.truth is not None:
             details = {"digest": phase.truth.digest, "changed": setting}

@@ -2,7 +2,6 @@
 
 import json
 import zipfile
-from datetime import UTC, datetime
 from functools import partial
 
 import pytest
@@ -17,6 +16,7 @@ from maskboard.app.kit.settings import Settings
 from maskboard.app.operations.backups import tables
 from maskboard.app.operations.backups.restore import restore
 from maskboard.app.operations.schema import migrate
+from tests.support.databases import store_row
 from tests.support.needs import PROJECT
 
 pytestmark = pytest.mark.both_databases
@@ -60,7 +60,7 @@ def test_a_name_that_passed_between_teams_is_told_apart(database, request, tmp_p
         (None, "submission.disqualified", "f00", {"team": "Tigers", "reason": "ann said so"}),
     ]
     with engine.begin() as connection:
-        store = partial(_store, connection, tables.reflect(connection))
+        store = partial(store_row, connection, tables.reflect(connection))
         store("challenges", id=1, registration="open")
         for name, number in ids.items():
             store("users", id=number, name=name, name_key=name)
@@ -86,12 +86,3 @@ def test_a_name_that_passed_between_teams_is_told_apart(database, request, tmp_p
         db.add(AuditName(name="the next one gets a free id", is_team=False))
         db.commit()
     engine.dispose()
-
-
-def _store(connection, schema, table, **values):
-    """Insert a row, with a blank in each other column that needs a value."""
-    blanks = {str: "", int: 0, bool: False, datetime: datetime(2026, 1, 1, tzinfo=UTC).replace(tzinfo=None)}
-    needed = [one for one in schema[table].c if not (one.nullable or one.primary_key or one.name in values)]
-    connection.execute(
-        schema[table].insert(), {one.name: blanks[one.type.python_type] for one in needed} | values
-    )

@@ -22,7 +22,7 @@ EXPECTED = [
 
 
 def read(content, **choices):
-    phase = Phase(track=Track(protocol_name="semi-supervised", scored_frames="inner", objects="first-frame"))
+    phase = Phase(track=Track(protocol_name="semi-supervised", options={}))
     content = content if isinstance(content, bytes) else content.encode()
     return read_entries(SimpleNamespace(settings=Settings()), phase, content, ReadingChoices(**choices))
 
