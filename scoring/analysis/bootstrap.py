@@ -125,7 +125,7 @@ def interval(entry: Entry, *, seed: int = 0) -> Interval:
     """The score with its 95% interval. A single sequence gives the score's whole range."""
     if isinstance(entry, Redrawn):
         low, high, _ = bounds(entry.draws, entry.groups, ALPHA)
-        ends = np.clip([low, high], entry.column.lowest, entry.column.highest)
+        ends = np.clip([low, high], *_range(entry.column, [entry.value]))
         return Interval(entry.value, *ends.tolist())
     return _intervals(_tabulate([entry]), seed)[0]
 
@@ -135,8 +135,8 @@ def paired_test(first: Entry, second: Entry, *, seed: int = 0) -> Difference:
         if not comparable(first, second):
             raise NotComparable(DIFFERENT_OBJECTS)
         low, high, p_value = bounds((first.draws - second.draws).round(12), first.groups, ALPHA)
-        gap, widest = round(first.value - second.value, 12), first.column.highest - first.column.lowest
-        return _difference(gap, low, high, p_value, widest=float(widest))
+        lowest, highest = _range(first.column, [first.value, second.value])
+        return _difference(round(first.value - second.value, 12), low, high, p_value, highest - lowest)
     totals = _tabulate([first, second])
     return _differences(totals, totals.sums[:1] - totals.sums[1:], seed)[0]
 
@@ -160,12 +160,17 @@ def _tabulate(entries: Sequence[Entry]) -> _Totals:
     for same_part in zip_longest(*(entry.parts for entry in weighted), fillvalue=(0.0, {})):
         require_same_objects([means for _, means in same_part])
     names = sorted({name for _, means in first.parts for name in means})
-    sums = [[[sum(means.get(name, ())) for name in names] for _, means in e.parts] for e in weighted]
-    counts = [[len(means.get(name, ())) for name in names] for _, means in first.parts]
+    sums = np.array([[[sum(m.get(name, ())) for name in names] for _, m in e.parts] for e in weighted], float)
+    counts = np.array([[len(means.get(name, ())) for name in names] for _, means in first.parts], float)
     weights = np.array([weight for weight, _ in first.parts])
-    return _Totals(
-        np.array(sums, np.float64), np.array(counts, np.float64), weights, first.lowest, first.highest
-    )
+    return _Totals(sums, counts, weights, *_range(first, sums.sum(axis=2) / counts.sum(axis=1) @ weights))
+
+
+def _range(declared: Column | WeightedMeans, scores: Floats | list[float]) -> tuple[float, float]:
+    """Where an interval is cut off. An end that a score passes was left at its default, and is no end."""
+    lowest = declared.lowest if min(scores) >= declared.lowest - 1e-9 else -np.inf
+    highest = declared.highest if max(scores) <= declared.highest + 1e-9 else np.inf
+    return float(lowest), float(highest)
 
 
 def _intervals(totals: _Totals, seed: int) -> list[Interval]:

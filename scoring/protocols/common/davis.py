@@ -56,7 +56,9 @@ class Davis(Benchmark):
 
     @property
     def attribute_column(self) -> Column:
-        return self.column(self.measures[0].column)
+        """The first measure's column, unless a protocol that builds on this one has dropped it."""
+        of_first = {measure.column for measure in self.measures[:1]}
+        return next((c for c in self.row_columns if c.name in of_first), super().attribute_column)
 
     def find_truth(self, download: Download) -> dict[str, AnnotatedSequence]:
         return davis_download.find_sequences(download, self.name, self.editions, self.annotations)
