@@ -4,11 +4,12 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 from maskboard.scoring.contract.base import Benchmark
 from maskboard.scoring.contract.batches import Progress
 from maskboard.scoring.contract.options import merged_options
-from maskboard.scoring.evaluation.evaluate import evaluate
+from maskboard.scoring.evaluation.evaluate import Results, evaluate
 from maskboard.scoring.evaluation.results import Result
 from maskboard.scoring.masks.arrays import MasksBySequence
 from maskboard.scoring.problems.findings import Finding, UnusableTruth
@@ -22,10 +23,10 @@ Masks = str | PathLike[str] | MasksBySequence
 
 
 def score(
-    results: Masks,
+    results: Masks | list[Any],
     truth: Masks,
     *,
-    protocol: str,
+    protocol: Benchmark | str,
     subset: str | None = None,
     resolution: str = "480p",
     options: Mapping[str, object] | None = None,
@@ -41,6 +42,7 @@ def score(
     """Score `results` against `truth`, each a folder, a zip, or {sequence: masks} in memory.
 
     `Scorer.add` says what `masks` may be. `sequences` names a part to score, and the result says so.
+    `protocol` is a name or an instance. Where it reads a JSON file, `results` may be what that would hold.
 
     `subset` picks the split of a download: by default its only one, or the validation split. `stability`
     adds the temporal instability, where the protocol has it. That is measured over the sequences that
@@ -54,24 +56,22 @@ def score(
     """
     options = merged_options(options, scored_frames=scored_frames, objects=objects)
     chosen = checked_protocol(protocol, options, stability, threads)
-    results, truth = path_or_arrays(results), path_or_arrays(truth)
+    results, truth = path_or_values(results), path_or_arrays(truth)
     with open_truth(truth, chosen, subset=subset, resolution=resolution, sequences=sequences) as opened:
         stable = stability_sequences(opened, attributes) if stability else None
         return score_opened(results, opened, stable, limits, threads, progress)
 
 
 def checked_protocol(
-    protocol_name: str,
+    given: Benchmark | str,
     options: Mapping[str, object],
     stability: bool,
     threads: int | None,
 ) -> Benchmark:
     """The protocol with these options set. Raises ValueError for wrong arguments."""
-    if protocol_name not in UPLOAD_PROTOCOLS:
-        raise ValueError(
-            f"The protocol must be one of {', '.join(UPLOAD_PROTOCOLS)}, not {str(protocol_name)!r}."
-        )
-    protocol = protocol_of(protocol_name).with_options(**options)
+    if not (given.takes_uploads if isinstance(given, Benchmark) else given in UPLOAD_PROTOCOLS):
+        raise ValueError(f"The protocol must be one of {', '.join(UPLOAD_PROTOCOLS)}, not {str(given)!r}.")
+    protocol = protocol_of(given).with_options(**options)
     if stability:
         require_stability(protocol)
     if threads is not None and threads < 1:
@@ -85,8 +85,12 @@ def path_or_arrays(masks: Masks) -> Path | MasksBySequence:
     return masks if isinstance(masks, Mapping) else Path(masks)
 
 
+def path_or_values(results: Masks | list[Any]) -> Results:
+    return results if isinstance(results, list) else path_or_arrays(results)
+
+
 def score_opened(
-    results: Path | MasksBySequence,
+    results: Results,
     truth: Truth,
     stable: Collection[str] | None,
     limits: Limits,
@@ -105,7 +109,7 @@ def score_opened(
         warn_about_truth=True,
         processes=from_files,
     )
-    if stable is None:
+    if stable is None or isinstance(results, list):
         return result
 
     from maskboard.scoring.evaluation.stability import temporal_stability  # slow to import

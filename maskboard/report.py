@@ -9,8 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from maskboard.scoring.analysis.attributes import Attributes
-from maskboard.scoring.analysis.bootstrap import interval
-from maskboard.scoring.analysis.means import weighted_means
+from maskboard.scoring.analysis.bootstrap import interval_of
 from maskboard.scoring.analysis.overlay import draw_frame
 from maskboard.scoring.archives.packing import replacing
 from maskboard.scoring.contract.base import Benchmark
@@ -18,13 +17,21 @@ from maskboard.scoring.contract.scale import Scale
 from maskboard.scoring.evaluation.results import Result
 from maskboard.scoring.problems.limits import DEFAULT_LIMITS, Limits
 from maskboard.scoring.protocols import protocol_of
-from maskboard.scoring.reporting.breakdown import break_down, follow_sequence, proposals_of, worst_place
+from maskboard.scoring.reporting.breakdown import (
+    attribute_rows,
+    break_down,
+    follow_sequence,
+    proposals_of,
+    worst_place,
+)
 from maskboard.scoring.reporting.charts import Chart, over_time_chart, sequence_charts
+from maskboard.scoring.reporting.explanation import explained
 from maskboard.scoring.reporting.schemas import AnalysisOut, FrameOut, IntervalOut, SequenceDetailOut
 from maskboard.scoring.reporting.style import ScoreStyle
 from maskboard.scoring.submission.reading import open_runs
 from maskboard.scoring.truth.manifest import Manifest
 from maskboard.scoring.truth.opening import open_truth
+from maskboard.scoring.truth.reading import Truth
 from maskboard.templates import STATIC, make_environment
 
 DECIMALS = 3
@@ -62,37 +69,21 @@ def write_report(
     """Write the report on `result`. Its `results` and `truth` are read again, for the pictures."""
     protocol, rows = protocol_of(protocol), result.rows
     style = ScoreStyle(protocol, protocol.ranked_by, DECIMALS, DECIMALS, scale)
-    means = weighted_means(rows, style.ranked_by)
+    interval = interval_of(protocol, style.ranked_by, result.states)
     analysis = break_down(
         protocol,
         style.ranked_by,
         rows,
-        result,
-        interval=IntervalOut.model_validate(interval(means), from_attributes=True) if means.parts else None,
+        result if protocol.has_rows else None,
+        interval=IntervalOut.model_validate(interval, from_attributes=True) if interval else None,
         sentences={o.name: o.sentence for o in result.objects if o.sentence},
         stability=result.stability,
-        attributes=attributes,
+        attributes=None,
     )
-    with (
-        open_truth(truth, protocol, subset=subset, resolution=resolution) as opened,
-        open_runs(results, opened.manifest, limits) as (first_run, *_),
-    ):
-
-        def embed(frame: FrameOut) -> None:
-            picture = draw_frame(
-                opened,
-                first_run,
-                frame.sequence,
-                frame.frame,
-                proposals=proposals_of(protocol, rows, frame.sequence),
-                only=frame.object_id,
-                longest_side=LONGEST_SIDE,
-            )
-            frame.picture = f"data:{picture.media_type};base64,{b64encode(picture.data).decode()}"
-
-        for frame in analysis.worst_frames:
-            embed(frame)
-        sequence_parts = list(_sequence_parts(analysis, result, opened.manifest, embed))
+    if attributes:
+        analysis.attributes = attribute_rows(result.states, protocol, attributes, float)
+    with open_truth(truth, protocol, subset=subset, resolution=resolution) as opened:
+        sequence_parts = _draw(analysis, result, results, opened, limits) if protocol.has_pictures else []
 
     page = _render(
         name=results.resolve().name,
@@ -102,10 +93,36 @@ def write_report(
         notes=result.notes,
         analysis=analysis,
         over_time=analysis.over_time and over_time_chart(protocol, analysis.over_time),
+        sequences=len(result.states),
+        explained=explained(protocol, result.states, opened.manifest.public),
         sequence_parts=sequence_parts,
     )
     with replacing(dest) as file:
         file.write(page.encode(errors="replace"))  # a file's name need not be valid text
+
+
+def _draw(
+    analysis: AnalysisOut, result: Result, results: Path, truth: Truth, limits: Limits
+) -> list[SequencePart]:
+    """Give the worst frames their pictures, and make each sequence's part."""
+    rows = result.rows
+    with open_runs(results, truth.manifest, limits) as (first_run, *_):
+
+        def embed(frame: FrameOut) -> None:
+            picture = draw_frame(
+                truth,
+                first_run,
+                frame.sequence,
+                frame.frame,
+                proposals=proposals_of(truth.protocol, rows, frame.sequence),
+                only=frame.object_id,
+                longest_side=LONGEST_SIDE,
+            )
+            frame.picture = f"data:{picture.media_type};base64,{b64encode(picture.data).decode()}"
+
+        for frame in analysis.worst_frames:
+            embed(frame)
+        return list(_sequence_parts(analysis, result, truth.manifest, embed))
 
 
 def _sequence_parts(

@@ -9,14 +9,17 @@ from maskboard.local import (
     Masks,
     checked_protocol,
     path_or_arrays,
+    path_or_values,
     score_opened,
     stability_sequences,
     with_stability,
 )
 from maskboard.scoring.compat import Self
+from maskboard.scoring.contract.base import Benchmark
 from maskboard.scoring.contract.batches import Progress
 from maskboard.scoring.contract.options import merged_options
-from maskboard.scoring.evaluation.evaluate import Measured, measure_runs, result_of, rows_in
+from maskboard.scoring.evaluation.evaluate import Measured, measure_runs, result_of, result_of_videos, rows_in
+from maskboard.scoring.evaluation.json_scoring import MeasuredVideo, measure_videos
 from maskboard.scoring.evaluation.measuring import mask_digest
 from maskboard.scoring.evaluation.results import ObjectResult, Result
 from maskboard.scoring.problems.findings import InvalidSubmission
@@ -26,6 +29,7 @@ from maskboard.scoring.submission.array_layout import ignored_notes, lay_out_arr
 from maskboard.scoring.submission.check import Survey
 from maskboard.scoring.submission.reading import array_runs
 from maskboard.scoring.truth.held import HeldTruth
+from maskboard.scoring.truth.json_truth import JsonTruth
 from maskboard.scoring.truth.opening import open_truth
 
 
@@ -48,7 +52,7 @@ class Scorer:
         self,
         truth: Masks,
         *,
-        protocol: str,
+        protocol: Benchmark | str,
         subset: str | None = None,
         resolution: str = "480p",
         options: Mapping[str, object] | None = None,
@@ -66,9 +70,9 @@ class Scorer:
         source = path_or_arrays(truth)
         with open_truth(source, chosen, subset=subset, resolution=resolution, sequences=sequences) as opened:
             self._stable = stability_sequences(opened, attributes) if stability else None
-            self._truth = HeldTruth.of(opened, threads, progress)
+            self._truth = opened if isinstance(opened, JsonTruth) else HeldTruth.of(opened, threads, progress)
         self._limits, self._threads = limits, threads
-        self._added: dict[str, _AddedSequence] = {}
+        self._added: dict[str, Any] = {}  # each an _AddedSequence, or a MeasuredVideo
 
     @property
     def sequences(self) -> tuple[str, ...]:
@@ -89,6 +93,7 @@ class Scorer:
 
         `masks` is an array of (frames, height, width), a list of 2-D arrays, or {frame: array}. Where each
         target has binary masks it is {target: masks}, and where a protocol takes several runs {run: masks}.
+        For a JSON protocol, it is what the file would hold for this sequence. No rows come back.
 
         Raises InvalidSubmission, or ValueError if the sequence was added before with other masks.
         Either leaves the scorer as it was.
@@ -100,6 +105,9 @@ class Scorer:
                 [problem("unknown_sequence", text, f"They are {listed(self.sequences)}.")]
             )
         truth, results = self._truth.part([name]), {name: masks}
+        if isinstance(truth, JsonTruth):
+            self._keep(measure_videos(masks, truth, self._limits, alone=True))
+            return ()
         layouts = lay_out_arrays(results, truth.manifest)
         runs = array_runs(layouts, truth.manifest, self._limits)
         measured = measure_runs(runs, truth, threads=self._threads, warn_about_truth=True)
@@ -112,10 +120,12 @@ class Scorer:
             )
         ignored = {run: layout.ignored for run, layout in layouts.items()}
         digest = mask_digest({run: survey.outcomes for run, survey in measured.items()})
-        added = {name: _AddedSequence(measured, ignored, stability, digest)}
+        self._keep({name: _AddedSequence(measured, ignored, stability, digest)})
+        return rows_in(truth, measured)
+
+    def _keep(self, added: Mapping[str, _AddedSequence | MeasuredVideo]) -> None:
         _require_same_masks(self._added, added)
         self._added.update(added)
-        return rows_in(truth, measured)
 
     def merge(self, *others: "Scorer") -> Self:
         """Take in what other scorers of the same truth have added, and give this one back.
@@ -140,6 +150,8 @@ class Scorer:
             fix = "Add them, or merge the scorers that have them. `result(partial=True)` scores the others."
             raise InvalidSubmission([problem("missing_sequences", text, fix)])
         truth = self._truth.part(self._added)
+        if isinstance(truth, JsonTruth):
+            return result_of_videos(truth, self._added, warn_about_truth=True)
         added = [self._added[name] for name in truth.sequences]
         measured = {run: _whole_run(added, run) for run in added[0].measured}
         result = result_of(truth, measured, warn_about_truth=True)
@@ -153,13 +165,13 @@ class Scorer:
         """Forget what was added. The truth stays prepared."""
         self._added = {}
 
-    def score(self, results: Masks, *, progress: Progress | None = None) -> Result:
+    def score(self, results: Masks | list[Any], *, progress: Progress | None = None) -> Result:
         """Score a whole run, as `maskboard.score` does. What was added plays no part, and stays."""
-        source = path_or_arrays(results)
+        source = path_or_values(results)
         return score_opened(source, self._truth, self._stable, self._limits, self._threads, progress)
 
 
-def _require_same_masks(ours: dict[str, _AddedSequence], theirs: dict[str, _AddedSequence]) -> None:
+def _require_same_masks(ours: Mapping[str, Any], theirs: Mapping[str, Any]) -> None:
     """Refuse two versions of a sequence, since the order of adding would then change the score."""
     shared = sorted(ours.keys() & theirs.keys())
     if differing := [name for name in shared if ours[name].mask_digest != theirs[name].mask_digest]:

@@ -30,8 +30,10 @@ class Job:
         """Score the upload. Where targets are secret, all of it is checked before the truth is opened.
 
         An invalid upload is free, and the time spent measuring up to its flaw would tell of the targets.
+        A JSON file needs no such pass, since it is always read to its end first.
         """
-        if not self.manifest.protocol.keeps_targets_secret:
+        protocol = self.manifest.protocol
+        if not (protocol.keeps_targets_secret and protocol.has_pictures):
             return self._measure(progress)
         check(
             self.results,

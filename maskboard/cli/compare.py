@@ -1,11 +1,13 @@
 """`maskboard compare`."""
 
 import json
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
+from maskboard.cli.errors import Refused
 from maskboard.cli.options import with_flags
 from maskboard.cli.output import (
     Notation,
@@ -70,9 +72,10 @@ def compare(
     Exit status: 0 compared, 1 A or B is invalid, 2 wrong usage, unusable truth or different truths.
     """
     from maskboard.scoring.analysis import comparison  # slow to import
+    from maskboard.scoring.analysis.means import NotComparable
 
     protocol, sides = with_flags(protocol_of(protocol_name), options), {"A": a, "B": b}
-    unscored = {side: path for side, path in sides.items() if not _is_saved(path, truth)}
+    unscored = {side: path for side, path in sides.items() if not _is_saved(path, truth, protocol)}
     with exit_on_problems(as_json):
         scored = {side: SavedResult.read(path) for side, path in sides.items() if side not in unscored}
         if unscored:
@@ -83,7 +86,10 @@ def compare(
         first, second = scored["A"], scored["B"]
         require_comparable(first, second)
         known = first if first.provenance else second
-        compared = comparison.compare_objects(first.all_values(), second.all_values(), known.protocol)
+        try:
+            compared = comparison.compare_states(first.states, second.states, known.protocol)
+        except NotComparable as error:
+            raise Refused(str(error)) from None
         notes = [note.labelled(side) for side in sides for note in scored[side].notes]
         notes_json = [note.to_json() for note in (*notes, *doubts_about([first, second]))]
         if as_json:
@@ -98,9 +104,12 @@ def compare(
         _print(compared, known.protocol, known.sentences, Notation.of_flag(percent))
 
 
-def _is_saved(path: Path, truth: Path | None) -> bool:
+def _is_saved(path: Path, truth: Path | None, protocol: Benchmark) -> bool:
     """Whether the path is saved scores. Without a truth, any file but a zip is, such as a shell's pipe."""
     suffix = path.suffix.lower()
+    if truth and suffix == ".json" and path.is_file() and not protocol.has_pictures:
+        with path.open("rb") as file:  # This protocol's results are JSON too.
+            return bool(re.match(rb'\s*\{\s*"(protocol|attributes|global)"', file.read(100)))
     return not path.is_dir() and (suffix == ".json" or (truth is None and suffix != ".zip"))
 
 
@@ -124,7 +133,29 @@ def _score_each(
 
 def _print(compared: "Comparison", protocol: Benchmark, sentences: dict[str, str], text: Notation) -> None:
     """Print the rows, the intervals and then the verdict, where the eye lands."""
-    ahead, noun = {"win": "A", "loss": "B", "tie": "tie"}, protocol.target_noun
+    if compared.objects:
+        _print_rows(compared, protocol.target_noun, sentences, text)
+    gap = compared.difference
+    estimates = [("A", compared.a, False), ("B", compared.b, False), ("A - B", gap, True)]
+    rows = [
+        [name, text(e.value, signed=signed), " to ".join(text(end, signed=signed) for end in (e.low, e.high))]
+        for name, e, signed in estimates
+    ]
+    print_table(["", compared.column, "95% interval"], rows)
+    click.echo()
+    if compared.objects:
+        wins, losses, ties = map(compared.count, ("win", "loss", "tie"))
+        click.echo(f"By {protocol.target_noun}, A wins {wins}, loses {losses} and ties {ties}.")
+    chance = "p < 0.001" if gap.p_value < 0.001 else f"p = {gap.p_value:.3f}"
+    if gap.significant:
+        lead = gap.value * protocol.column(compared.column).sign
+        click.echo(f"{'A' if lead > 0 else 'B'} is ahead by more than chance ({chance}).")
+    else:
+        click.echo(f"These sequences cannot tell A from B ({chance}).")
+
+
+def _print_rows(compared: "Comparison", noun: str, sentences: dict[str, str], text: Notation) -> None:
+    ahead = {"win": "A", "loss": "B", "tie": "tie"}
     if compared.object_column != compared.column:
         click.echo(
             f"{compared.column} has no value for one {noun}, so these rows show {compared.object_column}."
@@ -138,18 +169,3 @@ def _print(compared: "Comparison", protocol: Benchmark, sentences: dict[str, str
         sentences,
     )
     click.echo()
-    gap = compared.difference
-    estimates = [("A", compared.a, False), ("B", compared.b, False), ("A - B", gap, True)]
-    rows = [
-        [name, text(e.value, signed=signed), " to ".join(text(end, signed=signed) for end in (e.low, e.high))]
-        for name, e, signed in estimates
-    ]
-    print_table(["", compared.column, "95% interval"], rows)
-    wins, losses, ties = map(compared.count, ("win", "loss", "tie"))
-    click.echo(f"\nBy {noun}, A wins {wins}, loses {losses} and ties {ties}.")
-    chance = "p < 0.001" if gap.p_value < 0.001 else f"p = {gap.p_value:.3f}"
-    if gap.significant:
-        lead = gap.value * protocol.column(compared.column).sign
-        click.echo(f"{'A' if lead > 0 else 'B'} is ahead by more than chance ({chance}).")
-    else:
-        click.echo(f"These sequences cannot tell A from B ({chance}).")

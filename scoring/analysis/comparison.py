@@ -13,8 +13,7 @@ from maskboard.scoring.analysis.bootstrap import (
 )
 from maskboard.scoring.analysis.means import NotComparable
 from maskboard.scoring.contract.base import Benchmark
-from maskboard.scoring.contract.columns import Rows
-from maskboard.scoring.contract.states import States, rows_of_states, states_of_rows
+from maskboard.scoring.contract.states import States, rows_of_states
 from maskboard.scoring.evaluation.results import Result
 
 TIE = 0.0005  # a smaller gap is 0.000 at the usual three decimals
@@ -75,13 +74,6 @@ class Comparison:
 def compare(a: Result, b: Result, *, column: str | None = None, seed: int = 0) -> Comparison:
     """Compare two results in one column, by default the one that ranks."""
     return compare_states(a.states, b.states, a.protocol, column=column, seed=seed)
-
-
-def compare_objects(
-    a: Rows, b: Rows, protocol: Benchmark, *, column: str | None = None, seed: int = 0
-) -> Comparison:
-    """The same, from the `rows` of two results."""
-    return compare_states(states_of_rows(a), states_of_rows(b), protocol, column=column, seed=seed)
 
 
 def compare_states(

@@ -3,13 +3,15 @@
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
+from functools import cached_property
+from math import isclose
 from pathlib import Path
 from typing import Any
 
 from maskboard.scoring.compat import Self
 from maskboard.scoring.contract.base import Benchmark
 from maskboard.scoring.contract.columns import PROPOSAL, Column, Rows, RowValues
-from maskboard.scoring.contract.targets import sequence_of
+from maskboard.scoring.contract.states import States, states_of_rows
 from maskboard.scoring.evaluation.provenance import PARTIAL, Provenance
 from maskboard.scoring.problems.findings import Finding, UnusableScores
 from maskboard.scoring.problems.messages import listed, shown
@@ -30,7 +32,9 @@ class SavedResult:
     sentences: dict[str, str]
     notes: tuple[Finding, ...]
     provenance: Provenance | None  # What was only printed has none.
-    has_all_values: bool  # whether `rows` has those that a protocol hides
+    has_all_values: bool  # whether it has those that a protocol hides
+    version: int  # of the protocol
+    kept_states: States
 
     @classmethod
     def read(cls, path: Path) -> Self:
@@ -54,28 +58,50 @@ class SavedResult:
             provenance = _provenance(_object(document, "the file"))
             overall = _scores(document["global"], '"global"')
             protocol = _protocol(provenance, overall)
-            has_all_values = "rows" in document or not protocol.hides_values
-            columns = protocol.kept_columns if has_all_values else protocol.row_columns
-            rows = _rows(document, "rows" if "rows" in document else "objects", columns)
+            if protocol.has_rows:
+                has_all_values = "rows" in document or not protocol.hides_values
+                columns = protocol.kept_columns if has_all_values else protocol.row_columns
+                rows = _rows(document, "rows" if "rows" in document else "objects", columns)
+                states = states_of_rows(rows)
+            else:
+                rows, states = {}, _object(document.get("states", {}), '"states"')
+                has_all_values = bool(states)
+            if type(version := document.get("protocol_version", 1)) is not int:
+                raise ValueError('"protocol_version" must be a whole number')
             sentences = {k: str(v) for k, v in _object(document.get("sentences", {}), '"sentences"').items()}
             notes = _notes(document.get("notes", []))
         except ValueError as fault:
             raise refusal("bad_scores", f"In {label}, {fault}.", _SAVE) from None
-        return cls(label, protocol, overall, rows, sentences, notes, provenance, has_all_values)
+        return cls(
+            label, protocol, overall, rows, sentences, notes, provenance, has_all_values, version, states
+        )
 
     @property
     def sequences(self) -> set[str]:
-        return set(map(sequence_of, self.rows))
+        return set(self.kept_states)
 
     @property
     def partial(self) -> bool:
         return any(note.code == PARTIAL for note in self.notes)
 
-    def all_values(self) -> Rows:
-        """The rows, for an interval or a test. Raises UnusableScores."""
+    @cached_property
+    def states(self) -> States:
+        """The states, for an interval or a test. Raises UnusableScores."""
         if not self.has_all_values:
-            raise refusal("bad_scores", f"{self.label} lacks the groups that this protocol averages.", _SAVE)
-        return self.rows
+            lacking = "groups that this protocol averages" if self.rows else "state of each sequence"
+            raise refusal("bad_scores", f"{self.label} lacks the {lacking}.", _SAVE)
+        if not self.protocol.is_mean(self.protocol.ranked_by) and not self._states_give_its_scores():
+            text = f"{self.label} is damaged, or from another version of the {self.protocol.name} protocol."
+            raise refusal("bad_scores", text, "Score that run again.")
+        return self.kept_states
+
+    def _states_give_its_scores(self) -> bool:
+        try:
+            figures = self.protocol.figures(self.kept_states)
+        except Exception:  # Only the protocol knows a state's form, so a wrong one may raise anything.
+            return False
+        saved = self.global_scores
+        return all(isclose(value or 0, saved[name] or 0, abs_tol=1e-9) for name, value in figures.items())
 
     def differs_from(self, other: "SavedResult") -> str:
         """Why the two cannot be compared, in words that follow their names. It is empty if they can."""
@@ -83,6 +109,8 @@ class SavedResult:
         if ours and theirs:
             if ours.protocol != theirs.protocol:
                 return f"have different protocols ({ours.protocol} and {theirs.protocol})"
+            if self.version != other.version:
+                return f"have different versions of the protocol ({self.version} and {other.version})"
             if ours.options != theirs.options:
                 return f"have different options ({json.dumps(ours.options)} and {json.dumps(theirs.options)})"
         elif self._traits != other._traits:
@@ -147,7 +175,7 @@ def _protocol(provenance: Provenance | None, overall: RowValues) -> Benchmark:
         raise ValueError(f"no protocol has the columns {listed(overall, 8)}")
     if provenance.protocol not in PROTOCOLS:
         raise ValueError(f"the protocol {shown(provenance.protocol)} is unknown to this release")
-    protocol = PROTOCOLS[provenance.protocol]
+    protocol = PROTOCOLS[provenance.protocol].with_options(**provenance.options)
     if absent := [column.name for column in protocol.columns if column.name not in overall]:
         raise ValueError(f'"global" has no {listed(absent)}')
     return protocol

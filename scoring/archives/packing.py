@@ -13,7 +13,12 @@ from maskboard.scoring.problems.findings import InvalidSubmission
 from maskboard.scoring.problems.limits import Limits
 from maskboard.scoring.problems.messages import Flaw
 
-_PACKED_SUFFIXES = (".png", *(f".{suffix}" for suffix in OTHER_IMAGE_SUFFIXES), *ARCHIVE_SUFFIXES)
+_PACKED_SUFFIXES = (
+    "results.json",
+    ".png",
+    *(f".{suffix}" for suffix in OTHER_IMAGE_SUFFIXES),
+    *ARCHIVE_SUFFIXES,
+)
 
 
 @contextmanager

@@ -29,6 +29,11 @@ def open_source(path: Path, limits: Limits) -> Source:
     return FolderSource(path, limits) if path.is_dir() else ZipSource(path, limits)
 
 
+def require_upload_size(size: int, limits: Limits) -> None:
+    if size > limits.max_upload_bytes:
+        raise Flaw("too_large", f"has {size:,} bytes, past the limit of {limits.max_upload_bytes:,}")
+
+
 class _Listing(NamedTuple):
     """What is needed of a `ZipInfo`, which takes several times the memory, and more again to be pickled."""
 
@@ -44,9 +49,7 @@ class _Listing(NamedTuple):
 
 class ZipSource(Source):
     def __init__(self, path: Path, limits: Limits) -> None:
-        size = path.stat().st_size
-        if size > limits.max_upload_bytes:
-            raise Flaw("too_large", f"has {size:,} bytes, past the limit of {limits.max_upload_bytes:,}")
+        require_upload_size(size := path.stat().st_size, limits)
         listed, needed = list_zip(path, limits)[::-1], attrgetter(*_Listing._fields)
         self._infos = [_Listing(*needed(listed.pop())) for _ in range(len(listed))]  # Each is freed in turn.
         _require_sound(self._infos, size, limits)

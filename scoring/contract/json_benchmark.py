@@ -46,7 +46,7 @@ class JsonBenchmark(Benchmark):
     """A protocol that reads its own truth and results, and keeps a state of its own for each video."""
 
     has_rows = has_pictures = False
-    masks = MaskRules(disclosure=Disclosure.NOTHING)
+    masks = MaskRules(disclosure=Disclosure.NOTHING, needs_metadata_for="all that it scores")
     truth_help = "The benchmark's download, as it unpacks."
     packing_help = "Put results.json at the top of the zip."
 

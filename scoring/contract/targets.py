@@ -1,7 +1,8 @@
 """What is scored: sequences, and the targets in them."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from maskboard.scoring.masks.bits import Geometry
 
@@ -41,6 +42,7 @@ class SequenceFacts:
     naming: FrameNaming = FrameNaming()  # noqa: RUF009  (it is immutable)
     # Objects that enter too late to have a scored frame. They get no row, but their ids are valid.
     unscored_ids: tuple[int, ...] = field(default=(), repr=False)
+    public: Mapping[str, Any] = field(default_factory=dict, hash=False, repr=False)  # a protocol's own facts
 
     @property
     def geometry(self) -> Geometry:

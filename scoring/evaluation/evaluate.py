@@ -4,8 +4,10 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from maskboard.scoring.contract.batches import Batch, Progress, in_threads
+from maskboard.scoring.evaluation.json_scoring import MeasuredVideo, digest_of, measure_videos
 from maskboard.scoring.evaluation.measuring import BatchScores, mask_digest, measure_batch, rows_of
 from maskboard.scoring.evaluation.provenance import PARTIAL, Provenance, true_checksums, truth_digest
 from maskboard.scoring.evaluation.results import SCORER_VERSION, ObjectResult, Result, mean_of_runs
@@ -18,17 +20,19 @@ from maskboard.scoring.submission.check import Survey, notes_on, survey
 from maskboard.scoring.submission.first_frame import first_frame_mismatch, first_frame_notes
 from maskboard.scoring.submission.reading import SentMasks, open_runs
 from maskboard.scoring.truth.held import HeldTruth
+from maskboard.scoring.truth.json_truth import JsonTruth
 from maskboard.scoring.truth.local_warnings import ObjectCensus
 from maskboard.scoring.truth.prepared import Prepared, TruthBatch, compute_batch
 from maskboard.scoring.truth.reading import Truth
 
+Results = Path | MasksBySequence | list[Any]  # In memory, a JSON file's results are what it would hold.
 Measured = Mapping[str, Survey[BatchScores]]  # by run
 
 _PERFECT_WITHIN = 1e-9
 
 
 def evaluate(
-    results: Path | MasksBySequence,
+    results: Results,
     truth: Truth,
     *,
     prepared: Path | None = None,
@@ -43,6 +47,11 @@ def evaluate(
     `warn_about_truth` adds notes and a provenance that tell of the truth, so it is for someone who has it.
     `processes` lets a large job use other processes, which a limit on this one's memory would not cover.
     """
+    if isinstance(truth, JsonTruth):
+        videos = measure_videos(results, truth, limits, threads, progress)
+        return result_of_videos(truth, videos, warn_about_truth=warn_about_truth)
+    if isinstance(results, list):
+        raise TypeError("Give a path or {sequence: masks}, not a value of type list.")
     cache = Prepared(prepared, truth) if prepared else None
     with open_runs(results, truth.manifest, limits) as runs:
         measured = measure_runs(
@@ -125,14 +134,26 @@ def result_of(truth: Truth, measured: Measured, *, warn_about_truth: bool = Fals
     if not warn_about_truth:
         return Result(rows, tuple(notes), digest)
     notes += [*truth.warnings, *census.late_objects(), *census.absent_objects(), *_noting_a_part(truth)]
-    return _noting_perfection(Result(rows, tuple(notes), digest, provenance=_provenance(truth, measured)))
-
-
-def _provenance(truth: Truth, measured: Measured) -> Provenance:
     checksums = {
         folder: [batch.true_checksums for batch in batches if batch.true_checksums is not None]
         for folder, batches in next(iter(measured.values())).outcomes.items()
     }
+    provenance = _provenance(truth, truth_digest(truth, checksums))
+    return _noting_perfection(Result(rows, tuple(notes), digest, provenance=provenance))
+
+
+def result_of_videos(
+    truth: JsonTruth, videos: Mapping[str, MeasuredVideo], *, warn_about_truth: bool = False
+) -> Result:
+    states = {name: videos[name].state for name in truth.sequences}
+    result = Result((), (), digest_of(videos), protocol=truth.protocol, states_without_rows=states)
+    if not warn_about_truth:
+        return result
+    notes = (*truth.warnings, *_noting_a_part(truth))
+    return _noting_perfection(replace(result, notes=notes, provenance=_provenance(truth, truth.identity())))
+
+
+def _provenance(truth: Truth, digest: str) -> Provenance:
     return Provenance(
         protocol=truth.protocol.name,
         options=dict(truth.protocol.options),
@@ -140,7 +161,7 @@ def _provenance(truth: Truth, measured: Measured) -> Provenance:
         resolution=truth.origin.resolution,
         partial=bool(truth.manifest.left_out),
         sequences_in_split=len(truth.origin.sequences),
-        truth_digest=truth_digest(truth, checksums),
+        truth_digest=digest,
         scorer_version=SCORER_VERSION,
     )
 

@@ -1,6 +1,6 @@
 """Validates a submission against a manifest. Scoring runs through the same pass, so the messages agree."""
 
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -9,12 +9,14 @@ from typing import Generic, TypeVar
 
 from maskboard.scoring.contract.base import Benchmark
 from maskboard.scoring.contract.batches import Batch, Progress, batches_of, in_threads
+from maskboard.scoring.contract.json_benchmark import JsonBenchmark, PublicFacts
 from maskboard.scoring.contract.processes import in_processes
 from maskboard.scoring.masks.foreground import Foreground
 from maskboard.scoring.masks.ids import Encoding
 from maskboard.scoring.problems.findings import Finding, InvalidSubmission
 from maskboard.scoring.problems.limits import DEFAULT_LIMITS, Limits
 from maskboard.scoring.problems.messages import MAX_NAMES, Report, listed
+from maskboard.scoring.submission.json_results import read_predictions
 from maskboard.scoring.submission.reading import SentMasks, open_runs
 from maskboard.scoring.submission.rules import Reading
 from maskboard.scoring.truth.manifest import Manifest
@@ -101,6 +103,10 @@ def check(
     progress: Progress | None = None,
 ) -> tuple[Finding, ...]:
     """Return the notes on a valid submission, or raise InvalidSubmission with every problem."""
+    if isinstance(manifest.protocol, JsonBenchmark):
+        facts = PublicFacts(manifest.sequences, manifest.public)
+        deque(read_predictions(results, manifest.protocol, facts, limits), maxlen=0)
+        return ()
     with open_runs(results, manifest, limits) as runs:
         return tuple(notes_on(survey(runs, lambda *_: None, threads, progress), manifest.protocol))
 

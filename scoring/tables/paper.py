@@ -5,8 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from maskboard.scoring.analysis.bootstrap import Interval, interval
-from maskboard.scoring.analysis.means import weighted_means
+from maskboard.scoring.analysis.bootstrap import Interval, interval_of
 from maskboard.scoring.analysis.saved import SavedResult, doubts_about, refusal, require_comparable
 from maskboard.scoring.contract.columns import Column
 from maskboard.scoring.problems.findings import Finding
@@ -195,13 +194,12 @@ def _figures(
     values = {method: value for method, value in scores.items() if value is not None}
     merit = {method: column.sign * round(value, decimals) for method, value in values.items()}
 
-    def interval_of(result: SavedResult) -> Interval | None:
-        means = weighted_means(result.all_values(), column)
-        return interval(means) if means.parts else None
+    def interval_in(result: SavedResult) -> Interval | None:
+        return interval_of(result.protocol, column, result.states)
 
     return {
         method: TableFigure(
-            value, interval_of(results[method]) if intervals else None, merit[method] == max(merit.values())
+            value, interval_in(results[method]) if intervals else None, merit[method] == max(merit.values())
         )
         for method, value in values.items()
     }

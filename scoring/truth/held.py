@@ -73,9 +73,9 @@ class HeldTruth(Truth):
     def part(self, names: Collection[str]) -> "HeldTruth":
         return HeldTruth(self, {name: self._held[name] for name in names})
 
-    def joined(self, other: "HeldTruth") -> "HeldTruth":
+    def joined(self, other: Truth) -> "HeldTruth":
         """Two parts of one truth, as one. Raises ValueError if they are not that."""
-        if self.protocol != other.protocol:
+        if not isinstance(other, HeldTruth) or self.protocol != other.protocol:
             raise ValueError("These scorers have different protocols or options, and cannot be merged.")
         shared = self._held.keys() & other._held.keys()
         if set(self.origin.sequences) != set(other.origin.sequences) or any(

@@ -19,11 +19,12 @@ from maskboard.scoring.problems.findings import Finding
 from maskboard.scoring.problems.limits import DEFAULT_LIMITS, Limits
 from maskboard.scoring.problems.messages import Report
 from maskboard.scoring.protocols import protocol_of
+from maskboard.scoring.truth.json_truth import JsonTruth
 from maskboard.scoring.truth.local_warnings import warning_advice
 from maskboard.scoring.truth.manifest import Manifest
 from maskboard.scoring.truth.opening import open_usable_part
 from maskboard.scoring.truth.reading import TRUTH_ADVICE, Truth, read_with_flaws
-from maskboard.scoring.truth.stored import write_stored_truth
+from maskboard.scoring.truth.stored import write_json_truth, write_stored_truth
 
 _WARNING_ADVICE = {
     "unlisted_object": "It is not scored, and counts as background.",
@@ -89,6 +90,11 @@ def import_truth(
     protocol = protocol_of(protocol)
     problems, warnings = Report(TRUTH_ADVICE), Report(_WARNING_ADVICE | warning_advice(protocol))
     with open_usable_part(source, protocol, subset, resolution, problems) as truth:
+        if isinstance(truth, JsonTruth):
+            if problems:
+                raise truth.refusal(problems)
+            write_json_truth(truth, dest)
+            return _summarise_json(truth)
         sequences = [truth.sequences[name] for name in sorted(truth.sequences)]
         frames: dict[str, list[_Frame]] = {sequence.name: [] for sequence in sequences}
         batches = batches_of(sequences, per_target=truth.protocol.per_target, scored_only=False)
@@ -109,6 +115,16 @@ def import_truth(
             tuple(_summarise(truth, s, frames[s.name]) for s in sequences),
             (*truth.warnings, *warnings.findings()),
         )
+
+
+def _summarise_json(truth: JsonTruth) -> TruthSummary:
+    videos = tuple(
+        SequenceSummary(
+            name, len(v.facts.frames), v.facts.width, v.facts.height, v.targets, v.digest, False, []
+        )
+        for name, v in truth.held.items()
+    )
+    return TruthSummary(truth.identity(), truth.manifest, videos, truth.warnings)
 
 
 def _inspect(truth: Truth, batch: Batch) -> list[_Frame]:

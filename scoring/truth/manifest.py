@@ -1,7 +1,7 @@
 """The public facts about a truth. Whether a submission is valid depends on these alone."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from maskboard.scoring.compat import Self
@@ -16,6 +16,7 @@ class Manifest:
     protocol: Benchmark
     sequences: dict[str, SequenceFacts]
     left_out: frozenset[str] = frozenset()  # the split's other sequences, where only a part is scored
+    public: Mapping[str, Any] = field(default_factory=dict)  # a protocol's own facts about the whole
 
     @classmethod
     def of(cls, protocol: Benchmark, sequences: Iterable[SequenceFacts]) -> Self:
@@ -38,13 +39,15 @@ class Manifest:
         return {
             "protocol": self.protocol.name,
             **({"options": options} if options else {}),
+            **({"public": self.public} if self.public else {}),
             "sequences": [sequence_to_json(s, list_targets=listed) for s in self.sequences.values()],
         }
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Self:
         protocol = protocol_of(data["protocol"]).with_options(**data.get("options", {}))
-        return cls(protocol, {s["name"]: sequence_from_json(s, protocol) for s in data["sequences"]})
+        sequences = {s["name"]: sequence_from_json(s, protocol) for s in data["sequences"]}
+        return cls(protocol, sequences, public=data.get("public", {}))
 
 
 def _public_targets(protocol: Benchmark, sequence: SequenceFacts) -> tuple[Target, ...]:
@@ -58,6 +61,7 @@ def _public_targets(protocol: Benchmark, sequence: SequenceFacts) -> tuple[Targe
 def sequence_to_json(sequence: SequenceFacts, *, list_targets: bool) -> dict[str, Any]:
     """What has its default value is left out."""
     extras: dict[str, Any] = {"objects": sequence.objects, "unscored_ids": list(sequence.unscored_ids)}
+    extras["public"] = sequence.public
     if sequence.naming != FrameNaming():
         extras["frame_names"] = sequence.naming._asdict()
     if list_targets:
@@ -93,4 +97,5 @@ def sequence_from_json(data: Mapping[str, Any], protocol: Benchmark) -> Sequence
         targets or numbered_targets(data.get("objects", 0), scored),
         FrameNaming(**data.get("frame_names", {})),
         tuple(data.get("unscored_ids", ())),
+        data.get("public", {}),
     )

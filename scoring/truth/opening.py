@@ -1,14 +1,17 @@
 """Opens a truth as it was downloaded: its protocol finds the files, and each sequence is described."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
+from maskboard.scoring.archives.json_files import open_json_source
 from maskboard.scoring.archives.sources import Source
 from maskboard.scoring.archives.zips import open_source
 from maskboard.scoring.contract.base import Benchmark
 from maskboard.scoring.contract.batches import split_frames
 from maskboard.scoring.contract.download import AnnotatedSequence, Download, unusable
+from maskboard.scoring.contract.json_benchmark import JsonBenchmark
 from maskboard.scoring.contract.options import OBJECTS, SCORED_FRAMES, Option
 from maskboard.scoring.contract.targets import SequenceFacts
 from maskboard.scoring.masks.arrays import MasksBySequence
@@ -19,6 +22,7 @@ from maskboard.scoring.problems.limits import TRUTH_LIMITS
 from maskboard.scoring.problems.messages import Flaw, Report, listed, near_name, plural, shown
 from maskboard.scoring.protocols import protocol_of
 from maskboard.scoring.truth.from_arrays import find_in_arrays
+from maskboard.scoring.truth.json_truth import JsonTruth
 from maskboard.scoring.truth.reading import TRUTH_ADVICE, Truth, TruthOrigin, read_with_flaws, within_sequence
 from maskboard.scoring.truth.resemblance import resemblance
 
@@ -68,11 +72,15 @@ def open_usable_part(
     sequences: Iterable[str] | None = None,
 ) -> Truth:
     """Open a truth without the sequences that cannot be used, which are described in `problems`."""
-    source = open_truth_source(path)
+    source = open_truth_source(path, or_bare_json=isinstance(protocol, JsonBenchmark))
     try:
         download = Download(source, subset, resolution, problems)
         download.warnings += (lookalike := resemblance(download, protocol))
         try:
+            if isinstance(protocol, JsonBenchmark):
+                with closing(source):
+                    whole = JsonTruth.read(download, protocol)
+                return whole if sequences is None or problems else whole.part(_chosen(whole.held, sequences))
             files = protocol.find_truth(download)
         except UnusableTruth as refusal:
             raise UnusableTruth([*download.other_image_formats(), *refusal.problems, *lookalike]) from None
@@ -84,11 +92,11 @@ def open_usable_part(
         raise
 
 
-def open_truth_source(path: Path) -> Source:
+def open_truth_source(path: Path, *, or_bare_json: bool = False) -> Source:
     if not path.exists():
         raise unusable("truth_not_found", f"The truth was not found at {shown(str(path), 200)}.")
     try:
-        return open_source(path, TRUTH_LIMITS)
+        return (open_json_source if or_bare_json else open_source)(path, TRUTH_LIMITS)
     except Flaw as flaw:
         raise UnusableTruth([flaw.about("The truth", whole=True)]) from None
 

@@ -1,0 +1,70 @@
+"""Measures each video of a `JsonBenchmark`, with only a few videos' predictions in memory."""
+
+import hashlib
+import json
+import pickle
+import tempfile
+import threading
+from collections import defaultdict
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from maskboard.scoring.contract.batches import Batch, Progress, in_threads
+from maskboard.scoring.contract.states import State
+from maskboard.scoring.contract.upload import invalid
+from maskboard.scoring.problems.limits import Limits
+from maskboard.scoring.problems.messages import shown
+from maskboard.scoring.submission.json_results import read_predictions
+from maskboard.scoring.truth.json_truth import JsonTruth
+
+
+class MeasuredVideo(NamedTuple):
+    state: State
+    mask_digest: str  # of its predictions, however their file was written
+
+
+def measure_videos(
+    results: object,
+    truth: JsonTruth,
+    limits: Limits,
+    threads: int | None = None,
+    progress: Progress | None = None,
+    *,
+    alone: bool = False,
+) -> dict[str, MeasuredVideo]:
+    """Validate all of `results`, and then measure each video. Raises InvalidSubmission.
+
+    Predictions for the split's other videos are left out or, with `alone`, refused.
+    """
+    protocol, lock = truth.protocol, threading.Lock()
+    places = defaultdict[str, list[tuple[int, int]]](list)
+    # A file may list its predictions in any order, so they wait on disk until all are read.
+    with tempfile.TemporaryFile() as waiting:
+        for name, prediction in read_predictions(results, protocol, truth.public_facts, limits):
+            if name in truth.sequences:
+                places[name].append((waiting.tell(), waiting.write(pickle.dumps(prediction, protocol=5))))
+            elif alone:
+                raise invalid("unknown_sequence", f"These results also hold the video {shown(name)}.")
+
+        def read(start: int, size: int) -> bytes:
+            with lock:
+                waiting.seek(start)
+                return waiting.read(size)
+
+        def measure(batch: Batch) -> MeasuredVideo:
+            digest, predictions = hashlib.sha256(), []
+            for place in places.get(batch.sequence.name, ()):
+                digest.update(pickled := read(*place))
+                predictions.append(pickle.loads(pickled))
+            state = protocol.score_sequence(truth.video(batch.sequence.name), predictions)
+            # `combine` gets the same values now as after the state has been stored.
+            return MeasuredVideo(json.loads(json.dumps(state, allow_nan=False)), digest.hexdigest())
+
+        videos = [Batch(facts, facts.frames) for facts in truth.sequences.values()]
+        with in_threads(measure, videos, threads, progress) as measured:
+            return {batch.sequence.name: video for batch, video in measured}
+
+
+def digest_of(videos: Mapping[str, MeasuredVideo]) -> str:
+    digests = sorted((name, video.mask_digest) for name, video in videos.items())
+    return hashlib.sha256(json.dumps(digests).encode()).hexdigest()
