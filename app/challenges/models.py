@@ -158,15 +158,25 @@ class Track(Base):
 
     @property
     def is_installed(self) -> bool:
-        """Whether this process has the track's protocol."""
-        return self.protocol_name in PROTOCOLS
+        """Whether this process has the track's protocol, in a version that takes the track's options."""
+        return not self.missing_because
 
     @property
     def missing_because(self) -> str:
-        return (
-            f"The track {self.slug} needs the protocol {self.protocol_name}, which is not installed on this "
-            "server. Its scores stand, but it takes no uploads until the operator installs that again."
-        )
+        if self.protocol_name not in PROTOCOLS:
+            return (
+                f"The track {self.slug} needs the protocol {self.protocol_name}, which is not installed "
+                "on this server. Its scores stand, but it takes no uploads until the operator installs that "
+                "again."
+            )
+        try:
+            _with_options(self.protocol_name, **self.options)
+        except ValueError as refusal:
+            return (
+                f"The track {self.slug} needs another version of its protocol. {refusal} Its scores stand, "
+                "but it takes no uploads until the operator installs one that takes its options."
+            )
+        return ""
 
     def require_installed(self) -> None:
         if not self.is_installed:
@@ -211,9 +221,9 @@ class StoredTruth(Base):
     file: Mapped[StoredFile] = relationship()
 
     @property
-    def protocol(self) -> Benchmark:
-        """The protocol, with the options that it was imported under."""
-        return protocol_of(self.protocol_name).with_options(**self.manifest.get("options", {}))
+    def options(self) -> JsonObject:
+        """The protocol's options that it was imported under."""
+        return dict(self.manifest.get("options", {}))
 
 
 class Phase(Base):

@@ -12,6 +12,7 @@ class Option:
 
     `values` lists all that it may be, the default first, and may map each to the words that pages show.
     An option without them has a `default`, and a `check` that raises ValueError for a wrong value.
+    Only other values are stored, so a protocol that changes a default must raise its `version`.
     """
 
     name: str

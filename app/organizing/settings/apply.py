@@ -87,7 +87,7 @@ def with_digest(
         StoredTruth.file.has(removed_at=None),
     )
     truth = db.scalar(held.where(*conditions).order_by(StoredTruth.id.desc()).limit(1))
-    return truth if truth and truth.protocol == protocol else None
+    return truth if truth and truth.options == protocol.options else None
 
 
 def resolve_truths(

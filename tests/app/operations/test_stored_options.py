@@ -28,7 +28,7 @@ def test_a_released_track_still_matches_its_truths(site, backup):
         tracks = db.scalars(select(Track).order_by(Track.id)).all()
         assert [(track.slug, track.options) for track in tracks] == [(row["slug"], {}) for row in released]
         phases = [phase for track in tracks for phase in track.phases if phase.truth]
-        assert phases and all(phase.truth.protocol == phase.track.protocol for phase in phases)
+        assert phases and all(phase.truth.options == phase.track.protocol.options for phase in phases)
 
 
 def test_each_choice_in_the_old_columns_becomes_an_option(database, request, tmp_path):

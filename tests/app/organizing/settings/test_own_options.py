@@ -8,12 +8,13 @@ from click.testing import CliRunner
 from playwright.sync_api import expect
 
 import maskboard
+from maskboard.app.challenges import models
 from maskboard.app.kit.errors import InvalidInput
 from maskboard.cli import main
 from maskboard.scoring.protocols import PROTOCOLS
 from tests.support import with_options
 from tests.support.browser import serious_violations
-from tests.support.forms import send
+from tests.support.forms import form_of, send
 from tests.support.pages import page_of, serve, words
 from tests.support.samples import PHASE
 
@@ -143,6 +144,30 @@ def test_an_old_tab_does_not_put_an_option_back(site):
     assert refused.status_code == 409 and "This was changed meanwhile" in refused.text
     assert "Saved." in send(organizer, refused, "Save").text
     assert stored_options(organizer) == [{"scored_frames": "all", "step": "3"}]
+
+
+class WithoutStep(with_options.Sampled):
+    choices = with_options.Sampled.choices[:1]
+
+
+@pytest.mark.parametrize(("later", "cause"), [(WithoutStep(), "no option 'step'"), (None, "not installed")])
+def test_a_track_outlives_its_protocols_option(site, monkeypatch, later, cause):
+    site.apply(track=SAMPLED)
+    organizer, team = site.organizer(), site.user("team")
+    team.submit()
+    board = team.get(f"{PHASE}/leaderboard")["entries"]
+    monkeypatch.delitem(PROTOCOLS, "sampled")
+    if later:
+        monkeypatch.setitem(PROTOCOLS, "sampled", later)
+    models._with_options.cache_clear()  # as a restart does
+
+    for path in ("/", PHASE, f"{PHASE}/leaderboard", f"{PHASE}/truth", f"{CHALLENGE}/tracks"):
+        assert organizer.browser.get(path).status_code == 200, path
+    assert [one["scores"] for one in team.get(f"{PHASE}/leaderboard")["entries"]] == [board[0]["scores"]]
+    refused = team.upload()
+    assert refused.status_code == 409 and cause in refused.text
+    assert form_of(organizer.browser.get(SETTINGS), "Save")[1]["protocol"] == "sampled"
+    assert stored_options(organizer) == [{"scored_frames": "all", "step": "2"}]
 
 
 @pytest.mark.slow
