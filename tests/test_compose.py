@@ -86,6 +86,16 @@ def test_other_settings_are_passed_on_only_when_given(tmp_path):
     assert "AWS_ENDPOINT_URL" not in environment
 
 
+def test_the_manuals_override_gives_web_and_workers_the_same_protocols(tmp_path):
+    manual = (PROJECT / "docs/how-to/deploy.md").read_text().partition("## Protocols of your own")[2]
+    (tmp_path / "docker-compose.override.yml").write_text(manual.split("```")[1].removeprefix("yaml"))
+    services = services_with(tmp_path, "POSTGRES_PASSWORD=chosen\n")
+    for service in (services["web"], services["worker"]):
+        mounts = {volume["target"]: volume.get("read_only", False) for volume in service["volumes"]}
+        assert mounts == {"/data": False, service["environment"]["MASKBOARD_PROTOCOL_PATH"]: True}
+        assert "MASKBOARD_DATABASE_URL" in service["environment"]
+
+
 def with_arguments(server, command):
     """A test server, started with the file's arguments after those that give it a port and a folder."""
     assert server.executable.name == command[0]

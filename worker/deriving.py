@@ -11,6 +11,7 @@ from maskboard.app.kit.database import utcnow
 from maskboard.app.kit.derived import backlog
 from maskboard.app.results.analysis import planning
 from maskboard.app.submissions.models import Evaluation, Purpose, Status
+from maskboard.app.submissions.queue.claims import can_be_scored_here
 
 PLAN_SECONDS = 5
 FULL_PLAN_SECONDS = 6 * 3600
@@ -22,6 +23,7 @@ class Deriver:
     def __init__(self, backend: Backend, stopping: Callable[[], bool] = lambda: False) -> None:
         self._backend, self._stopping = backend, stopping
         self._planned_until: datetime | None = None
+        self._passed_over: set[int] = set()
         self._next_plan = self._next_full_plan = 0.0
 
     def drain(self) -> None:
@@ -29,7 +31,7 @@ class Deriver:
         while not self._stopping():
             with self._backend.session() as db:
                 busy = _teams_are_waiting(db)
-                if backlog.make_next(db, only_urgent=busy):
+                if backlog.make_next(db, only_urgent=busy, passed_over=self._passed_over):
                     continue
                 if busy or time.monotonic() < self._next_plan:
                     return
@@ -49,6 +51,6 @@ class Deriver:
 
 def _teams_are_waiting(db: Db) -> bool:
     queued = select(Evaluation.id).where(
-        Evaluation.status == Status.QUEUED, Evaluation.purpose == Purpose.SCORE
+        Evaluation.status == Status.QUEUED, Evaluation.purpose == Purpose.SCORE, can_be_scored_here()
     )
     return db.scalar(queued.limit(1)) is not None

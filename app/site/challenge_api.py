@@ -55,7 +55,9 @@ class ProtocolOut(BaseModel):
     name: str
     title: str
     summary: str
+    version: int = Field(description="It rises with any change that can move a score.")
     official: bool = Field(description="Whether its figures are those of its authors' own scorer.")
+    checked_against: str | None
     unofficial_because: str | None
     columns: list[str] = Field(description="Its global scores. A track's `columns` and `rank_by` name these.")
     ranked_by: str

@@ -64,7 +64,7 @@ def phase_page(page: PageDep, viewer: AnyViewer, phase: PhaseDep) -> Response:
         quota=quota,
         last_answers=last_given(page.db, phase, viewer.team),
         team_is_locked=viewer.team is not None and why_locked(page.db, viewer.team) is not None,
-        outline=outline_of(page.db, phase.truth_id) if phase.truth_id else None,
+        outline=outline_of(page.db, phase.truth_id) if phase.truth_id and phase.track.is_installed else None,
         settings=page.db.settings,
     )
 

@@ -132,15 +132,18 @@ def _why_it_failed(submission: Submission, overrun: list[FindingOut]) -> list[Fi
 @dataclass(frozen=True)
 class FirstResult:
     score: float | None  # in the column that ranks; None where the viewer may not see it
+    truth_replaced: bool  # Otherwise the protocol has a new version.
 
 
 def first_results(db: Db, listed: Sequence[Submission], viewer: Viewer) -> dict[str, FirstResult]:
-    """The first result of each submission that now shows a run against another truth, by public id.
+    """The first result of each submission that now shows a run by another truth or version, by public id.
 
     Later runs are left out, because one may belong to a rescore that was discarded.
     """
     by_id = {submission.id: submission for submission in listed}
-    finished = select(Evaluation.submission_id, Evaluation.truth_digest, Evaluation.scores).where(
+    finished = select(
+        Evaluation.submission_id, Evaluation.truth_digest, Evaluation.protocol_version, Evaluation.scores
+    ).where(
         Evaluation.submission_id.in_(by_id),
         Evaluation.status == Status.FINISHED,
         Evaluation.scores.is_not(None),
@@ -150,10 +153,13 @@ def first_results(db: Db, listed: Sequence[Submission], viewer: Viewer) -> dict[
     for submission_id, first in earliest.items():
         submission = by_id[submission_id]
         phase, shown = submission.phase, submission.evaluation
-        if shown and shown.truth_digest not in (None, first.truth_digest):
+        if shown is None or shown.truth_digest is None:
+            continue
+        new_truth = shown.truth_digest != first.truth_digest
+        if new_truth or (shown.scores and shown.protocol_version != first.protocol_version):
             seen = sight(phase, viewer, submission.team_id)
             score = seen.round(first.scores.get(phase.ranking_column.name)) if seen.scores else None
-            found[submission.public_id] = FirstResult(score)
+            found[submission.public_id] = FirstResult(score, new_truth)
     return found
 
 

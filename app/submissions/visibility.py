@@ -88,6 +88,8 @@ def global_scores(submission: Submission, seen: Sight) -> dict[str, float | None
     if not seen.scores or submission.status != Status.FINISHED or not (exact := submission.exact_scores):
         return None
     scores: dict[str, float | None] = dict(exact)
+    if submission.is_other_version:  # It may lack a column of today's.
+        scores = dict.fromkeys(column.name for column in submission.phase.protocol.columns) | scores
     if submission.stability_mean is not None and (column := submission.phase.stability_column):
         scores[column.name] = submission.stability_mean
     return seen.round_all(scores)
@@ -95,6 +97,10 @@ def global_scores(submission: Submission, seen: Sight) -> dict[str, float | None
 
 def object_scores(submission: Submission, seen: Sight) -> dict[str, JsonObject]:
     """A submission's scores by target, without the stored values that would give a target's group away."""
-    rows = submission.evaluation.objects if seen.objects and submission.evaluation else None
-    shown = submission.phase.protocol.shown_values
-    return {name: seen.round.row(shown(row)) for name, row in (rows or {}).items()}
+    protocol = submission.phase.protocol
+    rows = (
+        submission.evaluation.objects
+        if seen.objects and protocol.has_rows and submission.evaluation
+        else None
+    )
+    return {name: seen.round.row(protocol.shown_values(row)) for name, row in (rows or {}).items()}

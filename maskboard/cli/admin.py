@@ -50,7 +50,7 @@ def apply(file: Path, dry_run: bool, yes: bool) -> None:
             if phase.truth is None:
                 click.echo(f"  {phase.reference}: no truth yet. Upload it at {phase.path}/truth")
                 continue
-            summary = check(phase.truth)
+            summary = check(phase, phase.truth)
             counts = f"{len(summary.sequences)} sequences, {summary.frames} frames, {summary.objects} objects"
             click.echo(f"  {phase.reference}: {counts}")
             for warning in summary.warnings:

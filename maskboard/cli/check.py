@@ -123,7 +123,10 @@ def _read_saved(path: Path) -> Json:
 
 def _parse(published: Json, source: str) -> tuple[Manifest, Limits]:
     if published["protocol"] not in PROTOCOLS:
-        raise Refused(f"{source} has the protocol {published['protocol']!r}, which needs a newer Maskboard.")
+        raise Refused(
+            f"{source} has the protocol {published['protocol']!r}, which needs a newer Maskboard or the "
+            "organizers' package. `maskboard submit` works without it, and an invalid upload costs nothing."
+        )
     facts = Manifest.from_json(published)
     known = {limit.name for limit in fields(Limits)}  # a newer server may have more
     limits = {name: value for name, value in published["limits"].items() if name in known}

@@ -22,4 +22,4 @@ def protocols(as_json: bool) -> None:
             click.echo(f"  --option {option.name}={'|'.join(option.values) or option.default}: {option.help}")
         click.echo(f"  Ranked by {protocol.ranked_by.name}.", nl=False)
         print_unofficial(protocol.unofficial_because, before=" ")
-        click.echo(" Official.\n" if protocol.official else "")
+        click.echo(f" Official: checked against {protocol.checked_against}.\n" if protocol.official else "")

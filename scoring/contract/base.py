@@ -45,7 +45,7 @@ class Benchmark(ABC):
     summary: ClassVar[str]  # its task, in a few words
     version: ClassVar[int] = 1  # Raise it with any change that can move a score.
     checked_against: ClassVar[str] = ""  # the authors' scorer, where the figures were found equal to its
-    unofficial_because: ClassVar[str] = ""  # empty where the figures are those of its authors' own scorer
+    unofficial_because: ClassVar[str] = ""  # otherwise, a sentence that says why not. Neither is inherited.
 
     measures: ClassVar[tuple[Measure, ...]] = ()
     columns: ClassVar[tuple[Column, ...]]  # the global ones, in the order that they are shown
@@ -68,7 +68,10 @@ class Benchmark(ABC):
     has_pictures: ClassVar[bool] = True  # whether entries are PNG masks, which can be drawn on the truth
 
     def __init_subclass__(cls) -> None:
-        """Keep a protocol out of the place and the templates of the one that it builds on."""
+        """Keep a protocol from taking the standing, place and templates of the one that it builds on."""
+        cls.checked_against = vars(cls).get("checked_against", "")
+        unchecked = "" if cls.checked_against else "They have not been checked against an official scorer."
+        cls.unofficial_because = vars(cls).get("unofficial_because") or unchecked
         if "listing" not in vars(cls):
             cls.listing = replace(cls.listing, position=Listing.position, templates={})
 
@@ -220,7 +223,11 @@ class Benchmark(ABC):
         def frame_by_frame(of_masks: OfMasks) -> Scores:
             return np.array(list(map(of_masks, true.arrays(), predicted.arrays())), np.float64)
 
-        return [frame_by_frame(m.of_masks) if m.of_masks else next(batched) for m in self.measures]
+        measured = [frame_by_frame(m.of_masks) if m.of_masks else next(batched) for m in self.measures]
+        for measure, scores in zip(self.measures, measured, strict=True):
+            if not isfinite(total := np.add.reduce(scores, axis=None)):
+                raise ValueError(f"The {self.name} protocol gives {total} for {measure.key} in a frame.")
+        return measured
 
     def figures(self, states: States) -> dict[str, float | None]:
         """The global scores of these sequences. Raises ValueError if `combine` breaks its contract."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from math import isfinite
 from statistics import fmean
 
 import numpy as np
@@ -65,6 +66,8 @@ class Column:
         if self.of_frames is None or self.group not in (None, group):
             return None
         value = self.of_frames(curves)
+        if value is not None and not isfinite(value):
+            raise ValueError(f"The protocol gives {value} for {self.name}. For no value, it must give None.")
         return None if value is None else float(value)
 
     def of_rows(self, rows: Collection[RowValues]) -> float | None:

@@ -10,7 +10,7 @@ from typing import Any
 from maskboard.scoring.contract.base import Benchmark
 from maskboard.scoring.contract.columns import Stability
 from maskboard.scoring.problems.protocols import MissingProtocol
-from maskboard.scoring.protocols.discovery import defined_in, with_installed
+from maskboard.scoring.protocols.discovery import defined_in, require_own_name, with_installed
 
 
 def _built_in() -> dict[str, Benchmark]:
@@ -62,6 +62,7 @@ def require_stability(protocol: Benchmark) -> Stability:
 def protocol_of(protocol: Benchmark | str) -> Benchmark:
     """The protocol itself, or the one with this name. Raises MissingProtocol for an unknown name."""
     if isinstance(protocol, Benchmark):
+        require_own_name(protocol)
         return protocol
     if protocol not in PROTOCOLS:
         raise MissingProtocol(
@@ -77,7 +78,9 @@ def describe(protocol: Benchmark) -> dict[str, Any]:
         "name": protocol.name,
         "title": protocol.title,
         "summary": protocol.summary,
+        "version": protocol.version,
         "official": protocol.official,
+        "checked_against": protocol.checked_against or None,
         "unofficial_because": protocol.unofficial_because or None,
         "columns": [column.name for column in protocol.columns],
         "ranked_by": protocol.ranked_by.name,

@@ -10,6 +10,7 @@ class Interactive(Davis):
     name = "interactive"
     title = "Interactive"
     summary = "DAVIS 2018; the server scribbles corrections"
+    checked_against = "davisinteractive"
     takes_uploads = has_states = has_pictures = False
     columns = (
         Column("AUC", "AUC is the area under J&F against time."),

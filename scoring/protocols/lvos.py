@@ -74,6 +74,7 @@ class Lvos(Listed):
     name = "lvos"
     title = "LVOS"
     summary = "long videos; each object's first mask is given"
+    checked_against = "the LVOS authors' scorer"
     truth_help = (
         "The download as it unpacks: valid/valid_meta.json and valid/Annotations/VIDEO/00000001.png, with "
         "the official scorer's unseen_videos.txt beside the JSON file."

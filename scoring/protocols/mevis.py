@@ -52,6 +52,7 @@ class Mevis(FolderPerTarget):
     name = "mevis"
     title = "MeViS"
     summary = "objects are named by a sentence about their motion"
+    checked_against = "the MeViS authors' scorer"
     truth_help = "The download as it unpacks: valid_u/meta_expressions.json and valid_u/mask_dict.json."
     target_noun = "expression"
     packing_help = "Black is background, and any other colour is the target. Targets may overlap."

@@ -68,6 +68,7 @@ class MoseV2(Listed):
     name = "mose-v2"
     title = "MOSEv2"
     summary = "small objects that leave and return; the first frame is given"
+    checked_against = "the MOSEv2 authors' scorer"
     truth_help = "The download as it unpacks: meta_valid.json, and valid/Annotations/VIDEO/00000.png."
     packing_help = "A pixel's value is its object's id, as in the given first frame; 0 is background."
     measures = (J_MEASURE, Measure("f_new", "F_new", column="F_new"), Measure("f"), Measure("visible"))

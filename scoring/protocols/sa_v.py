@@ -42,6 +42,7 @@ class SaV(FolderPerTarget):
     name = "sa-v"
     title = "SA-V"
     summary = "objects and their parts, which may overlap; each one's first mask is given"
+    checked_against = "the SA-V authors' scorer"
     truth_help = (
         "The download as it unpacks: sav_val/sav_val.txt, and sav_val/Annotations_6fps/VIDEO/000/00000.png."
     )

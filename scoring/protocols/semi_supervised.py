@@ -26,6 +26,7 @@ class SemiSupervised(Davis):
     name = "semi-supervised"
     title = "Semi-supervised"
     summary = "DAVIS 2017; the first frame is given"
+    checked_against = "the DAVIS 2017 scorer"
     choices: ClassVar[Sequence[Option]] = (SCORED_FRAMES, OBJECTS)
     packing_help = "A pixel's value is its object's id, as in the given first frame; 0 is background."
     masks = replace(Davis.masks, gives_first_frame=True)

@@ -55,6 +55,7 @@ class SingleObject(Davis):
     name = "single-object"
     title = "Single object"
     summary = "DAVIS 2016; one object a sequence"
+    checked_against = "the DAVIS 2016 results"
     choices: ClassVar[Sequence[Option]] = (SCORED_FRAMES,)
     packing_help = "0 is background, and any other value is the object."
     stability: ClassVar[Stability | None] = Stability(T, instabilities)

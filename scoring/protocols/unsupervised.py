@@ -13,6 +13,7 @@ class Unsupervised(Davis):
     name = "unsupervised"
     title = "Unsupervised"
     summary = "DAVIS 2019; up to 20 proposals"
+    checked_against = "the DAVIS 2017 scorer"
     annotations = "Annotations_unsupervised"
     editions = ("2017", "2019")
     packing_help = "A pixel's value is a proposal's id, from 1 to 20; 0 is background."

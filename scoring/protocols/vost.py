@@ -38,6 +38,7 @@ class Vost(Davis):
     name = "vost"
     title = "VOST"
     summary = "objects that are transformed; the first frame is given"
+    checked_against = "the VOST authors' scorer"
     truth_help = "The download as it unpacks: ImageSets/val.txt, and Annotations/VIDEO/frame00000.png."
     packing_help = "A pixel's value is its object's id, as in the given first frame; 0 is background."
     measures = (replace(J_MEASURE, column="J-Mean"),)

@@ -18,7 +18,6 @@ from maskboard.app.organizing.settings.schemas import (
     TruthSequenceOut,
 )
 from maskboard.app.web.long_tables import TablePage
-from maskboard.scoring.protocols import protocol_of
 
 
 def settings(challenge: Challenge) -> ChallengeSettingsOut:
@@ -64,7 +63,7 @@ class TruthReport(NamedTuple):
 
 def report(db: Db, request: Request, phase: Phase, truth: StoredTruth | None, key: str) -> TruthReport | None:
     """Gather what the page shows of a truth. `key` names its table in the page's query."""
-    if truth is None:
+    if truth is None or not phase.track.is_installed:
         return None
     sizes, listed = sequence_sizes(db, truth.id), phase.attributes["sequences"] if phase.attributes else {}
     tagged = sum(name in listed for name in sizes.names)
@@ -73,16 +72,16 @@ def report(db: Db, request: Request, phase: Phase, truth: StoredTruth | None, ke
 
 def truth(phase: Phase) -> TruthOut:
     return TruthOut(
-        current=check(phase.truth) if phase.truth else None,
-        pending=check(phase.pending_truth) if phase.pending_truth else None,
+        current=check(phase, phase.truth) if phase.truth else None,
+        pending=check(phase, phase.pending_truth) if phase.pending_truth else None,
         public=phase.truth_is_public,
         attributes=AttributesSpec.model_validate(phase.attributes) if phase.attributes else None,
     )
 
 
-def check(truth: StoredTruth) -> CheckOut:
+def check(phase: Phase, truth: StoredTruth) -> CheckOut:
     sequences = [TruthSequenceOut.model_validate(row) for row in truth.summary["sequences"]]
-    interactive = not protocol_of(truth.protocol_name).takes_uploads
+    interactive = not phase.protocol.takes_uploads
     return CheckOut(
         digest=truth.digest,
         set=truth.subset,

@@ -26,6 +26,7 @@ from maskboard.scoring.contract.columns import Rows
 from maskboard.scoring.contract.states import states_of_rows
 from maskboard.scoring.contract.targets import row_name, sequence_of
 from maskboard.scoring.evaluation.results import Result
+from maskboard.scoring.problems.protocols import MissingProtocol
 from maskboard.scoring.reporting.breakdown import attribute_rows, break_down
 
 # A request may do this much itself. Every split of DAVIS is within both, for one result.
@@ -55,11 +56,11 @@ def truth_id_of(db: Db, evaluation_id: int) -> int:
 
 
 def protocol_of(db: Db, evaluation_id: int) -> Benchmark:
-    """The protocol that scored it. Raises Outdated, so that nothing is stored, if this process lacks that."""
+    """The protocol that scored it. Raises MissingProtocol if this process lacks that version of it."""
     evaluation = _evaluation(db, evaluation_id)
     protocol = evaluation.submission.phase.protocol
     if not protocol.has_states or protocol.version != evaluation.protocol_version:
-        raise Outdated
+        raise MissingProtocol(f"This needs version {evaluation.protocol_version} of {protocol.name}.")
     return protocol
 
 

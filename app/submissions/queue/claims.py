@@ -103,11 +103,14 @@ def _positions() -> Select[int, int]:
     return select(Evaluation.submission_id, position).where(wanted, Evaluation.is_current)
 
 
+def can_be_scored_here() -> ColumnElement[bool]:
+    return Evaluation.truth.has(StoredTruth.protocol_name.in_(list(PROTOCOLS)))
+
+
 def claim(db: Db, purposes: Collection[Purpose], worker: str) -> Lease | None:
     """Take the next run. One whose protocol is not installed here is left to another worker."""
     waiting = Evaluation.status == Status.QUEUED
-    installed = Evaluation.truth.has(StoredTruth.protocol_name.in_(list(PROTOCOLS)))
-    candidates = select(Evaluation).where(waiting, Evaluation.purpose.in_(purposes), installed)
+    candidates = select(Evaluation).where(waiting, Evaluation.purpose.in_(purposes), can_be_scored_here())
     while True:
         due = or_(Evaluation.not_before.is_(None), Evaluation.not_before <= utcnow())
         first = db.scalar(candidates.where(due).order_by(Evaluation.turn, Evaluation.id).limit(1))

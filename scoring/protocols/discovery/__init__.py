@@ -22,7 +22,9 @@ def with_installed(built_in: Mapping[str, Benchmark]) -> dict[str, Benchmark]:
     for kind in dict.fromkeys((*_by_entry_point(), *_by_path())):
         with _blaming(place_of(kind)):
             protocol = kind()
-            require_usable(protocol)
+            require_own_name(protocol)
+            if fault := fault_of(protocol):
+                raise UnusableProtocol(f"{place_of(kind)} {fault}")
         if (first := found.setdefault(protocol.name, protocol)) is not protocol:
             raise UnusableProtocol(
                 f"{place_of(kind)} has the name {protocol.name!r}, "
@@ -31,9 +33,10 @@ def with_installed(built_in: Mapping[str, Benchmark]) -> dict[str, Benchmark]:
     return found
 
 
-def require_usable(protocol: Benchmark) -> None:
-    if fault := fault_of(protocol):
-        raise UnusableProtocol(f"{place_of(type(protocol))} {fault}")
+def require_own_name(protocol: Benchmark) -> None:
+    """Refuse a subclass that would pass for the protocol that it builds on."""
+    if "name" not in vars(kind := type(protocol)):
+        raise UnusableProtocol(f'{place_of(kind)} has no name of its own. Add `name = "my-benchmark"`.')
 
 
 def place_of(kind: type) -> str:
