@@ -218,12 +218,16 @@ class Benchmark(ABC):
 
     def measure_all(self, true: Shape, predicted: Shape) -> list[Scores]:
         """Each of `measures`, in each frame of a batch."""
-        batched = iter(self.measure(true, predicted))
+        batched = list(self.measure(true, predicted))
+        if len(batched) != (wanted := sum(not measure.of_masks for measure in self.measures)):
+            raise ValueError(
+                f"The {self.name} protocol's `measure` gives {len(batched)} curves, not {wanted}."
+            )
 
         def frame_by_frame(of_masks: OfMasks) -> Scores:
             return np.array(list(map(of_masks, true.arrays(), predicted.arrays())), np.float64)
 
-        measured = [frame_by_frame(m.of_masks) if m.of_masks else next(batched) for m in self.measures]
+        measured = [frame_by_frame(m.of_masks) if m.of_masks else batched.pop(0) for m in self.measures]
         for measure, scores in zip(self.measures, measured, strict=True):
             if not isfinite(total := np.add.reduce(scores, axis=None)):
                 raise ValueError(f"The {self.name} protocol gives {total} for {measure.key} in a frame.")

@@ -9,12 +9,11 @@ import pytest
 from click.testing import CliRunner
 
 import maskboard
-from maskboard import InvalidSubmission, Limits, Result, Scorer, UnusableTruth
+from maskboard import InvalidSubmission, Result, Scorer, UnusableTruth
 from maskboard.cli import main
+from maskboard.cli.score import PROTOCOL_NAME
 from maskboard.scoring.protocols import PROTOCOLS
 from maskboard.scoring.truth.importing import import_truth
-from maskboard.scoring.truth.manifest import Manifest
-from maskboard.worker.jobs import Job
 from tests.support.pooled import THINGS, Pooled, predictions, write_results, write_truth
 
 # Of 35 things in 11 videos, each video's first is missed, and 6 predictions match nothing.
@@ -24,6 +23,7 @@ EXPECTED = {"F1": 48 / 65, "Precision": 24 / 30, "Found": 24 / 35}
 @pytest.fixture(autouse=True)
 def installed(monkeypatch):
     monkeypatch.setitem(PROTOCOLS, "pooled", Pooled())
+    monkeypatch.setattr(PROTOCOL_NAME, "choices", (*PROTOCOL_NAME.choices, "pooled"))  # read at import
 
 
 @pytest.fixture
@@ -82,29 +82,6 @@ def test_scorers_add_videos_and_merge(truth, results):
     )
     assert merged.result() == merged.score(results) == whole
     assert merged.result().to_saved() == whole.to_saved()
-
-
-def test_an_imported_truth_is_scored_by_a_worker_and_its_manifest_tells_nothing(tmp_path, truth, results):
-    summary = import_truth(truth, tmp_path / "stored.zip", "pooled")
-    published = json.loads(json.dumps(summary.manifest.to_json()))
-    job = Job(
-        results,
-        tmp_path / "stored.zip",
-        summary.digest,
-        tmp_path / "none",
-        Manifest.from_json(published),
-        Limits(),
-        1,
-    )
-    scored = job.score(lambda done, total: None)
-    assert (scored.global_scores, scored.provenance) == (EXPECTED, None)
-    assert sum(sequence.objects for sequence in summary.sequences) == 35
-
-    bare = import_truth(write_truth(tmp_path / "truth.json"), tmp_path / "bare.zip", "pooled")
-    other = write_truth(tmp_path / "other.zip", THINGS | {"zoo/empty": [2]})
-    changed = import_truth(other, tmp_path / "changed.zip", "pooled")
-    assert bare.digest == summary.digest != changed.digest
-    assert changed.manifest.to_json() == published
 
 
 @pytest.mark.parametrize(

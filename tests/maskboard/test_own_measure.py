@@ -51,6 +51,15 @@ def test_a_measure_gets_each_whole_frame():
     assert np.array(seen).dtype == bool and np.array_equal(seen, expected)
 
 
+def test_a_measure_that_nothing_computes_is_named_as_the_fault():
+    class Forgetful(SemiSupervised):
+        name = "forgetful"
+        measures = (*SemiSupervised.measures, Measure("dice"))
+
+    with pytest.raises(Exception, match="`measure` gives 2 curves, not 3"):
+        maskboard.score(random_clips(1), random_clips(2), protocol=Forgetful())
+
+
 def test_a_record_keeps_its_protocol_and_options():
     truth = random_clips(1)
     result = maskboard.score(random_clips(2), truth, protocol="semi-supervised", scored_frames="all")
