@@ -66,7 +66,7 @@ class TrackFields(Input):
     ] = Field(None, description="Those that its boards show, in order. null: all of the protocol's.")
     rank_by: Line | None = Field(None, description="The column that ranks. null: the protocol's own.")
     scale: Scale = Field(
-        Scale.FRACTION, description="Whether people see 0.862 or 86.2. JSON and CSV stay fractions."
+        Scale.FRACTION, description="Whether people see 0.86 or 86. JSON and CSV stay fractions."
     )
 
 
