@@ -47,8 +47,9 @@ def unlisted(samples, folder):
     return path
 
 
-def send_truth(person, content, phase=PHASE, **fields):
-    return person.api.post(f"{phase}/truth", files={"file": ("truth.zip", content)}, data=fields)
+def send_truth(person, content, phase=PHASE, *, params=None, **fields):
+    files = {"file": ("truth.zip", content)}
+    return person.api.post(f"{phase}/truth", files=files, data=fields, params=params)
 
 
 def _frame(name):

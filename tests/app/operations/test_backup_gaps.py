@@ -151,7 +151,8 @@ def test_a_lost_zip_keeps_its_score_and_says_that_it_is_gone(scene):
 
 def test_a_lost_truth_pauses_its_phase_and_is_mended_by_an_upload(scene):
     samples = scene.site.samples
-    send_truth(scene.organizer, corrected(samples), set="val").raise_for_status()
+    # The phase's truth is public, so another in its place needs confirming.
+    send_truth(scene.organizer, corrected(samples), set="val", params={"confirm": True}).raise_for_status()
     scene.lose("truths")
 
     team, organizer = scene.restore(scene.a, scene.organizer)
