@@ -11,6 +11,7 @@ from html import escape
 
 from maskboard.scoring.evaluation.results import Result
 from maskboard.scoring.problems.findings import Finding
+from maskboard.scoring.tables.spreadsheets import inert
 
 Table = Sequence[Sequence[str]]  # the first row is the header
 
@@ -53,7 +54,7 @@ def global_csv(result: Result) -> str:
 
 
 def object_csv(result: Result) -> str:
-    return _csv([_not_a_formula(name), *scores] for name, *scores in object_table(result))
+    return _csv([inert(name), *scores] for name, *scores in object_table(result))
 
 
 def scores_txt(result: Result) -> str:
@@ -100,10 +101,6 @@ def _has_davis_columns(result: Result) -> bool:
 
 def _cell(value: float | None) -> str:
     return "" if value is None else f"{value:.3f}"
-
-
-def _not_a_formula(name: str) -> str:
-    return f"'{name}" if name.startswith(("=", "+", "-", "@")) else name
 
 
 def _csv(rows: Iterable[Sequence[str]]) -> str:

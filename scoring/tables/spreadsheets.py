@@ -19,9 +19,14 @@ def csv_rows(rows: Iterable[Iterable[Cell]], *, first: bool = True) -> bytes:
     return text.getvalue().encode("utf-8-sig" if first else "utf-8")
 
 
+def inert(text: str) -> str:
+    """The text with an apostrophe wherever a spreadsheet would start a formula."""
+    return _FORMULA.sub("'", text)
+
+
 def _cell(value: Cell) -> Cell:
     if isinstance(value, datetime):
         return f"{value.astimezone(timezone.utc):%Y-%m-%dT%H:%M:%SZ}"
     if isinstance(value, bool):
         return "true" if value else "false"
-    return _FORMULA.sub("'", value) if isinstance(value, str) else value
+    return inert(value) if isinstance(value, str) else value

@@ -132,7 +132,7 @@ def test_wrong_usage_names_the_cause_and_keeps_other_results(job, flags, cause):
 
 
 def test_sequence_names_stay_text(tmp_path):
-    names = ["=1+1", 'a,"b"', "<img src=x>"]
+    names = ["=1+1", 'a,"b"', "<img src=x>", "b;=2"]
     write_davis(tmp_path / "ref", names)
     for name in [*names, "<script>"]:
         write_masks(tmp_path / "res" / name)
@@ -140,7 +140,7 @@ def test_sequence_names_stay_text(tmp_path):
     evaluate(tmp_path)
 
     rows = list(csv.reader((tmp_path / "res" / PER_OBJECT).read_text().splitlines()))
-    assert [row[0] for row in rows[1::2]] == ["'=1+1_1", 'a,"b"_1', "<img src=x>_1"]
+    assert [row[0] for row in rows[1::2]] == ["'=1+1_1", 'a,"b"_1', "<img src=x>_1", "b;'=2_1"]
     page = (tmp_path / "out/detailed_results.html").read_text()
     assert "&lt;img src=x&gt;_1" in page
     assert "&lt;script&gt;" in page
