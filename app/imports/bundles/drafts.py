@@ -25,8 +25,10 @@ from maskboard.app.kit.backend import Db
 from maskboard.app.kit.errors import InvalidInput, NotFound
 from maskboard.app.kit.text import Input
 from maskboard.app.organizing.content.files import read_content
-from maskboard.app.organizing.settings.apply import ResolvedTruth, ResolvedTruths, create_draft
+from maskboard.app.organizing.disclosure.leaks import find_leaks
+from maskboard.app.organizing.settings.apply import apply_spec, drafting
 from maskboard.app.organizing.settings.service import require_creator
+from maskboard.app.organizing.settings.truths import set_truth
 from maskboard.app.teams.dependencies import OrganizerViewer
 from maskboard.app.web.pages import page_router, parse_form, redirect_upload
 from maskboard.app.web.paths import CHALLENGE
@@ -36,6 +38,8 @@ from maskboard.scoring.protocols import UPLOAD_PROTOCOLS, protocol_of
 
 _ACTION = "challenge.converted"
 _LONGEST_CAUSE = 1000
+
+_Truths = dict[tuple[str, str], StoredTruth]  # by track and phase
 
 
 class BundleOptions(Input):
@@ -75,7 +79,10 @@ def _make_draft(db: Db, user: User, file: ReceivedFile) -> ConversionOut:
         # The converter chose every path in this file, so they are safe to open.
         spec = parse_challenge_file((folder / CHALLENGE_FILE).read_bytes())
         images = read_content(db, spec, folder)
-        challenge = create_draft(db, user, spec, _truths(db, spec, folder, report), images)
+        truths = _take_truths(db, spec, folder, report)
+    with drafting(db, user, spec.slug) as challenge:
+        apply_spec(db, user, challenge, spec, {}, images)
+        _set_safe_truths(db, user, challenge, truths, report)
     lines = {section: "\n".join(lines) for section, lines in report.model_dump().items()}
     audit(db, user, challenge, _ACTION, challenge.slug, **lines)
     db.commit()
@@ -86,8 +93,8 @@ def _make_draft(db: Db, user: User, file: ReceivedFile) -> ConversionOut:
     )
 
 
-def _truths(db: Db, spec: ChallengeSpec, folder: Path, report: ConversionReport) -> ResolvedTruths:
-    """Import each phase's reference data. Data that is no usable truth is reported and left out."""
+def _take_truths(db: Db, spec: ChallengeSpec, folder: Path, report: ConversionReport) -> _Truths:
+    """Move each phase's reference data from `spec` to the store. What is no usable truth is reported."""
     stored: dict[str, StoredTruth | InvalidInput] = {}
     resolved = {}
     for track in spec.tracks:
@@ -101,13 +108,36 @@ def _truths(db: Db, spec: ChallengeSpec, folder: Path, report: ConversionReport)
                     )
                 except InvalidInput as refusal:
                     stored[path] = refusal
+            phase.truth = None
             if isinstance(truth := stored[path], StoredTruth):
-                resolved[track.slug, phase.slug] = ResolvedTruth(truth)
+                resolved[track.slug, phase.slug] = truth
             else:
-                phase.truth = None
                 cause = str(truth)[:_LONGEST_CAUSE]
                 report.leave(f"The truth of {track.slug}/{phase.slug}. Upload one to that phase. {cause}")
     return resolved
+
+
+def _set_safe_truths(
+    db: Db, user: User, challenge: Challenge, truths: _Truths, report: ConversionReport
+) -> None:
+    """Give each phase its truth, unless another phase would give it away. Only organizers may allow that."""
+    phases = challenge.phases
+    for phase in phases:
+        phase.truth = truths.get((phase.track.slug, phase.slug))
+    # Of two phases that give each other away, the earlier one keeps its truth.
+    places = {phase: place for place, phase in enumerate(phases)}
+    for leak in sorted(find_leaks(db, challenge), key=lambda leak: -places[leak.guarded]):
+        if leak.phase.truth and leak.guarded.truth:
+            leak.guarded.truth = None
+            report.leave(
+                f"The truth of {leak.guarded.track.slug}/{leak.guarded.slug}. {leak.refusal} "
+                "Then upload the missing truth."
+            )
+    for phase in phases:
+        # The truths were only tried. Those that stay are set as an upload is, so the audit log has them.
+        truth, phase.truth = phase.truth, None
+        if truth:
+            set_truth(db, user, phase, truth)
 
 
 def report_of(db: Db, challenge: Challenge) -> ConversionReport:

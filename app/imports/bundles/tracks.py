@@ -1,8 +1,11 @@
 """A competition's phases as tracks, with their reference data copied into the new folder."""
 
+import hashlib
 import re
+from collections import defaultdict
 from collections.abc import Collection
 from datetime import datetime, timedelta
+from functools import cache
 from pathlib import Path
 
 from maskboard.app.challenges.content.spec import free_slug
@@ -70,7 +73,25 @@ class TrackWriter:
             tracks.append(
                 {"slug": slug, "title": title, "protocol": protocol.name, **ranking, "phases": with_truths}
             )
+        self._report_sharing(tracks)
         return tracks
+
+    def _report_sharing(self, tracks: list[JsonObject]) -> None:
+        """Name the phases that have the same reference data under different limits or visibility."""
+        digest = cache(_digest_of_files)
+        by_data = defaultdict[bytes, dict[str, tuple[object, ...]]](dict)
+        for track in tracks:
+            for phase in track["phases"]:
+                if truth := phase["truth"]:
+                    rules = tuple(map(phase.get, ("max_submissions", "max_per_day", "scores")))
+                    by_data[digest(self._folder / truth["path"])][f"{track['slug']}/{phase['slug']}"] = rules
+        for sharing in by_data.values():
+            if len(set(sharing.values())) > 1:
+                self._report.assume(
+                    f"{' and '.join(sharing)} have the same reference data under different rules. A truth "
+                    "that a freer phase would give away is refused. Give the stricter phase other sequences, "
+                    "or set `allow_shared_truth: true` on the freer one."
+                )
 
     def _truth(self, phase: str, task: OldTask) -> JsonObject | None:
         named, path = task.reference_data, normal_path(task.reference_data)
@@ -109,6 +130,15 @@ class TrackWriter:
                 self._bundle.copy(files)
                 return dest
         return None
+
+
+def _digest_of_files(path: Path) -> bytes:
+    digest = hashlib.sha256()
+    for found in sorted([path, *path.rglob("*")]):
+        if found.is_file():
+            with found.open("rb") as file:
+                digest.update(hashlib.file_digest(file, "sha256").digest())
+    return digest.digest()
 
 
 def _rules(phase: OldPhase, report: ConversionReport) -> JsonObject:

@@ -20,6 +20,7 @@ class Leak:
     phase: Phase  # the one that tells too much
     refusal: AppError
     extent: frozenset[tuple[str, ...]]  # what gets out, and where, so that a leak that grows is noticed
+    guarded: Phase  # the one whose truth gets out
 
 
 def find_leaks(db: Db, challenge: Challenge) -> list[Leak]:
@@ -51,7 +52,7 @@ def telling_rows(challenge: Challenge) -> Iterator[Leak]:
         else:
             continue
         refusal = InvalidInput.at("detail", f"{phase.reference}: {cause}")
-        yield Leak(phase, refusal, frozenset({(phase.reference, phase.detail)}))
+        yield Leak(phase, refusal, frozenset({(phase.reference, phase.detail)}), phase)
 
 
 def shared_truths(challenge: Challenge, now: datetime, elsewhere: Sequence[Phase] = ()) -> Iterator[Leak]:
@@ -78,7 +79,7 @@ def shared_truths(challenge: Challenge, now: datetime, elsewhere: Sequence[Phase
             )
             parts = shared | {"pictures"} if teller.truth_is_public else shared
             extent = frozenset((teller.reference, guarded.reference, part) for part in parts)
-            yield Leak(teller, Conflict(message, code="truth_shared"), extent)
+            yield Leak(teller, Conflict(message, code="truth_shared"), extent, guarded)
 
 
 def _is_guarded(phase: Phase, now: datetime) -> bool:

@@ -1,7 +1,7 @@
 """Make a challenge match its file, or say what that would do."""
 
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -183,12 +183,19 @@ def create(db: Db, actor: User, new: NewChallenge) -> Challenge:
 def create_draft(
     db: Db, actor: User, spec: ChallengeSpec, resolved: ResolvedTruths, images: Sequence[CheckedImage]
 ) -> Challenge:
-    service.require_creator(db, actor)
-    challenge = new_challenge(db, spec.slug)
-    challenge.organizers = [Organizer(user=actor)]
-    with editing(db, challenge):
+    with drafting(db, actor, spec.slug) as challenge:
         apply_spec(db, actor, challenge, spec, resolved, images)
     return challenge
+
+
+@contextmanager
+def drafting(db: Db, actor: User, slug: str) -> Iterator[Challenge]:
+    """Start an empty draft that `actor` organizes, and save what the block makes of it."""
+    service.require_creator(db, actor)
+    challenge = new_challenge(db, slug)
+    challenge.organizers = [Organizer(user=actor)]
+    with editing(db, challenge):
+        yield challenge
 
 
 class _Previewed(Exception):

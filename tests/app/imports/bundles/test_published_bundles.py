@@ -3,7 +3,9 @@
 import json
 
 import pytest
+import yaml
 
+from maskboard.app.kit.errors import Conflict
 from maskboard.app.organizing.settings.apply import apply_file
 from tests.support.bundles import convert
 from tests.support.needs import real_data
@@ -11,8 +13,11 @@ from tests.support.needs import real_data
 pytestmark = pytest.mark.slow
 
 
-@pytest.mark.parametrize("name", ["iris-v15.zip", "iris-v2.zip", "four-tasks-v2.zip"])
-def test_it_matches_its_platform_applies_and_scores(site, tmp_path, name):
+@pytest.mark.parametrize(
+    ("name", "freer"),
+    [("iris-v15.zip", "development"), ("iris-v2.zip", "final"), ("four-tasks-v2.zip", None)],
+)
+def test_it_matches_its_platform_applies_and_scores(site, tmp_path, name, freer):
     expected = json.loads((real_data() / "moving-in/expected.json").read_text())[name]
     made = convert(real_data() / "moving-in" / name, tmp_path / "out")
     assert (made.file["title"], [page["title"] for page in made.file["pages"]]) == (
@@ -22,6 +27,17 @@ def test_it_matches_its_platform_applies_and_scores(site, tmp_path, name):
     keys = "title", "opens_at", "closes_at", "max_submissions", "max_per_day"
     wanted = [[phase[key] for key in keys] for phase in expected["phases"] for _ in range(phase["tasks"])]
     assert [[phase.get(key) for key in keys] for phase in made.phases] == wanted
+
+    named = "semi-supervised/development and semi-supervised/final have the same reference data"
+    assert (named in made.said, "allow_shared_truth" in made.said) == (bool(freer), bool(freer))
+    if freer:
+        fix = rf"settings of iris/semi-supervised/{freer} \(allow_shared_truth\)"
+        with site.db() as db, pytest.raises(Conflict, match=fix):
+            apply_file(db, made.folder / "challenge.yaml")
+        file = made.file
+        (phase,) = (phase for phase in file["tracks"][0]["phases"] if phase["slug"] == freer)
+        phase["allow_shared_truth"] = True
+        (made.folder / "challenge.yaml").write_text(yaml.safe_dump(file))
 
     with site.db() as db:
         challenge = apply_file(db, made.folder / "challenge.yaml")
