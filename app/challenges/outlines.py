@@ -57,6 +57,7 @@ class TruthInParts(Recipe):
         stored = select(StoredTruth.manifest, StoredTruth.summary).where(StoredTruth.id == self.truth_id)
         manifest, summary = db.execute(stored).one()
         rows = summary["sequences"]
+        rules = {key: value for key, value in manifest.items() if key != "public"}  # That may be large.
         outline = Outline(
             sequences=len(rows),
             frames=sum(row["frames"] for row in rows),
@@ -66,9 +67,9 @@ class TruthInParts(Recipe):
             without_scribbles=sum(not row["scribbles"] for row in rows),
             example_paths=example_paths(manifest),
             warnings=summary["warnings"],
-            rules=manifest | {"sequences": []},
+            rules=rules | {"sequences": []},
         )
-        manifests: defaultdict[str, JsonObject] = defaultdict(lambda: manifest | {"sequences": []})
+        manifests: defaultdict[str, JsonObject] = defaultdict(lambda: rules | {"sequences": []})
         for sequence in manifest["sequences"]:
             manifests[outline.part_of(sequence["name"])]["sequences"].append(sequence)
         sizes = {row["name"]: {k: row[k] for k in ("frames", "objects", "width", "height")} for row in rows}

@@ -30,9 +30,11 @@ def manifest(phase: Phase) -> JsonObject:
 
 
 def example_paths(stored: JsonObject) -> list[str]:
-    """The first two files of a submission that fits this manifest."""
+    """The first two files of a submission that fits this manifest, if it is made of masks."""
     shortened = Manifest.from_json(stored | {"sequences": stored["sequences"][:1]})
     protocol, (sequence,) = shortened.protocol, shortened.sequences.values()
+    if not protocol.has_pictures:
+        return []
     folders, frames = [*protocol.masks.runs[:1], sequence.name], sequence.frames
     if protocol.per_target:
         folders.append(sequence.targets[0].name)

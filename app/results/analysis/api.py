@@ -5,7 +5,7 @@ from fastapi import APIRouter, Depends, Path, Query, Request, Response
 from maskboard.app.accounts.dependencies import bearer, identify, require_user
 from maskboard.app.kit.backend import Db
 from maskboard.app.results.analysis import across, comparing, drawing, service
-from maskboard.app.results.analysis.schemas import ComparisonOut, PhaseAnalysisOut
+from maskboard.app.results.analysis.schemas import AnalysisOut, ComparisonOut, PhaseAnalysisOut
 from maskboard.app.submissions.models import Submission
 from maskboard.app.submissions.views import get_submission
 from maskboard.app.teams.dependencies import PhaseAddressDep
@@ -13,7 +13,7 @@ from maskboard.app.teams.viewers import Viewer
 from maskboard.app.web.paths import PHASE, SUBMISSION, SubmissionId
 from maskboard.app.web.sessions import sessions
 from maskboard.app.web.waiting import when_ready
-from maskboard.scoring.reporting.schemas import AnalysisOut, SequenceDetailOut
+from maskboard.scoring.reporting.schemas import SequenceDetailOut
 
 router = APIRouter(tags=["Analysis"], dependencies=[Depends(bearer)])
 SEQUENCE = SUBMISSION + "/sequences/{sequence}"

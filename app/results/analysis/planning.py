@@ -12,6 +12,7 @@ from maskboard.app.kit.backend import Db
 from maskboard.app.kit.derived import store
 from maskboard.app.kit.derived.recipes import Recipe
 from maskboard.app.results.analysis import across
+from maskboard.app.results.analysis.explanation import explanation_recipes
 from maskboard.app.results.analysis.intervals import EntryStanding
 from maskboard.app.results.analysis.service import by_attribute_recipes
 from maskboard.app.results.analysis.stored import (
@@ -72,5 +73,6 @@ def _for_own_pages(db: Db, phase: Phase, evaluation_ids: Sequence[int]) -> Itera
             if phase.protocol.has_rows:
                 yield from (ResultBreakdown(id_, column, decimals) for id_ in evaluation_ids)
             yield from by_attribute_recipes(db, phase, evaluation_ids, decimals)
+            yield from explanation_recipes(phase, evaluation_ids, decimals)
     if phase.protocol.has_pictures:
         yield from map(ResultBySequence, evaluation_ids)

@@ -2,6 +2,19 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
+from maskboard.scoring.reporting import schemas
+from maskboard.scoring.reporting.explanation import ExplanationOut
+
+
+class AnalysisOut(schemas.AnalysisOut):
+    """What the phase does not show you is null or empty."""
+
+    explanation: list[ExplanationOut] = Field(
+        description="The protocol's own tables and plots. Only present where scores by object would be.",
+        default=[],
+        exclude_if=lambda parts: not parts,
+    )
+
 
 class EstimateOut(BaseModel):
     """A value with its 95% interval, which is null where the phase shows too little for one."""

@@ -11,12 +11,12 @@ from maskboard.app.kit.backend import Db
 from maskboard.app.kit.derived.store import NotReady
 from maskboard.app.results.analysis import service
 from maskboard.app.results.analysis.intervals import bound_decimals
+from maskboard.app.results.analysis.schemas import AnalysisOut
 from maskboard.app.submissions.models import Submission
 from maskboard.app.submissions.visibility import Sight, global_scores, sight
 from maskboard.app.teams.viewers import Viewer
 from maskboard.app.web.long_tables import LongTable, TablePage
 from maskboard.scoring.reporting.charts import Chart, over_time_chart
-from maskboard.scoring.reporting.schemas import AnalysisOut
 from maskboard.scoring.reporting.style import ScoreStyle
 
 EXACT_DECIMALS = 4  # of unrounded scores, in tables that hold many. The API has every digit.

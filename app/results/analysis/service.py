@@ -12,7 +12,9 @@ from maskboard.app.kit.backend import Db
 from maskboard.app.kit.database import JsonObject
 from maskboard.app.kit.derived import store
 from maskboard.app.kit.errors import Conflict, Forbidden, NotFound
+from maskboard.app.results.analysis.explanation import explanation_recipes
 from maskboard.app.results.analysis.intervals import has_intervals, own_interval, shown_interval
+from maskboard.app.results.analysis.schemas import AnalysisOut
 from maskboard.app.results.analysis.stored import (
     ResultBreakdown,
     ResultByAttribute,
@@ -29,7 +31,7 @@ from maskboard.scoring.contract.columns import Rows
 from maskboard.scoring.contract.targets import SequenceFacts, row_name, sequence_of
 from maskboard.scoring.evaluation.results import Result
 from maskboard.scoring.reporting.breakdown import follow_sequence
-from maskboard.scoring.reporting.schemas import AnalysisOut, FrameOut, SequenceDetailOut, SequenceScoreOut
+from maskboard.scoring.reporting.schemas import FrameOut, SequenceDetailOut, SequenceScoreOut
 
 PROTOCOL_CHANGED = "The protocol has changed since this was scored, so it cannot be analysed until a rescore."
 
@@ -96,6 +98,9 @@ def summarise(db: Db, submission: Submission, scored: Scored) -> AnalysisOut:
     if seen.objects:
         for recipe in by_attribute_recipes(db, phase, [evaluation.id], seen.decimals):
             found |= store.fetch(db, recipe, "attributes")
+        for explaining in explanation_recipes(phase, [evaluation.id], seen.decimals):
+            if parts := store.fetch(db, explaining, "explanation"):
+                found["explanation"] = parts["explanation"]["parts"]
     if score is not None and has_intervals(phase, seen):
         interval = own_interval(db, phase, evaluation.id, seen)
         found["interval"] = shown_interval(interval, score, phase, seen) if interval else None
