@@ -2,8 +2,10 @@
 
 import pytest
 
-from maskboard.protocols import Column, Measure, Mose, SemiSupervised
+from maskboard.protocols import F_MEASURE, Column, Measure, Mose, SemiSupervised
 from maskboard.scoring.analysis.bootstrap import standings_of
+from maskboard.scoring.protocols import BUILT_IN
+from maskboard.scoring.protocols.discovery.faults import fault_of
 
 WRONG = Measure("wrong", of_masks=lambda true, predicted: (true ^ predicted).sum())
 PIXELS = Column("Pixels", "It counts wrong pixels.", lambda curves: curves["wrong"].mean())
@@ -29,3 +31,30 @@ def test_the_default_range_does_not_cut_the_interval_of_a_count(overrides):
     first, second = standings_of(protocol_with(**overrides), PIXELS, entries)
     assert 105 < first.score.low < first.score.value == 110 < first.score.high < 115
     assert (second.behind.low, second.behind.high) == pytest.approx((40, 40))
+
+
+@pytest.mark.parametrize(
+    ("slip", "words"),
+    [
+        ({"measures": WRONG}, "A tuple of one needs its comma"),
+        ({"columns": PIXELS}, "`columns` as a tuple of Columns"),
+        ({"ranked_by": "Pixels"}, "`ranked_by` as a Column"),
+        ({"global_scores": lambda self, rows: {}}, "Override `combine` instead"),
+        ({"figures": lambda self, states: {}}, "Override `combine` instead"),
+        ({"max_proposals": 5}, "replace(PARENT.masks, max_proposals=...)"),
+        ({"measures": (WRONG, WRONG)}, "two measures with the key 'wrong'"),
+        ({"measures": (Measure("wrong", "Wrong", WRONG.of_masks),)}, "as `of_masks=`"),
+        ({"measures": (*SemiSupervised.measures, Measure("wrong"))}, "no `of_masks` for the measure 'wrong'"),
+        ({"measures": (F_MEASURE, WRONG)}, "gives ['j', 'f'], in that order"),  # F would hold J's scores.
+        ({"measures": SemiSupervised.measures}, "reads 'wrong', but its measures' keys are ['j', 'f']"),
+        ({"columns": (Column("Pixels", "", lambda curves: curves["wrong"]),)}, "gives an array"),
+    ],
+)
+def test_a_slip_is_refused_with_its_cause(slip, words):
+    assert words in fault_of(protocol_with(**slip))
+
+
+def test_sound_protocols_have_no_slip():
+    late = Column("Late", "It needs a long video.", lambda curves: curves["wrong"][100])
+    sound = (protocol_with(), protocol_with(measures=(WRONG,), columns=(late,)), *BUILT_IN.values())
+    assert {fault_of(protocol) for protocol in sound} == {None}

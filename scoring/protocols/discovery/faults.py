@@ -3,6 +3,7 @@
 import re
 
 from maskboard.scoring.contract.base import Benchmark
+from maskboard.scoring.protocols.discovery.slips import slips_of
 
 NAME = re.compile(r"[a-z0-9]+(-[a-z0-9]+)*")
 MAX_NAME_LENGTH = 32
@@ -15,6 +16,8 @@ def fault_of(protocol: Benchmark) -> str | None:
         return f"has the name {name!r}. Use up to {MAX_NAME_LENGTH} small letters, digits and hyphens."
     if lacking := [key for key in ("title", "summary", "columns") if not getattr(protocol, key, None)]:
         return f"has no {lacking[0]}."
+    if slip := next(slips_of(protocol), None):
+        return slip
     names = [column.name for column in protocol.columns]
     if repeated := [name for name in names if names.count(name) > 1]:
         return f"has two columns named {repeated[0]!r}."
