@@ -96,11 +96,14 @@ class Naming(JsonBenchmark):
 
 
 class FavoursTheFirst(Naming):
+    name = "mistaken"
+
     def combine(self, states):
         return super().combine([states[0], *states])
 
 
 class Remembers(Naming):
+    name = "mistaken"
     calls = itertools.count()
 
     def score_sequence(self, video, predictions):
@@ -108,6 +111,7 @@ class Remembers(Naming):
 
 
 class KeepsWhatItRead(Naming):
+    name = "mistaken"
     videos = 0
 
     def read_truth(self, download):
@@ -119,6 +123,8 @@ class KeepsWhatItRead(Naming):
 
 
 class MarksItsStates(Naming):
+    name = "mistaken"
+
     def combine(self, states):
         for state in states:
             state["seen"] = True
@@ -126,21 +132,29 @@ class MarksItsStates(Naming):
 
 
 class ResamplesAMean(Naming):
+    name = "mistaken"
+
     def resample(self, states, column, counts):
         return counts @ [s["hits"] / s["all"] for s in states] / counts.sum(axis=1)
 
 
 class InPercent(Naming):
+    name = "mistaken"
+
     def combine(self, states):
         return {"Precision": 100 * super().combine(states)["Precision"]}
 
 
 class PublishesAThing(Naming):
+    name = "mistaken"
+
     def video(self, name, things):
         return replace(super().video(name, things), public={"examples": things[-1:]})
 
 
 class PublishesACount(Naming):
+    name = "mistaken"
+
     def video(self, name, things):
         return replace(super().video(name, things), public={"things": len(things)})
 
@@ -177,18 +191,23 @@ def test_a_second_truth_shows_a_secret_that_is_no_copy(json_files, tmp_path):
 
 
 class FadingMean(SemiSupervised):
+    name = "mistaken"
+
     def combine(self, states):
         combine = super().combine
         return {name: fmean((value, combine(states[-1:])[name])) for name, value in combine(states).items()}
 
 
 class Drifting(SemiSupervised):
+    name = "mistaken"
     calls = itertools.count(1)
     measures = (*SemiSupervised.measures, Measure("drift", of_masks=lambda *_: 1 / next(Drifting.calls)))
     columns = (Column("Drift", "It falls.", lambda curves: curves["drift"].mean()), *SemiSupervised.columns)
 
 
 class SaysTheGroup(MevisV2):
+    name = "mistaken"
+
     def find_truth(self, download):
         return {
             name: replace(found, targets=tuple(replace(t, sentence=t.group) for t in found.targets))
@@ -201,7 +220,7 @@ class SaysTheGroup(MevisV2):
     [(FadingMean, "changed_by_order"), (Drifting, "changed_in_parts"), (SaysTheGroup, "secret_in_manifest")],
 )
 def test_breaches_are_found_with_masks_too(mistaken, code, tmp_path):
-    assert code in breaches(mistaken(), *mask_files(BUILT_IN[mistaken.name], tmp_path))
+    assert code in breaches(mistaken(), *mask_files(mistaken.__base__(), tmp_path))
 
 
 def test_one_sequence_is_too_few_to_check(json_files, tmp_path):
