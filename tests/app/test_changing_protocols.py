@@ -108,6 +108,8 @@ def test_a_track_without_its_protocol_keeps_its_board_and_refuses_uploads(site, 
     assert cause in words(a.browser.get(PHASE))
     assert organizer.get("/challenges/davis/dashboard")["missing_protocols"] == [cause]
     assert a.get(f"{PHASE}/quota")["used"] == 1
+    assert "cells (not installed)" in words(organizer.browser.get("/challenges/davis/tracks/main/settings"))
+    assert organizer.api.patch(f"{PHASE}/settings", json={"title": "Renamed"}).status_code == 200
 
     install(cells.First)
     assert a.submit()["status"] == "finished"

@@ -108,6 +108,15 @@ def test_a_plug_in_can_be_imported_before_maskboard(machine, tmp_path):
     assert printed.split() == [b"cells"]
 
 
+def test_looking_for_plug_ins_loads_no_package_metadata_where_there_are_none(machine):
+    code = (
+        "import sys, maskboard.scoring.protocols as p\n"
+        "print(len(p.PROTOCOLS) > 0, 'importlib.metadata' in sys.modules)"
+    )
+    printed = subprocess.check_output([sys.executable, "-c", code], env=machine.environment())
+    assert printed.split() == [b"True", b"False"]
+
+
 def test_a_scoring_process_finds_a_protocol_on_the_path(machine, tmp_path):
     write(tmp_path / "cells.py", CELLS)
     code = (

@@ -6,7 +6,7 @@ import traceback
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from importlib import import_module
-from importlib.metadata import entry_points
+from pathlib import Path
 from types import ModuleType
 
 from maskboard.scoring.contract.base import Benchmark
@@ -53,6 +53,12 @@ def defined_in(module: ModuleType) -> list[type[Benchmark]]:
 
 
 def _by_entry_point() -> Iterator[type[Benchmark]]:
+    # Importing importlib.metadata would add a tenth to a command's start, and most machines have no plug-in.
+    lists = (file for folder in sys.path for file in Path(folder).glob("*-info/entry_points.txt"))
+    if not any(GROUP.encode() in file.read_bytes() for file in lists if os.access(file, os.R_OK)):
+        return
+    from importlib.metadata import entry_points
+
     for point in entry_points(group=GROUP):
         place = f"The entry point `{point.name} = {point.value}`"
         place += f" of the package {point.dist.name}" if point.dist else ""
