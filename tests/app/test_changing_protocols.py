@@ -72,6 +72,7 @@ def test_a_new_version_is_marked_until_a_previewed_rescore(site, install, people
     page = words(a.browser.get(f"{PHASE}/leaderboard"))
     assert caveat in page
     assert "team-b version 1" in page
+    assert "team-b version 1" in words(a.browser.get("/challenges/davis"))
     assert "team-b (version 1)" in a.api.get(f"{PHASE}/leaderboard.tex").text
     rows = csv.DictReader(io.StringIO(a.api.get(f"{PHASE}/leaderboard.csv").text))
     assert [row["protocol_version"] for row in rows] == ["1", "1", "2"]

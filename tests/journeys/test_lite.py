@@ -73,10 +73,10 @@ class Environment:
     def versions(self):
         return {one["name"]: Version(one["version"]) for one in json.loads(self.pip("list", "--format=json"))}
 
-    def run(self, program, *args, status=0):
+    def run(self, program, *args, status=0, **variables):
         command = [self._bin / program, *args]
         done = subprocess.run(
-            command, cwd=self.folder, env=clean_environment(), capture_output=True, text=True
+            command, cwd=self.folder, env=clean_environment() | variables, capture_output=True, text=True
         )
         assert done.returncode == status, done.stdout[-8000:] + done.stderr
         return done
@@ -113,6 +113,7 @@ def test_it_works_from_git_and_from_a_wheel(version, oldest, lite_wheel, reposit
     lite.pip("install", "--reinstall-package=maskboard-lite", lite_wheel)
     lite.run("python", "-c", IMPORT_EVERYTHING)
     assert_refuses_to_serve(lite)
+    assert_finds_a_protocol(lite, samples)
     if oldest:  # Every other test of the client has a recent httpx2.
         assert_submits(lite, samples)
     assert_passes_the_quick_tests(lite)
@@ -126,6 +127,17 @@ def assert_scores_and_reports(lite, samples):
     assert json.loads(printed.stdout)["global"] == pytest.approx(full.global_scores, abs=1e-12)
     assert printed.stderr == ""
     assert "Worst frames" in (lite.folder / "report.html").read_text(encoding="utf-8")
+
+
+def assert_finds_a_protocol(lite, samples):
+    source = (
+        "from maskboard.protocols import SemiSupervised\nclass Cells(SemiSupervised):\n    name = 'cells'\n"
+    )
+    (lite.folder / "cells.py").write_text(source)
+    inputs = [samples.results(), "--truth", samples.truth(), "--protocol", "cells"]
+    assert (
+        "not official" in lite.run("maskboard", "score", *inputs, MASKBOARD_PROTOCOL_PATH="cells.py").stdout
+    )
 
 
 def assert_refuses_to_serve(lite):
