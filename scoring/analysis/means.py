@@ -6,8 +6,8 @@ from statistics import fmean
 from typing import Any
 
 from maskboard.scoring.contract.base import Benchmark
-from maskboard.scoring.contract.columns import Column, Rows
-from maskboard.scoring.contract.states import States, rows_of_states, states_of_rows
+from maskboard.scoring.contract.columns import Column
+from maskboard.scoring.contract.states import States, rows_of_states
 from maskboard.scoring.contract.targets import sequence_of
 from maskboard.scoring.evaluation.results import Result
 
@@ -44,13 +44,8 @@ def group_objects(objects: Mapping[str, Mapping[str, Any]], column: str) -> dict
     return grouped
 
 
-def weighted_means(rows: Rows, column: Column) -> WeightedMeans:
-    """Express a column of a result's `rows` as weighted means."""
-    return means_of_states(states_of_rows(rows), column)
-
-
 def means_of_states(states: States, column: Column) -> WeightedMeans:
-    """The same, from states that hold rows. Means over the same targets merge."""
+    """Express a column as weighted means, from states that hold rows. Means over the same targets merge."""
     rows = [(name, row) for name, state in states.items() for row in state.values()]
     by_targets: dict[tuple[int, ...], list[tuple[str, float]]] = {}
     for source, weight in column.weights([row for _, row in rows]):

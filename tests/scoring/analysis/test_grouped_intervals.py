@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from maskboard.scoring.analysis.bootstrap import interval, paired_test
-from maskboard.scoring.analysis.means import weighted_means
+from maskboard.scoring.analysis.means import means_of_states
+from maskboard.scoring.contract.states import states_of_rows
 from maskboard.scoring.protocols import PROTOCOLS
 
 OVERALL = PROTOCOLS["youtube-vos"].ranked_by
@@ -25,14 +26,14 @@ def drawn_rows(rng, videos):
 def test_the_value_is_the_protocols_own():
     rows = drawn_rows(np.random.default_rng(0), 40)
     plain_mean = np.mean([np.mean(list(row.values())) for row in rows.values()])
-    value = interval(weighted_means(rows, OVERALL)).value
+    value = interval(means_of_states(states_of_rows(rows), OVERALL)).value
     assert value == pytest.approx(OVERALL.of_rows(rows.values())) and plain_mean - value > 0.03
 
 
 @pytest.mark.slow
 def test_about_95_intervals_in_100_cover_the_true_score():
     rng = np.random.default_rng(1)
-    intervals = [interval(weighted_means(drawn_rows(rng, 40), OVERALL)) for _ in range(300)]
+    intervals = [interval(means_of_states(states_of_rows(drawn_rows(rng, 40)), OVERALL)) for _ in range(300)]
     assert 0.93 <= np.mean([i.low <= TRUE_OVERALL <= i.high for i in intervals]) <= 0.99
 
 
@@ -40,6 +41,6 @@ def test_one_unseen_video_leaves_the_score_uncertain():
     rows = {f"v{k}_1": {"J_seen": 0.8, "F_seen": 0.8} for k in range(30)} | {
         "u_1": {"J_unseen": 0.4, "F_unseen": 0.4}
     }
-    entry = weighted_means(rows, OVERALL)
+    entry = means_of_states(states_of_rows(rows), OVERALL)
     assert interval(entry).to_json() == pytest.approx({"value": 0.6, "low": 0, "high": 1})
     assert not paired_test(entry, entry).significant
