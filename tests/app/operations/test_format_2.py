@@ -47,6 +47,8 @@ def test_every_row_and_file_of_the_second_release_comes_back(restored):
                 for row in map(json.loads, backup.read(f"tables/{name}.jsonl").splitlines())
             ]
             rows = [json.loads(tables.to_line(row)) for row in tables.rows_of(connection, today[name])]
+            if name == "tracks":  # These two columns became keys of `options`, which leaves out defaults.
+                rows = [{"scored_frames": "inner", "objects": "first-frame"} | r["options"] | r for r in rows]
             assert released, name
             assert cut_to(released, rows) == released, name
         files = {name: backup.read(name) for name in backup.namelist() if name.startswith("files/")}
