@@ -16,6 +16,7 @@ from maskboard.scoring.problems.findings import Finding, UnusableTruth
 from maskboard.scoring.problems.limits import DEFAULT_LIMITS, Limits
 from maskboard.scoring.problems.messages import listed
 from maskboard.scoring.protocols import UPLOAD_PROTOCOLS, protocol_of, require_stability
+from maskboard.scoring.protocols.discovery import require_usable
 from maskboard.scoring.truth.opening import open_truth
 from maskboard.scoring.truth.reading import Truth
 
@@ -71,6 +72,8 @@ def checked_protocol(
     """The protocol with these options set. Raises ValueError for wrong arguments."""
     if not (given.takes_uploads if isinstance(given, Benchmark) else given in UPLOAD_PROTOCOLS):
         raise ValueError(f"The protocol must be one of {', '.join(UPLOAD_PROTOCOLS)}, not {str(given)!r}.")
+    if isinstance(given, Benchmark):
+        require_usable(given)
     protocol = protocol_of(given).with_options(**options)
     if stability:
         require_stability(protocol)

@@ -218,8 +218,9 @@ class Benchmark(ABC):
 
     def measure_all(self, true: Shape, predicted: Shape) -> list[Scores]:
         """Each of `measures`, in each frame of a batch."""
-        batched = list(self.measure(true, predicted))
-        if len(batched) != (wanted := sum(not measure.of_masks for measure in self.measures)):
+        wanted = sum(not measure.of_masks for measure in self.measures)
+        batched = list(self.measure(true, predicted)) if wanted else []
+        if len(batched) != wanted:
             raise ValueError(
                 f"The {self.name} protocol's `measure` gives {len(batched)} curves, not {wanted}."
             )

@@ -21,6 +21,7 @@ from maskboard.scoring.evaluation.evaluate import evaluate
 from maskboard.scoring.evaluation.results import Result
 from maskboard.scoring.problems.findings import Finding, ScoringError
 from maskboard.scoring.problems.messages import Report
+from maskboard.scoring.protocols.discovery import require_usable
 from maskboard.scoring.truth.importing import import_truth
 from maskboard.scoring.truth.manifest import Manifest
 from maskboard.scoring.truth.opening import open_truth, open_truth_source
@@ -74,8 +75,9 @@ def check_protocol(
 
     Give imperfect `results` for several sequences. `other_truth` has the same public facts as `truth`, but
     other secrets, so its manifest must be the same. Without it, only a plain copy of a secret is noticed.
-    An exception in the protocol's own code is raised as it is.
+    What would stop a server's start, or fail a run, is raised as it is.
     """
+    require_usable(protocol)
     found: dict[str, str] = {}
     with TemporaryDirectory() as folder:
         stored, other = Path(folder, "truth.zip"), None

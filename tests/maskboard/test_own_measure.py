@@ -56,6 +56,9 @@ def test_a_measure_that_nothing_computes_is_named_as_the_fault():
         name = "forgetful"
         measures = (*SemiSupervised.measures, Measure("dice"))
 
+        def measure(self, true, predicted):
+            return super().measure(true, predicted)
+
     with pytest.raises(Exception, match="`measure` gives 2 curves, not 3"):
         maskboard.score(random_clips(1), random_clips(2), protocol=Forgetful())
 

@@ -2,10 +2,13 @@
 
 import pytest
 
-from maskboard.protocols import F_MEASURE, Column, Measure, Mose, SemiSupervised
+import maskboard
+from maskboard.protocols import F_MEASURE, Column, Measure, Mose, SemiSupervised, check_protocol
 from maskboard.scoring.analysis.bootstrap import standings_of
+from maskboard.scoring.problems.protocols import UnusableProtocol
 from maskboard.scoring.protocols import BUILT_IN
 from maskboard.scoring.protocols.discovery.faults import fault_of
+from tests.support.clips import moving_boxes
 
 WRONG = Measure("wrong", of_masks=lambda true, predicted: (true ^ predicted).sum())
 PIXELS = Column("Pixels", "It counts wrong pixels.", lambda curves: curves["wrong"].mean())
@@ -19,6 +22,12 @@ def protocol_with(**attributes):
 def test_attributes_use_an_own_column_where_that_of_j_is_dropped():
     assert protocol_with().attribute_column is protocol_with(measures=(WRONG,)).attribute_column is PIXELS
     assert (SemiSupervised().attribute_column.name, Mose().attribute_column.name) == ("J-Mean", "J")
+
+
+def test_own_measures_may_replace_the_inherited_ones():
+    true, predicted = ({"box": moving_boxes(1, offset=offset)} for offset in (0, 2))
+    result = maskboard.score(predicted, true, protocol=protocol_with(measures=(WRONG,)))
+    assert result.global_scores == {"Pixels": 2 * 2 * 9}  # two columns on each side of a box of nine rows
 
 
 def own_mean(self, states):
@@ -44,7 +53,7 @@ def test_the_default_range_does_not_cut_the_interval_of_a_count(overrides):
         ({"max_proposals": 5}, "replace(PARENT.masks, max_proposals=...)"),
         ({"measures": (WRONG, WRONG)}, "two measures with the key 'wrong'"),
         ({"measures": (Measure("wrong", "Wrong", WRONG.of_masks),)}, "as `of_masks=`"),
-        ({"measures": (*SemiSupervised.measures, Measure("wrong"))}, "no `of_masks` for the measure 'wrong'"),
+        ({"measures": (*SemiSupervised.measures, Measure("wrong"))}, "no `of_masks` for ['j', 'f', 'wrong']"),
         ({"measures": (F_MEASURE, WRONG)}, "gives ['j', 'f'], in that order"),  # F would hold J's scores.
         ({"measures": SemiSupervised.measures}, "reads 'wrong', but its measures' keys are ['j', 'f']"),
         ({"columns": (Column("Pixels", "", lambda curves: curves["wrong"]),)}, "gives an array"),
@@ -52,6 +61,14 @@ def test_the_default_range_does_not_cut_the_interval_of_a_count(overrides):
 )
 def test_a_slip_is_refused_with_its_cause(slip, words):
     assert words in fault_of(protocol_with(**slip))
+
+
+def test_a_protocol_that_is_not_installed_is_refused_too():
+    protocol = protocol_with(measures=(F_MEASURE, WRONG))
+    with pytest.raises(UnusableProtocol, match="in that order"):
+        maskboard.score("results", "truth", protocol=protocol)
+    with pytest.raises(UnusableProtocol, match="in that order"):
+        check_protocol(protocol, "results", "truth")
 
 
 def test_sound_protocols_have_no_slip():

@@ -22,15 +22,19 @@ def with_installed(built_in: Mapping[str, Benchmark]) -> dict[str, Benchmark]:
     for kind in dict.fromkeys((*_by_entry_point(), *_by_path())):
         with _blaming(place_of(kind)):
             protocol = kind()
-            require_own_name(protocol)
-            if fault := fault_of(protocol):
-                raise UnusableProtocol(f"{place_of(kind)} {fault}")
+            require_usable(protocol)
         if (first := found.setdefault(protocol.name, protocol)) is not protocol:
             raise UnusableProtocol(
                 f"{place_of(kind)} has the name {protocol.name!r}, "
                 f"which {place_of(type(first))} has already. Give it another."
             )
     return found
+
+
+def require_usable(protocol: Benchmark) -> None:
+    require_own_name(protocol)
+    if fault := fault_of(protocol):
+        raise UnusableProtocol(f"{place_of(type(protocol))} {fault}")
 
 
 def require_own_name(protocol: Benchmark) -> None:

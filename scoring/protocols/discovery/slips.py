@@ -38,14 +38,12 @@ def _of_measures(protocol: Benchmark) -> Iterator[str]:
 
     # `measure` gives its scores by position, so one that is inherited fits only its own class's measures.
     owner = next(kind for kind in type(protocol).__mro__ if "measure" in vars(kind))
-    if "measures" in vars(owner):
-        given = [measure.key for measure in vars(owner)["measures"] if not measure.of_masks]
-        for place, key in enumerate(measure.key for measure in protocol.measures if not measure.of_masks):
-            if given[place : place + 1] != [key]:
-                yield (
-                    f"has no `of_masks` for the measure {key!r}, and its `measure` gives {given}, "
-                    "in that order."
-                )
+    needed = [measure.key for measure in protocol.measures if not measure.of_masks]
+    given = [
+        measure.key for measure in vars(owner).get("measures", protocol.measures) if not measure.of_masks
+    ]
+    if needed and needed != given:
+        yield f"has no `of_masks` for {needed}, but its `measure` gives {given}, in that order."
 
     curves = {key: np.linspace(0.2, 0.8, 8) for key in keys}
     for column in protocol.kept_columns:
