@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import IO, Any
 
-from maskboard.scoring.contract.large_json import shallow
+from maskboard.scoring.contract.json_stream import JsonStream, Place
 from maskboard.scoring.problems.findings import InvalidSubmission
-from maskboard.scoring.problems.messages import Flaw, problem, shown
+from maskboard.scoring.problems.messages import Flaw, problem
 
 FILE_NAME = "results.json"
 
@@ -42,24 +42,15 @@ class Upload:
 
         Raises InvalidSubmission if the file is not JSON, or has no list there.
         """
-        import ijson  # Scoring starts sooner without it.
+        return (value for _, value in self.values(prefix))
 
-        holder, found = prefix.removesuffix("item").rstrip("."), False
+    def values(self, prefix: str) -> Iterator[tuple[Place, Any]]:
+        """Like `items`, but each value comes after the keys and positions that lead to it. "*" is any key.
 
-        def watched(events: Iterator[tuple[str, str, Any]]) -> Iterator[tuple[str, str, Any]]:
-            nonlocal found
-            for event in events:
-                found = found or event[:2] == (holder, "start_array")
-                yield event
-
+        So "*.*" yields `(video, expression), value` from objects in an object. A number may be NaN.
+        """
         with self.open() as file:
             try:
-                events = ijson.parse(shallow(ijson.basic_parse(file, use_float=True)))
-                yield from ijson.items(watched(events), prefix)
-            except (ijson.JSONError, ValueError) as error:
-                cause = shown(str(error).partition("\n")[0].rstrip("."), 120)
-                fix = "Write it with a JSON library, as UTF-8, with no NaN or Infinity."
-                raise invalid("bad_json", f"{FILE_NAME} is not valid JSON: {cause}.", fix) from None
-        if not found:
-            place = f'have a list at "{holder}"' if holder else "be a list"
-            raise invalid("bad_json", f"{FILE_NAME} must {place}.")
+                yield from JsonStream(file).values(prefix.split("."))
+            except Flaw as flaw:
+                raise InvalidSubmission([flaw.about(FILE_NAME)]) from None

@@ -91,7 +91,7 @@ def test_scorers_add_videos_and_merge(truth, results):
         ('[{"video": "clip_0", "kind": 3}]', "unknown_kind", "Prediction 0"),
         ('[{"video": "clip_00", "kind": 0}]', "unknown_sequence", "is clip_0 meant?"),
         ('[{"video": "clip_0", "kind": 0}', "bad_json", "not valid JSON"),
-        ('[{"video": "clip_0", "kind": NaN}]', "bad_json", "not valid JSON"),
+        ('[{"video": "clip_0", "kind": NaN}]', "unknown_kind", "Prediction 0"),
         ("", "bad_json", "not valid JSON"),
         ('{"item": {"video": "clip_0", "kind": 0}}', "bad_json", "must be a list"),
         ("[" * 100_000, "bad_json", "nested too deeply"),
