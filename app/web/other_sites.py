@@ -6,7 +6,8 @@ from maskboard.app.web.cookies import SESSION, read_cookie
 
 # Here None takes one of the usual security headers away.
 _FRAMED = {
-    "Content-Security-Policy": "default-src 'none'; style-src 'self'; img-src 'self'; form-action 'none'; "
+    "Content-Security-Policy": "default-src 'none'; style-src 'self'; img-src 'self'; font-src 'self'; "
+    "form-action 'none'; "
     "base-uri 'none'",
     "X-Frame-Options": None,
     "Cross-Origin-Resource-Policy": "cross-origin",

@@ -31,6 +31,7 @@ def _board(
     answered: AnswerFilterDep,
     sort: Sort = None,
     imported: WithImported = True,
+    search: Annotated[str, Query(max_length=200, description="Part of a team's name.")] = "",
 ) -> LeaderboardOut:
     board = service.leaderboard(
         db,
@@ -41,6 +42,7 @@ def _board(
         limit=paging.limit,
         answered=answered,
         imported=imported,
+        search=search,
     )
     paging.has_more = paging.offset + paging.limit < board.total
     board.next = paging.next_url

@@ -17,6 +17,7 @@ from maskboard.app.teams.viewers import Viewer
 from maskboard.scoring.reporting.charts import Chart, Series
 
 MAX_RECORDS = 100
+NARROWEST_RISE = 0.02  # of the time axis
 
 
 def history(db: Db, phase: Phase, viewer: Viewer) -> HistoryOut:
@@ -39,12 +40,16 @@ def history(db: Db, phase: Phase, viewer: Viewer) -> HistoryOut:
     )
 
 
-def history_chart(phase: Phase, progress: HistoryOut) -> Chart:
+def history_chart(phase: Phase, progress: HistoryOut) -> Chart | None:
+    """The records as steps, or None if they would draw a flat line."""
     name, records = phase.ranking_column.heading, progress.records
     best = Series(
         name, [(record.submitted_at, record.score) for record in records], [r.team for r in records]
     )
     end = min(utcnow(), phase.closes_at or utcnow(), phase.challenge.archived_at or utcnow())
+    times = [record.submitted_at for record in records]
+    if len(times) < 2 or times[-1] - times[0] < (end - times[0]) * NARROWEST_RISE:
+        return None
     return Chart(
         "Best score over time", "Submitted (UTC)", name, [best], "step", until=end, note_label="Team"
     )

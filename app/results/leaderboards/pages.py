@@ -1,5 +1,6 @@
 """The leaderboard as a page, and as a frame for another site."""
 
+from collections.abc import Collection
 from contextlib import suppress
 from typing import Annotated, Literal
 
@@ -13,8 +14,9 @@ from maskboard.app.kit.errors import NotFound
 from maskboard.app.results.analysis.sections import style_of
 from maskboard.app.results.leaderboards.filters import AnswerFilterDep, WithImported
 from maskboard.app.results.leaderboards.history import history, history_chart
-from maskboard.app.results.leaderboards.schemas import LeaderboardOut
+from maskboard.app.results.leaderboards.schemas import EntryOut, LeaderboardOut
 from maskboard.app.results.leaderboards.service import best_first, by_attribute, leaderboard
+from maskboard.app.submissions.answers import FIELD
 from maskboard.app.submissions.standings import standings
 from maskboard.app.submissions.visibility import is_revealed, sight
 from maskboard.app.teams.dependencies import PhaseAddressDep
@@ -25,10 +27,12 @@ from maskboard.app.web.paging import Paging
 from maskboard.app.web.paths import PHASE
 from maskboard.app.web.rendering import environment
 from maskboard.app.web.sessions import ONE_AT_A_TIME, DbDep
+from maskboard.scoring.contract.columns import Column
 from maskboard.scoring.reporting.charts import Chart
 
 router = APIRouter(include_in_schema=False)
 ANCHOR = "#own"
+COLUMNS_THAT_FIT = 8  # on a laptop
 
 
 def board_page(
@@ -36,6 +40,8 @@ def board_page(
 ) -> Response:
     """Render the leaderboard. `site` has the route, and passes in an interactive track's `curves`."""
     seen, records = sight(phase, viewer), history(page.db, phase, viewer)
+    query = page.request.query_params
+    sort = query.get("sort") or best_first(phase.ranking_column)
     attributes = None  # until a worker has them
     with suppress(NotReady):
         attributes = by_attribute(page.db, phase, viewer, board)
@@ -46,11 +52,15 @@ def board_page(
         board=board,
         paging=paging,
         own_row=_own_row_link(page.db, phase, viewer, board, paging.limit),
-        sort=page.request.query_params.get("sort") or best_first(phase.ranking_column),
+        sort=sort,
+        search=query.get("search", "").strip(),
+        columns=shown_columns(phase, query.getlist("columns"), sort.removeprefix("-")),
+        whole_board=_unfiltered(page.request),
+        uneven_tie=_uneven_tie(board),
         best_first=best_first,
         decimals=seen.decimals,
         style=style_of(phase, seen),
-        history=history_chart(phase, records) if records.records else None,
+        history=history_chart(phase, records),
         attributes=attributes,
         revealed=is_revealed(phase),
         interactive=curves,
@@ -73,11 +83,35 @@ def embedded_leaderboard(
         board = leaderboard(db, phase, public, limit=limit, answered=answered, imported=imported)
     except NotFound:  # An error page could not be framed, and the visitor would see the browser's own.
         phase, board = None, None
+    columns = shown_columns(phase, request.query_params.getlist("columns")) if phase else []
     page = environment.get_template("results/leaderboards/embed.html").render(
-        phase=phase, board=board, theme=theme
+        phase=phase, board=board, columns=columns, theme=theme
     )
     allow_framing(request)
     return HTMLResponse(page, 200 if board else 404)
+
+
+def shown_columns(phase: Phase, chosen: Collection[str], sorted_by: str = "") -> list[Column]:
+    """The chosen columns, with those that rank and sort. By default, a wide board leaves out its details."""
+    offered = phase.board_columns
+    if not chosen:
+        whole = phase.track.columns or len(offered) <= COLUMNS_THAT_FIT
+        chosen = [column.name for column in offered if whole or not column.detail_of]
+    return [column for column in offered if column.name in (*chosen, phase.ranking_column.name, sorted_by)]
+
+
+def _unfiltered(request: Request) -> str:
+    """This page's address, without its search and filters."""
+    narrowing = [name for name in request.query_params if name.startswith(("search", "offset", FIELD))]
+    return f"{request.url.path}?{request.url.remove_query_params(narrowing).query}".removesuffix("?")
+
+
+def _uneven_tie(board: LeaderboardOut) -> tuple[EntryOut, EntryOut] | None:
+    """An entry that is told from the leader, and one of a worse rank that is not."""
+    ranked = sorted((entry for entry in board.entries if entry.rank), key=lambda entry: entry.rank or 0)
+    behind = next((entry for entry in ranked if entry.tied_with_leader is False), None)
+    tied = [entry for entry in ranked[ranked.index(behind) :] if entry.tied_with_leader] if behind else []
+    return (behind, tied[0]) if behind and tied else None
 
 
 def _own_row_link(db: Db, phase: Phase, viewer: Viewer, board: LeaderboardOut, page_size: int) -> str | None:

@@ -38,11 +38,13 @@ def leaderboard(
     limit: int | None = None,
     answered: Mapping[str, str] | None = None,
     imported: bool = True,
+    search: str = "",
 ) -> LeaderboardOut:
     """One page of the leaderboard.
 
     `sort` is a column, `team` or `submitted_at`: ascending, or descending after a minus sign.
     `answered` keeps the entries that gave those answers. Without `imported`, only those scored here rank.
+    `search` keeps the teams whose names contain it.
     """
     seen = sight(phase, viewer)
     known = (*(column.name for column in phase.result_columns), "team", "submitted_at")
@@ -57,6 +59,9 @@ def leaderboard(
         kept = [
             entry for entry in kept if filters.matches(questions, given.get(entry.submission_id, {}), wanted)
         ]
+    if sought := name_key(search.strip()):
+        names = _values(db, kept, Team.name)
+        kept = [entry for entry in kept if sought in name_key(names.get(entry.submission_id, ""))]
     entries, leader = _entries(
         db, kept[offset:][:limit], leader_id(ranked) if kept else None, seen, questions
     )

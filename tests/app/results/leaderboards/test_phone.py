@@ -10,7 +10,7 @@ LONG = "W" * 60
 PHONE = {"width": 390, "height": 740}
 
 
-def test_rank_team_and_header_stay_in_view_and_long_names_fit(site, deployment, browser):
+def test_rank_team_and_score_stay_in_view_and_long_names_fit(site, deployment, browser):
     site.apply(challenge={"title": LONG}, track={"title": LONG}, title=LONG)
     team = member(site, LONG)
     plant(site, LONG, 0.5, method=LONG)
@@ -20,9 +20,10 @@ def test_rank_team_and_header_stay_in_view_and_long_names_fit(site, deployment, 
 
     page.goto(f"{PHASE}/leaderboard")
     frame = page.get_by_role("region", name="Leaderboard", exact=True)
-    frame.evaluate("frame => { frame.scrollIntoView(); frame.scrollTo(9999, 9999); }")
-    for cell in (".own > td:first-child", ".own > th", "thead th:first-child", "thead th:nth-child(2)"):
+    frame.evaluate("frame => { frame.scrollIntoView(false); frame.scrollTo(9999, 0); }")
+    for cell in (".own > td:first-child", ".own > th", ".own > .lead"):
         expect(frame.locator(cell)).to_be_in_viewport(ratio=0.95)
+    assert frame.locator(".own").bounding_box()["height"] < 110
 
     for path in ("/", "/challenges/davis", "/challenges/davis/team", PHASE, f"{PHASE}/submissions", page.url):
         page.goto(path)
@@ -35,3 +36,25 @@ def test_rank_team_and_header_stay_in_view_and_long_names_fit(site, deployment, 
         expect(frame.locator("td.pinned").nth(6)).to_be_in_viewport(ratio=0.95)
     page.get_by_role("link", name="Go to your row").click()
     expect(page.locator("#own > th")).to_be_in_viewport()
+
+    page.goto(f"{PHASE}/leaderboard/embed")
+    frame.evaluate("frame => frame.scrollTo(9999, 0)")
+    expect(frame.locator("td.lead").first).to_be_in_viewport(ratio=0.95)
+
+    page.set_viewport_size({"width": 1366, "height": 768})
+    for path in ("leaderboard/embed", "leaderboard"):
+        page.goto(f"{PHASE}/{path}")
+        assert frame.evaluate("frame => frame.scrollHeight <= frame.clientHeight"), "the page scrolls"
+        expect(page.get_by_text("21 entries")).to_be_visible()
+    frame.locator(".own").scroll_into_view_if_needed()
+    expect(frame.locator("[aria-sort]")).to_be_in_viewport(ratio=0.95)
+
+    page.get_by_text("Columns 7/7").click()
+    page.get_by_label("J recall").uncheck()
+    page.get_by_role("button", name="Show these").click()
+    page.get_by_label("Find a team").fill("TEAM-19")
+    page.keyboard.press("Enter")
+    expect(frame.locator("tbody .rank")).to_have_text(["20"])
+    page.get_by_role("link", name="the whole board").click()
+    expect(frame.locator("tbody tr")).to_have_count(21)
+    expect(frame.locator("thead")).not_to_contain_text("J recall")
