@@ -1,5 +1,10 @@
 """Reading challenges."""
 
+import hashlib
+import json
+from itertools import islice
+from pathlib import Path
+
 from sqlalchemy import Select, select
 from sqlalchemy.orm import selectinload
 
@@ -7,8 +12,10 @@ from maskboard.app.accounts.models import User
 from maskboard.app.challenges.access import visible_to
 from maskboard.app.challenges.models import Challenge, Phase, Track
 from maskboard.app.kit.backend import Db
+from maskboard.app.kit.cache import cached
 from maskboard.app.kit.database import JsonObject
 from maskboard.app.kit.errors import NotFound
+from maskboard.scoring.submission.sample import sample_files, write_sample
 from maskboard.scoring.truth.manifest import Manifest
 
 
@@ -32,11 +39,14 @@ def manifest(phase: Phase) -> JsonObject:
 def example_paths(stored: JsonObject) -> list[str]:
     """The first two files of a submission that fits this manifest, if it is made of masks."""
     shortened = Manifest.from_json(stored | {"sequences": stored["sequences"][:1]})
-    protocol, (sequence,) = shortened.protocol, shortened.sequences.values()
-    if not protocol.has_pictures:
-        return []
-    folders, frames = [*protocol.masks.runs[:1], sequence.name], sequence.frames
-    if protocol.per_target:
-        folders.append(sequence.targets[0].name)
-        frames = sequence.targets[0].frames
-    return ["/".join([*folders, sequence.naming.file_name(frame)]) for frame in frames[:2]]
+    return [path for path, _ in islice(sample_files(shortened), 2)] if shortened.protocol.has_pictures else []
+
+
+def sample_zip(db: Db, phase: Phase) -> Path:
+    """The phase's sample submission, in the cache."""
+    if not phase.protocol.takes_uploads:
+        raise NotFound("An interactive phase takes no zip, so it has no sample.")
+    stored = manifest(phase)
+    name = f"sample-{hashlib.sha256(json.dumps(stored).encode()).hexdigest()}.zip"
+    db.commit()  # Writing a large sample should hold no transaction open.
+    return cached(db.backend, name, lambda path: write_sample(Manifest.from_json(stored), path))

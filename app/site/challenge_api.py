@@ -1,7 +1,9 @@
 from dataclasses import asdict
+from email.utils import formatdate
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Response
+from fastapi.responses import FileResponse
 from pydantic import BaseModel, Field
 
 from maskboard.app.accounts.dependencies import MaybeUser
@@ -42,6 +44,21 @@ def get_phase(phase: PhaseDep) -> PhaseOut:
 def get_manifest(db: DbDep, phase: PhaseDep) -> dict[str, Any]:
     """The public facts that a submission is checked against: sequences, frames, sizes and limits."""
     return views.manifest(phase) | {"limits": asdict(db.settings.limits)}
+
+
+@router.get(
+    PHASE + "/sample.zip", response_class=Response, responses={200: {"content": {"application/zip": {}}}}
+)
+def get_sample(db: DbDep, phase: PhaseDep) -> Response:
+    """A valid submission with empty masks. It is made from the manifest alone."""
+    path = views.sample_zip(db, phase)
+    # The cache touches a file on every use, so its time would make each answer look like a new file.
+    same = {
+        "ETag": f'"{path.stem}"',
+        "Last-Modified": formatdate(0, usegmt=True),
+        "Cache-Control": "no-store",
+    }
+    return FileResponse(path, headers=same, filename="sample.zip", media_type="application/zip")
 
 
 class OptionOut(BaseModel):

@@ -9,7 +9,7 @@ from maskboard.app.kit.errors import NotFound
 from maskboard.app.results.leaderboards.api import BoardDep
 from maskboard.app.results.leaderboards.pages import board_page
 from maskboard.app.results.leaderboards.service import leaderboard
-from maskboard.app.site.challenge_api import get_challenge_image
+from maskboard.app.site.challenge_api import get_challenge_image, get_sample
 from maskboard.app.submissions.answers import last_given
 from maskboard.app.submissions.views import present_quota
 from maskboard.app.teams.dependencies import AnyViewer, PhaseDep
@@ -82,3 +82,4 @@ def leaderboard_page(
 
 
 router.add_api_route(CHALLENGE + "/images/{image}", get_challenge_image)
+router.add_api_route(PHASE + "/sample.zip", get_sample)

@@ -65,5 +65,9 @@ class JsonBenchmark(Benchmark):
     @abstractmethod
     def combine(self, states: Sequence[State]) -> Mapping[str, float | None]: ...
 
+    def empty_results(self, manifest: PublicFacts) -> Any:
+        """What a valid results.json holds, as JSON data, if it predicts nothing. It is a phase's sample."""
+        return []
+
     def find_truth(self, download: Download) -> NoReturn:
         raise TypeError(f"The {self.name} protocol has no PNG masks.")

@@ -4,6 +4,7 @@ from tests.app.web.permissions import ANYONE, ORGANIZERS
 
 CONTENT = [
     (ANYONE, "GET CHALLENGE/pages/{slug} CHALLENGE/images/{image} PHASE/leaderboard/embed"),
+    (ANYONE, "GET PHASE/sample.zip"),
     (
         ORGANIZERS,
         """
