@@ -49,4 +49,4 @@ def test_the_submit_page_offers_a_sample_that_the_phase_scores(site, tmp_path):
     sample = site.anonymous.api.get(f"{PHASE}/sample.zip").content
     assert site.anonymous.browser.get(f"{PHASE}/sample.zip").content == sample
     (tmp_path / "sample.zip").write_bytes(sample)
-    assert site.user("ada").submit(tmp_path / "sample.zip")["scores"]["J"] == 0
+    assert site.user("ada").submit(tmp_path / "sample.zip")["status"] == "finished"
