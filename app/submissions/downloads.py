@@ -15,16 +15,23 @@ PDF = "application/pdf"
 _INERT = "sandbox; default-src 'none'; frame-ancestors 'none'"
 
 
+def suffix_of(filename: str) -> str:
+    """How a download's name ends. There are only these two, so that an organizer never gets a program."""
+    return ".json" if filename.lower().endswith(".json") else ".zip"
+
+
 def download(db: Db, submission: Submission) -> StreamingResponse:
     if submission.file is None:
         raise NotFound("An interactive session has no file.")
     require_present(submission.file)
-    # The name always ends in .zip, so that an organizer never downloads something executable.
+    suffix = suffix_of(submission.filename)
     stem = (
-        submission.filename.replace("\\", "/").rpartition("/")[2].removesuffix(".zip") or submission.public_id
+        submission.filename.replace("\\", "/").rpartition("/")[2].removesuffix(suffix) or submission.public_id
     )
-    names = f"filename=\"{submission.public_id}.zip\"; filename*=UTF-8''{quote(stem, safe='')}.zip"
-    return _stream(db, submission.file, "application/zip", {"Content-Disposition": f"attachment; {names}"})
+    names = f"filename=\"{submission.public_id}{suffix}\"; filename*=UTF-8''{quote(stem, safe='')}{suffix}"
+    return _stream(
+        db, submission.file, f"application/{suffix[1:]}", {"Content-Disposition": f"attachment; {names}"}
+    )
 
 
 def download_pdf(db: Db, file: StoredFile, name: str) -> StreamingResponse:

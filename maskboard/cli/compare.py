@@ -110,6 +110,9 @@ def _is_saved(path: Path, truth: Path | None, protocol: Benchmark) -> bool:
     if truth and suffix == ".json" and path.is_file() and not protocol.has_pictures:
         with path.open("rb") as file:  # This protocol's results are JSON too.
             return bool(re.match(rb'\s*\{\s*"(protocol|attributes|global)"', file.read(100)))
+    if truth and suffix == ".json" and path.is_file() and protocol.per_target:
+        with path.open("rb") as file:
+            return b'"prediction_masks"' not in file.read(2**20)
     return not path.is_dir() and (suffix == ".json" or (truth is None and suffix != ".zip"))
 
 

@@ -20,6 +20,7 @@ from maskboard.scoring.problems.messages import Flaw, Report, listed, near_name,
 T = TypeVar("T")
 
 _MAX_LIST_BYTES = 64 * 2**20
+NAME_RULE = "a name must be printable, at most 100 characters, and a plain path if it has slashes"
 _JPEG = ("jpg", "jpeg")
 _VALIDATION = ("val", "valid")
 
@@ -42,8 +43,9 @@ def unusable(code: str, message: str, fix: str = "") -> UnusableTruth:
 
 
 def is_usable_name(sequence: str) -> bool:
-    is_one_folder = sequence not in ("", ".", "..") and not {"/", "\\"} & set(sequence)
-    return is_one_folder and sequence.isprintable() and len(sequence) <= 100
+    """Whether a sequence's name can be the path of its folder. It may hold slashes."""
+    stays_inside = {"", ".", ".."}.isdisjoint(sequence.split("/")) and "\\" not in sequence
+    return stays_inside and sequence.isprintable() and len(sequence) <= 100
 
 
 class Download:
@@ -166,9 +168,7 @@ class Download:
                     "missing_sequences", name, f"it is in {listing}, but not in {shown(tree)}{hint}"
                 )
             elif not is_usable_name(name):
-                self.problems.add(
-                    "bad_sequence_name", name, "a name must be printable and at most 100 characters"
-                )
+                self.problems.add("bad_sequence_name", name, NAME_RULE)
             else:
                 usable.append(name)
         return usable

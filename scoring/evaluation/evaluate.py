@@ -121,7 +121,7 @@ def result_of(truth: Truth, measured: Measured, *, warn_about_truth: bool = Fals
     census, mismatches = ObjectCensus(truth), {}
     for run in measured.values():
         for folder, batches in run.outcomes.items():
-            sequence = truth.sequences[folder.partition("/")[0]]
+            sequence = truth.sequences[folder.rpartition("/")[0] if truth.protocol.per_target else folder]
             for batch in batches:
                 census.count(sequence, batch.true_objects)
                 if batch.first_frame_mismatch:

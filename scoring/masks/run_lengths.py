@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from maskboard.scoring.masks.bits import Geometry, Ids
 from maskboard.scoring.masks.frames import Frames
-from maskboard.scoring.masks.ids import PixelRule
+from maskboard.scoring.masks.ids import Encoding, PixelRule
 from maskboard.scoring.masks.stores import MaskStore, Outcomes
 from maskboard.scoring.problems.messages import Flaw
 
@@ -47,7 +47,7 @@ class RunLengthMasks(MaskStore):
     ) -> tuple[Frames, Outcomes]:
         masks = Frames.blank(len(frames), geometry)
         strings = self._strings_of(target)
-        outcomes: Outcomes = [None] * len(frames)
+        outcomes: Outcomes = [Encoding.ARRAY] * len(frames)
         for place, frame in enumerate(frames):
             for counts in strings.get(str(frame), ()):
                 try:

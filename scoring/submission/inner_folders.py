@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from itertools import product
 from typing import NamedTuple
 
 from maskboard.scoring.contract.base import Benchmark
@@ -37,17 +38,18 @@ def inner_folders(
 ) -> dict[str, list[InnerFolder]]:
     """The `folders` that lie inside a sequence's folder, by sequence."""
     by_loose_name = {name.strip().casefold(): sequence for name, sequence in sequences.items()}
+    lengths = sorted({name.count("/") + 1 for name in sequences}, reverse=True)  # A name may hold slashes.
     found: dict[str, list[InnerFolder]] = {}
     for folder in folders:
         parts = folder.split("/")
-        for depth in range(1, min(_MAX_DEPTH + 1, len(parts))):
-            name, below = parts[-depth - 1], parts[-depth:]
+        for depth, length in product(range(1, min(_MAX_DEPTH + 1, len(parts))), lengths):
+            name, below = "/".join(parts[-depth - length : -depth]), parts[-depth:]
             if sequence := sequences.get(name) or by_loose_name.get(name.strip().casefold()):
                 names = {target_key(target.name) for target in sequence.targets}
                 own = [part for part in below if _OBJECT.fullmatch(part.strip()) or target_key(part) in names]
                 if own:
                     below.remove(own[-1])
-                wrapper, target = "/".join(parts[: -depth - 1]), target_key(own[-1]) if own else ""
+                wrapper, target = "/".join(parts[: -depth - length]), target_key(own[-1]) if own else ""
                 found.setdefault(sequence.name, []).append(
                     InnerFolder(folder, wrapper, "/".join(below), target)
                 )

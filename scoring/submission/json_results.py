@@ -39,7 +39,7 @@ def _open_upload(results: object, limits: Limits) -> Iterator[Upload]:
     except Flaw as flaw:
         raise InvalidSubmission([flaw.about("The submission", whole=True)]) from None
     with closing(source):
-        entry = _results_file(source)
+        entry = results_file(source)
         yield Upload(lambda: source.open(entry))
 
 
@@ -52,7 +52,7 @@ def _as_json(value: Any) -> Any:
     raise TypeError(f"Results cannot hold a value of type {type(value).__name__}.")
 
 
-def _results_file(source: Source) -> Entry:
+def results_file(source: Source) -> Entry:
     """The file named results.json, or else the only JSON file."""
     folders, _ = by_folder(source)
     files = [e for entries in folders.values() for e in entries if e.name.lower().endswith(".json")]

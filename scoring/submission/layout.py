@@ -73,8 +73,9 @@ class Layout:
     ) -> None:
         self._folders, self._litter, self._backslashes = folders, litter, backslashes
         self._manifest, self._protocol = manifest, manifest.protocol
-        self._depth = 2 if self._protocol.per_target else 1
         self._wanted = dict(_mask_folders(manifest))
+        # A sequence's name may hold slashes. The longest name that ends a path is the one that is meant.
+        self._depths = sorted({name.count("/") + 1 for name in self._wanted}, reverse=True)
 
         name, first = next(iter(self._wanted.items()))
         example = f"{name}/{first.sequence.naming.file_name(first.needed[0])}"
@@ -97,20 +98,25 @@ class Layout:
         """Sort the files into their folders, and return the folders that the manifest does not ask for."""
         by_loose_name = {_loosely(name): wanted for name, wanted in self._wanted.items()}
         unknown, matched = [], {}
+        left_out = [f"/{name}/" for name in self._manifest.left_out if "/" in name]
         for folder in self._folders:
-            ending = "/".join(folder.split("/")[-self._depth :])
-            if wanted := self._wanted.get(ending) or by_loose_name.get(_loosely(ending)):
-                matched[folder] = wanted
+            # The name of a sequence that is left out may end in the name of one that is scored.
+            longest = max((name.count("/") - 1 for name in left_out if name in f"/{folder}/"), default=0)
+            for ending in (_ending(folder, depth) for depth in self._depths):
+                wanted = self._wanted.get(ending) or by_loose_name.get(_loosely(ending))
+                if wanted and wanted.sequence.name.count("/") + 1 >= longest:
+                    matched[folder] = wanted, folder.removesuffix(ending).rstrip("/")
+                    break
             else:
                 unknown.append(folder)
         # Where sequences are numbered, an object's folder such as 002/001 ends in a sequence's name too.
         parents = {folder: f"/{folder}".split("/")[-2] for folder in matched}
         nested = len(self._wanted.keys() & parents.values()) > 1
-        for folder, wanted in matched.items():
+        for folder, (wanted, wrapper) in matched.items():
             if nested and parents[folder] in self._wanted:
                 unknown.append(folder)
             else:
-                wanted.add("/".join(folder.split("/")[: -self._depth]), self._folders[folder])
+                wanted.add(wrapper, self._folders[folder])
         return unknown
 
     def _look_inside(self) -> None:
@@ -192,7 +198,7 @@ class Layout:
             return " (it is a link or a file here)", "Pack the folder itself, not a link to it."
         if inner := [self._folders[folder][0].path for folder in folders if f"/{name}/" in f"/{folder}"]:
             return f" (found {listed(inner, 2)})", "Put the masks directly in this folder, as numbered PNGs."
-        names = {"/".join(folder.split("/")[-self._depth :])[:100].casefold(): folder for folder in folders}
+        names = {_ending(folder, name.count("/") + 1)[:100].casefold(): folder for folder in folders}
         if near := get_close_matches(name.casefold(), names, n=1, cutoff=0.7):
             fix = "Spell each folder's name as the data set does, or add the folder if that is another one."
             return f" (is {shown(names[near[0]])} meant to be it?)", fix
@@ -212,6 +218,7 @@ class Layout:
             if folder and any(map(has_number, self._folders[folder]))
         }
         wrappers = {wrapper for wanted in self._wanted.values() for wrapper in wanted.used_wrappers}
+        left_out = self._manifest.left_out
         names: dict[str, list[str]] = {
             "wrapper_folder": sorted(wrappers - {"", *self._protocol.masks.runs}),
             "inner_folder": self._inner,
@@ -234,7 +241,7 @@ class Layout:
                 if not wanted.target and not wanted.candidates.keys() >= set(wanted.sequence.frames)
             ],
             "extra_sequences": [
-                f for f in extra_sequences if self._manifest.left_out.isdisjoint(f.split("/"))
+                f for f in extra_sequences if not any(f"/{name}/" in f"/{f}/" for name in left_out)
             ],
             "extra_files": [
                 entry.path
@@ -267,10 +274,14 @@ def _mask_folders(manifest: Manifest) -> Iterator[tuple[str, MaskFolder]]:
             yield name, MaskFolder(sequence, "", sequence.scored_frames)
 
 
+def _ending(folder: str, depth: int) -> str:
+    return "/".join(folder.split("/")[-depth:])
+
+
 def _loosely(folder: str) -> str:
     """A name to match by, whatever its letter case, outer spaces or target's zero padding."""
-    sequence, slash, target = folder.partition("/")
-    return f"{sequence.strip()}{slash}{target.strip().lstrip('0')}".casefold()
+    sequence, slash, target = folder.casefold().rpartition("/")
+    return f"{sequence.strip()}/{target.strip().lstrip('0')}" if slash else target.strip()
 
 
 def _per_target_advice(example: str) -> dict[str, str]:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from maskboard.scoring.archives.json_files import open_json_source
 from maskboard.scoring.archives.sources import Source
 from maskboard.scoring.archives.zips import open_source
 from maskboard.scoring.contract.base import Benchmark
@@ -21,6 +22,8 @@ from maskboard.scoring.problems.findings import InvalidSubmission
 from maskboard.scoring.problems.limits import DEFAULT_LIMITS, Limits
 from maskboard.scoring.problems.messages import Flaw, Report
 from maskboard.scoring.submission.array_layout import ArrayLayout, lay_out_arrays
+from maskboard.scoring.submission.json_masks import JsonMasks, sends_json
+from maskboard.scoring.submission.json_results import results_file
 from maskboard.scoring.submission.layout import Layout, lay_out_runs
 from maskboard.scoring.submission.object_folders import ObjectFolderMasks
 from maskboard.scoring.submission.rules import Reading, apply_rules
@@ -31,7 +34,11 @@ class SentMasks:
     """One run of a method. Most protocols take one, whose `run` is ""."""
 
     def __init__(
-        self, manifest: Manifest, layout: Layout | ArrayLayout, masks: Mapping[str, MaskStore], run: str = ""
+        self,
+        manifest: Manifest,
+        layout: Layout | ArrayLayout | JsonMasks,
+        masks: Mapping[str, MaskStore],
+        run: str = "",
     ) -> None:
         self.manifest, self.layout, self._masks, self.run = manifest, layout, masks, run
 
@@ -104,19 +111,30 @@ def array_runs(layouts: Mapping[str, ArrayLayout], manifest: Manifest, limits: L
 
 @contextmanager
 def open_runs(
-    results: Path | MasksBySequence, manifest: Manifest, limits: Limits = DEFAULT_LIMITS
+    results: Path | MasksBySequence,
+    manifest: Manifest,
+    limits: Limits = DEFAULT_LIMITS,
+    *,
+    known_valid: bool = False,
 ) -> Iterator[list[SentMasks]]:
-    """Open a folder, a zip or arrays. Masks are validated as they are read; `check` validates them all."""
+    """Open a folder, a zip, a results.json or arrays. Masks are validated as they are read.
+
+    `check` validates them all. `known_valid` says that it has, so that a results.json opens sooner.
+    """
     if not manifest.protocol.takes_uploads:
         raise ValueError("This track is scored through its sessions, not from a zip")
     if isinstance(results, Mapping):
         yield array_runs(lay_out_arrays(results, manifest), manifest, limits)
         return
     try:
-        source = open_source(results, limits)
+        source = (open_json_source if manifest.protocol.per_target else open_source)(results, limits)
     except Flaw as flaw:
         raise InvalidSubmission([flaw.about("The submission", whole=True)]) from None
     with closing(source):
+        if sends_json(source, manifest):
+            sent = JsonMasks(source, results_file(source), manifest, limits, known_valid)
+            yield [SentMasks(manifest, sent, sent.stores())]
+            return
         yield [
             SentMasks(manifest, layout, _stores(source, layout, limits), run)
             for run, layout in lay_out_runs(source, manifest).items()

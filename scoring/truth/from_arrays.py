@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 
 from maskboard.scoring.contract.base import Benchmark
-from maskboard.scoring.contract.download import AnnotatedSequence, is_usable_name, unusable
+from maskboard.scoring.contract.download import NAME_RULE, AnnotatedSequence, is_usable_name, unusable
 from maskboard.scoring.contract.targets import TARGET_NAME, Target
 from maskboard.scoring.masks.arrays import ArrayMasks, MasksBySequence, by_frame
 from maskboard.scoring.problems.limits import TRUTH_LIMITS
@@ -25,7 +25,7 @@ def find_in_arrays(
     for key, masks in truth.items():
         try:
             if not is_usable_name(str(key)):
-                raise Flaw("bad_sequence_name", "a name is at most 100 printable characters, with no slash")
+                raise Flaw("bad_sequence_name", NAME_RULE)
             found[str(key)] = _by_target(masks, protocol) if protocol.per_target else _whole(masks)
         except Flaw as flaw:
             problems.add_flaw(str(key), flaw)

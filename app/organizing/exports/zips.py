@@ -15,6 +15,7 @@ from maskboard.app.kit.backend import Db
 from maskboard.app.kit.files import StoredFile
 from maskboard.app.kit.stores import Store
 from maskboard.app.results.leaderboards.exports import export_board
+from maskboard.app.submissions.downloads import suffix_of
 from maskboard.app.submissions.models import Submission
 from maskboard.app.submissions.reports.service import latest_reports, paperwork
 from maskboard.app.submissions.service import require_zip_phase
@@ -81,12 +82,14 @@ def entries_zip(db: Db, phase: Phase, viewer: Viewer) -> Iterator[bytes]:
     require_zip_phase(phase)
     board = export_board(db, phase, viewer)
     ranked = {entry.submission_id: entry for entry in board.entries if entry.rank and not entry.imported}
-    stored = select(Submission.public_id, StoredFile).join(Submission.file)
-    files = dict(db.execute(stored.where(Submission.public_id.in_(ranked))).all())
+    stored = select(Submission.public_id, StoredFile, Submission.filename).join(Submission.file)
+    rows = db.execute(stored.where(Submission.public_id.in_(ranked)))
+    files = {id_: (file, filename) for id_, file, filename in rows}
     packed = []
     for id_, entry in ranked.items():
         about: list[Cell] = [entry.rank, entry.team, entry.method, *map(entry.scores.get, board.columns), id_]
-        packed.append(Packed.of_team(files[id_], entry.rank, entry.team, f"{id_}.zip", about))
+        file, filename = files[id_]
+        packed.append(Packed.of_team(file, entry.rank, entry.team, id_ + suffix_of(filename), about))
     return stream_zip(db.backend.store, packed, ["rank", "team", "method", *board.columns, "submission_id"])
 
 

@@ -16,7 +16,7 @@ from maskboard.app.web.waiting import when_ready
 from maskboard.scoring.reporting.schemas import SequenceDetailOut
 
 router = APIRouter(tags=["Analysis"], dependencies=[Depends(bearer)])
-SEQUENCE = SUBMISSION + "/sequences/{sequence}"
+SEQUENCE = SUBMISSION + "/sequences/{sequence:path}"
 MAX_FRAME = 10**9
 ObjectId = Annotated[
     int | None,
@@ -50,16 +50,6 @@ async def compare_submissions(
     return await when_ready(request, look)
 
 
-@router.get(SEQUENCE)
-async def get_submission_sequence(
-    request: Request, public_id: SubmissionId, sequence: str, object_id: ObjectId = None
-) -> SequenceDetailOut:
-    """One sequence, frame by frame. For organizers, and for a team where the truth is public."""
-    return await when_ready(
-        request, lambda db: service.follow(db, *_own(db, request, public_id), sequence, object_id)
-    )
-
-
 @router.get(
     SEQUENCE + "/frames/{frame}",
     response_class=Response,
@@ -82,6 +72,17 @@ async def get_frame_picture(
 
     picture = await drawing.draw(sessions(request).backend, await when_ready(request, look))
     return Response(picture.data, media_type=picture.media_type)
+
+
+# A name may hold slashes, so this route would also take a picture's address if it came first.
+@router.get(SEQUENCE)
+async def get_submission_sequence(
+    request: Request, public_id: SubmissionId, sequence: str, object_id: ObjectId = None
+) -> SequenceDetailOut:
+    """One sequence, frame by frame. For organizers, and for a team where the truth is public."""
+    return await when_ready(
+        request, lambda db: service.follow(db, *_own(db, request, public_id), sequence, object_id)
+    )
 
 
 @router.get(PHASE + "/analysis")

@@ -95,7 +95,7 @@ class _FrameDrawer:
                         open_stored_truth(paths[0], wanted.protocol, wanted.truth_digest)
                     )
                     first_run, *_ = files.enter_context(
-                        open_runs(paths[1], truth.manifest, backend.settings.limits)
+                        open_runs(paths[1], truth.manifest, backend.settings.limits, known_valid=True)
                     )
                     self._opened[paths] = _OpenFiles(truth, first_run, files.pop_all())
             opened = self._opened[paths]

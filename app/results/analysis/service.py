@@ -192,7 +192,7 @@ def awaits_stability(db: Db, submission: Submission) -> bool:
 
 
 def sequence_path(submission: Submission, name: str) -> str:
-    return f"{submission.path}/sequences/{quote(name, safe='')}"
+    return f"{submission.path}/sequences/{quote(name)}"
 
 
 def _add_pictures(submission: Submission, frames: Sequence[FrameOut]) -> None:

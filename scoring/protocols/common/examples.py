@@ -40,6 +40,21 @@ def example_results(
         yield from _masks(protocol, folder, truth, predicted, encode)
 
 
+def example_json(protocol: Benchmark, truth: Clips, predicted: Clips) -> dict[str, object]:
+    """The same results as a results.json holds them."""
+    layout = LAYOUTS[protocol.name]
+    return {
+        video: {
+            layout.target_name(k): {
+                "frames": [layout.frame_name(frame) for frame in range(len(clip))],
+                "prediction_masks": [_run_lengths(mask, k) for mask in clip],
+            }
+            for k in _ids(truth[video], layout.extra_targets)
+        }
+        for video, clip in predicted.items()
+    }
+
+
 def _masks(
     protocol: Benchmark, root: str, truth: Clips, clips: Clips, encode: Callable[[Ids], bytes]
 ) -> Files:

@@ -67,7 +67,7 @@ TABLE = [
         THE_TEAM,
         """
         GET SUBMISSION SUBMISSION/file SUBMISSION/analysis SUBMISSION/comparison SUBMISSION/session
-        GET SUBMISSION/sequences/{sequence} SUBMISSION/sequences/{sequence}/frames/{frame}
+        GET SUBMISSION/sequences/{sequence:path} SUBMISSION/sequences/{sequence:path}/frames/{frame}
         POST SUBMISSION SUBMISSION/cancel SUBMISSION/entry SUBMISSION/answers
         PATCH SUBMISSION
         """,
