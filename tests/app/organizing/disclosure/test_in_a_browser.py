@@ -31,7 +31,7 @@ def test_a_form_and_an_upload_ask_first(site, deployment, browser, tmp_path):
     before = organizer.get(f"{PHASE}/truth")
     (tmp_path / "new.zip").write_bytes(corrected(site.samples))
     page.goto(f"{PHASE}/truth")
-    page.locator("[accept='.zip']").set_input_files(tmp_path / "new.zip")
+    page.locator("[accept^='.zip']").set_input_files(tmp_path / "new.zip")
     press("Upload and check")
     expect(page.get_by_text("would count as public")).to_be_visible()
     assert organizer.get(f"{PHASE}/truth") == before

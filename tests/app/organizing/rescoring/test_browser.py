@@ -35,7 +35,7 @@ def test_an_organizer_uploads_a_truth_then_fixes_it(deployment, browser, samples
     arrive("Everyone can see it now")
 
     page.get_by_role("link", name="Upload the truth of Semi-supervised / Test-Dev").click()
-    page.locator("[accept='.zip']").set_input_files(samples.truth())
+    page.locator("[accept^='.zip']").set_input_files(samples.truth())
     press("Upload and check")
     arrive("needs ImageSets/2017/test-dev.txt")
     page.get_by_label("Set", exact=True).fill("val")
@@ -57,7 +57,7 @@ def test_an_organizer_uploads_a_truth_then_fixes_it(deployment, browser, samples
 
     (tmp_path / "fixed.zip").write_bytes(corrected(samples))
     page.goto(f"{DEV}/truth")
-    page.locator("[accept='.zip']").set_input_files(tmp_path / "fixed.zip")
+    page.locator("[accept^='.zip']").set_input_files(tmp_path / "fixed.zip")
     press("Upload and rescore")
     arrive("0 of 2 submissions done")
     deployment.worker()
