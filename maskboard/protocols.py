@@ -15,6 +15,7 @@ from maskboard.scoring.contract.metadata import Node, read_json
 from maskboard.scoring.contract.options import OBJECTS, SCORED_FRAMES, Option
 from maskboard.scoring.contract.rules import Disclosure, Listing, MaskKind, MaskRules
 from maskboard.scoring.contract.states import Plot, State, Table
+from maskboard.scoring.contract.streamed_truth import read_lists
 from maskboard.scoring.contract.targets import SequenceFacts, Target, numbered_targets
 from maskboard.scoring.contract.upload import Upload, invalid
 from maskboard.scoring.masks.bits import Footprint, Geometry, Ids, disk
@@ -23,12 +24,21 @@ from maskboard.scoring.masks.ids import VOID
 from maskboard.scoring.masks.run_lengths import RunLengthMasks, StringsByFrame, runs_from_text, runs_to_text
 from maskboard.scoring.masks.shapes import Scores, Shape, boundary_match, intersection_and_union
 from maskboard.scoring.masks.stores import PngMasks
+from maskboard.scoring.masks.tracks import BadMask, Track, intersections, track_ious
 from maskboard.scoring.problems.findings import Finding, InvalidSubmission, UnusableTruth
 from maskboard.scoring.problems.limits import TRUTH_LIMITS
 from maskboard.scoring.problems.messages import Flaw, Report, listed, plural, shown
 
 if TYPE_CHECKING:
     from maskboard.scoring.evaluation.conformance import BrokenContract, check_protocol
+    from maskboard.scoring.protocols.common.average_precision import (
+        THRESHOLDS,
+        ApFigure,
+        PooledMatches,
+        Range,
+        best_first,
+        match_tracks,
+    )
     from maskboard.scoring.protocols.common.davis import F_COLUMNS, J_COLUMNS, Davis
     from maskboard.scoring.protocols.common.folders import (
         FolderPerTarget,
@@ -65,6 +75,14 @@ if TYPE_CHECKING:
         recall,
         region_similarity,
     )
+    from maskboard.scoring.protocols.common.track_files import (
+        Prediction,
+        TrackFile,
+        checked_score,
+        read_track_file,
+        read_tracks,
+        true_tracks,
+    )
     from maskboard.scoring.protocols.interactive import Interactive
     from maskboard.scoring.protocols.lvos import Lvos
     from maskboard.scoring.protocols.mevis import Mevis
@@ -72,6 +90,7 @@ if TYPE_CHECKING:
     from maskboard.scoring.protocols.mose import Mose
     from maskboard.scoring.protocols.mose_v2 import MoseV2
     from maskboard.scoring.protocols.multi_segment import MultiSegment
+    from maskboard.scoring.protocols.ovis import Ovis
     from maskboard.scoring.protocols.ref_davis import RefDavis
     from maskboard.scoring.protocols.ref_youtube_vos import RefYouTubeVos
     from maskboard.scoring.protocols.sa_v import SaV
@@ -79,27 +98,38 @@ if TYPE_CHECKING:
     from maskboard.scoring.protocols.single_object import SingleObject
     from maskboard.scoring.protocols.unsupervised import Unsupervised
     from maskboard.scoring.protocols.vost import Vost
+    from maskboard.scoring.protocols.youtube_vis import YouTubeVis
     from maskboard.scoring.protocols.youtube_vos import YouTubeVos
 
 __all__ = [
     "F_COLUMNS", "F_MEASURE", "J_AND_F", "J_COLUMNS", "J_MEASURE", "OBJECTS", "SCORED_FRAMES", "SEEN",
-    "TRUTH_LIMITS", "UNSEEN", "VOID", "AnnotatedSequence", "Annotations", "Benchmark", "BrokenContract",
-    "Column", "Curves", "Davis", "Disclosure", "Download", "Entry", "F", "Finding", "Flaw", "FolderPerTarget",
-    "Footprint", "Geometry", "Ids", "Interactive", "InvalidSubmission", "J", "JsonBenchmark", "Listed",
-    "Listing", "Lvos", "MaskKind", "MaskRules", "Measure", "Members", "Mevis", "MevisV2", "Mose", "MoseV2",
-    "MultiSegment", "Node", "Option", "Plot", "PngMasks", "PublicFacts", "ReadIds", "RefDavis",
-    "RefYouTubeVos", "Report", "RunLengthMasks", "SaV", "Scores", "SemiSupervised", "SequenceFacts", "Shape",
-    "SingleObject", "Stability", "State", "StringsByFrame", "Table", "Target", "Unsupervised",
-    "UnusableTruth", "Upload", "ValuesByFrame", "Video", "Vost", "YouTubeVos", "as_mean", "beside",
-    "boundary_accuracy", "boundary_match", "check_protocol", "choose_metadata", "decay", "disk", "expression",
-    "folder_of", "images_in", "intersection_and_union", "invalid", "last_name", "listed", "listed_videos",
-    "masks_by_target", "mean", "mean_or_none", "mean_recall_decay", "numbered_targets", "object_id", "plural",
-    "read_json", "read_members", "recall", "region_similarity", "require_masks", "runs_from_text",
-    "runs_to_text", "sequence_with", "shown", "target_name", "unusable", "values_in", "videos_in",
+    "THRESHOLDS", "TRUTH_LIMITS", "UNSEEN", "VOID", "AnnotatedSequence", "Annotations", "ApFigure", "BadMask",
+    "Benchmark", "BrokenContract", "Column", "Curves", "Davis", "Disclosure", "Download", "Entry", "F",
+    "Finding", "Flaw", "FolderPerTarget", "Footprint", "Geometry", "Ids", "Interactive", "InvalidSubmission",
+    "J", "JsonBenchmark", "Listed", "Listing", "Lvos", "MaskKind", "MaskRules", "Measure", "Members", "Mevis",
+    "MevisV2", "Mose", "MoseV2", "MultiSegment", "Node", "Option", "Ovis", "Plot", "PngMasks",
+    "PooledMatches", "Prediction", "PublicFacts", "Range", "ReadIds", "RefDavis", "RefYouTubeVos", "Report",
+    "RunLengthMasks", "SaV", "Scores", "SemiSupervised", "SequenceFacts", "Shape", "SingleObject",
+    "Stability", "State", "StringsByFrame", "Table", "Target", "Track", "TrackFile", "Unsupervised",
+    "UnusableTruth", "Upload", "ValuesByFrame", "Video", "Vost", "YouTubeVis", "YouTubeVos", "as_mean",
+    "beside", "best_first", "boundary_accuracy", "boundary_match", "check_protocol", "checked_score",
+    "choose_metadata", "decay", "disk", "expression", "folder_of", "images_in", "intersection_and_union",
+    "intersections", "invalid", "last_name", "listed", "listed_videos", "masks_by_target", "match_tracks",
+    "mean", "mean_or_none", "mean_recall_decay", "numbered_targets", "object_id", "plural", "read_json",
+    "read_lists", "read_members", "read_track_file", "read_tracks", "recall", "region_similarity",
+    "require_masks", "runs_from_text", "runs_to_text", "sequence_with", "shown", "target_name", "track_ious",
+    "true_tracks", "unusable", "values_in", "videos_in",
 ]  # fmt: skip
 
 _BUILT_IN = "maskboard.scoring.protocols"
-_SHARED = ("common.measures", "common.listed", "common.folders", "common.davis")
+_SHARED = (
+    "common.measures",
+    "common.listed",
+    "common.folders",
+    "common.davis",
+    "common.average_precision",
+    "common.track_files",
+)
 
 
 def __getattr__(name: str) -> Any:

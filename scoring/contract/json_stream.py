@@ -37,12 +37,15 @@ class JsonStream:
     """
 
     def __init__(self, file: IO[bytes]) -> None:
-        self._file, self._decoder = file, codecs.getincrementaldecoder("utf-8")()
+        self._file, self._decoder = file, codecs.getincrementaldecoder("utf-8-sig")()
         self._text, self._at, self._has_ended = "", 0, False
         self._line, self._column = 1, 1  # where `_text` starts in the file
 
     def values(self, steps: Sequence[str]) -> Iterator[tuple[Place, Any]]:
-        """Yield each value that `steps` lead to. A step is ANY_ITEM, ANY_KEY, or a key that must be there."""
+        """Yield each value that `steps` lead to.
+
+        A step is ANY_ITEM, ANY_KEY, or keys that must be there, with "|" between them.
+        """
         yield from self._walk(steps, ())
         if self._peek():
             raise self._bad_syntax("More follows the end", self._at, ())
@@ -54,15 +57,15 @@ class JsonStream:
             for position in self._entries("[]", "a list", place):
                 yield from self._walk(steps[1:], (*place, position))
         else:
-            keys: set[str] = set()
+            keys, wanted = set[str](), steps[0].split("|")
             for _ in self._entries("{}", "an object", place):
                 keys.add(key := self._key(place, keys))
-                if steps[0] in (ANY_KEY, key):
+                if steps[0] == ANY_KEY or key in wanted:
                     yield from self._walk(steps[1:], (*place, key))
                 else:
                     self._value((*place, key))
-            if steps[0] != ANY_KEY and steps[0] not in keys:
-                raise Flaw("bad_json", f"must have {written((*place, steps[0]))}")
+            if steps[0] != ANY_KEY and (absent := [key for key in wanted if key not in keys]):
+                raise Flaw("bad_json", f"must have {written((*place, absent[0]))}")
 
     def _entries(self, brackets: str, noun: str, place: Place) -> Iterator[int]:
         """Stop before each entry of a list or an object, which the caller then reads."""

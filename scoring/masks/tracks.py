@@ -1,0 +1,220 @@
+"""One object's masks through a video. Tracks are compared on their run lengths, and no pixel is made."""
+
+from array import array
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from maskboard.scoring.compat import Self
+from maskboard.scoring.masks.run_lengths import (
+    BITS,
+    MAX_DIGITS,
+    MORE,
+    OFFSET,
+    SIGN,
+    Numbers,
+    runs_from_text,
+    runs_to_text,
+)
+
+_BATCH_CHARACTERS = 2**17  # Masks are decoded together, but only so many as stay in the processor's cache.
+
+
+class BadMask(ValueError):
+    def __init__(self, frame: int, description: str) -> None:
+        super().__init__(description)
+        self.frame = frame
+
+
+class _Batch(NamedTuple):
+    """The runs of several masks, end to end."""
+
+    frames: Numbers
+    runs: Numbers
+    firsts: Numbers  # each mask's first run
+    areas: Numbers
+
+
+@dataclass(frozen=True, eq=False)
+class Track:
+    """A mask or none for each frame, as COCO's run-length text. It can be pickled."""
+
+    pixels: int  # in a frame
+    text: bytes  # all the masks, end to end
+    lengths: Numbers  # of each frame's text, and 0 where it has no mask
+    areas: Numbers  # in each frame
+
+    @classmethod
+    def of_masks(cls, masks: Sequence[Any], height: int, width: int) -> Self:
+        """Check untrusted JSON masks, each null or `{"size": [h, w], "counts": ...}`. Raises BadMask."""
+        size, counts = [height, width], list[Any]()
+        for frame, mask in enumerate(masks):
+            if mask is None:
+                counts.append(None)
+            elif type(mask) is not dict or mask.get("counts") is None:
+                polygon = ", and not a polygon" if type(mask) is list else ""
+                raise BadMask(frame, f'a mask must be null or have "size" and "counts"{polygon}')
+            elif mask.get("size") != size:
+                raise BadMask(frame, f'"size" must be {size}, the height and width of the video')
+            else:
+                counts.append(mask["counts"])
+        return cls.of_counts(counts, height * width)
+
+    @classmethod
+    def of_counts(cls, counts: Sequence[Any], pixels: int) -> Self:
+        """Check each frame's untrusted run lengths, which are text, a list or None. Raises BadMask."""
+        texts = [
+            one if type(one) is str and one else _as_text(one, pixels, at) for at, one in enumerate(counts)
+        ]
+        lengths, areas = np.array(list(map(len, texts)), np.int64), np.zeros(len(texts), np.int64)
+        try:
+            track = cls(pixels, "".join(texts).encode("ascii"), lengths, areas)
+            for batch in track._batches():
+                areas[batch.frames] = batch.areas
+        except ValueError:
+            for frame in np.flatnonzero(lengths).tolist():  # One by one, the fault's frame is found.
+                try:
+                    runs_from_text(texts[frame], pixels)
+                except ValueError as fault:
+                    raise BadMask(frame, str(fault)) from None
+            raise
+        return track
+
+    @property
+    def counts(self) -> list[str | None]:
+        """Each frame's text, as JSON data that `of_counts` reads."""
+        text = self.text.decode()
+        return [text[start:end] or None for start, end in pairwise([0, *self.lengths.cumsum().tolist()])]
+
+    @property
+    def has_mask(self) -> NDArray[np.bool_]:
+        """For each frame, whether a mask was given, even an empty one."""
+        return self.lengths > 0
+
+    def spans(self) -> Iterator[tuple[Numbers, Numbers, Numbers]]:
+        """For a few frames at a time: those frames, how many runs of object each has, and the runs' edges.
+
+        The frames lie end to end, each read column by column. The edges are a start, an end, and so on.
+        """
+        for frames, runs, firsts, _ in self._batches():
+            runs[firsts] += (np.diff(frames, prepend=-1) - 1) * self.pixels  # Frames without a mask.
+            counts = np.diff(firsts, append=len(runs))
+            ends_in_background = (firsts + counts - 1)[counts & 1 == 1]
+            yield frames, counts >> 1, np.delete(runs.cumsum(out=runs), ends_in_background)
+
+    def _batches(self) -> Iterator[_Batch]:
+        frames = self.lengths.nonzero()[0]
+        ends = self.lengths[frames].cumsum()
+        first = start = 0
+        while first < len(frames):
+            stop = max(first + 1, int(ends.searchsorted(start + _BATCH_CHARACTERS)))
+            some = frames[first:stop]
+            text = self.text[start : ends[stop - 1]]
+            yield _Batch(some, *_decode(text, ends[first:stop] - start, self.lengths[some], self.pixels))
+            first, start = stop, int(ends[stop - 1])
+
+
+def intersections(true: Sequence[Track], predicted: Sequence[Track]) -> Numbers:
+    """The pixels that each true track shares with each predicted one, shaped (true, predicted, frames)."""
+    frames = next((len(track.areas) for track in (*true, *predicted)), 0)
+    shared = np.zeros((len(true), len(predicted), frames), np.int64)
+    if not shared.size:
+        return shared
+    coverages = [_coverage(track) for track in true]
+    for column, track in enumerate(predicted):
+        for some, counts, edges in track.spans():
+            if len(edges):
+                places, firsts = edges.astype(np.float64), (counts.cumsum() - counts)[counts > 0]
+                for row, coverage in enumerate(coverages):
+                    before = np.interp(places, *coverage)
+                    shared[row, column, some[counts > 0]] = np.add.reduceat(
+                        before[1::2] - before[::2], firsts
+                    )
+    return shared
+
+
+def track_ious(
+    true: Sequence[Track], predicted: Sequence[Track], shared: Numbers, *, both_empty: float = 0
+) -> NDArray[np.float64]:
+    """Summed `intersections` over summed unions, shaped (true, predicted)."""
+    areas = [np.array([track.areas.sum() for track in side], np.int64) for side in (true, predicted)]
+    unions = np.add.outer(*areas) - (both := shared.sum(axis=2))
+    return np.where(unions > 0, both / np.maximum(unions, 1), both_empty)
+
+
+def _coverage(track: Track) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """A track's edges, and how many of its pixels come before each.
+
+    Between two edges that count rises by 0 or 1 a pixel, so interpolating it is exact.
+    """
+    edges = np.concatenate([[0.0], *(edges for _, _, edges in track.spans())])
+    gained = np.diff(edges, prepend=0)
+    gained[1::2] = 0
+    return edges, gained.cumsum()
+
+
+def _as_text(counts: object, pixels: int, frame: int) -> str:
+    if counts is None:
+        return ""
+    malformed = BadMask(frame, '"counts" must be run-length text, or a list of whole numbers')
+    if type(counts) is not list:
+        raise malformed
+    try:
+        runs = np.frombuffer(array("q", counts), np.int64)
+    except (TypeError, OverflowError):
+        raise malformed from None
+    if not len(runs) or runs.view(np.uint64).max() > pixels or runs.sum() != pixels:
+        raise BadMask(frame, f"the runs do not add up to the frame's {pixels} pixels")
+    return runs_to_text(runs)
+
+
+def numbers_in(text: bytes, longest: int, pixels: int) -> tuple[Numbers, Numbers]:
+    """The numbers in one or more strings, and the place of each one's last digit. Raises ValueError."""
+    if longest > pixels + 2 * MAX_DIGITS:  # a character a pixel is the worst that a real mask takes
+        raise ValueError('"counts" is longer than any mask of this size needs')
+    malformed = '"counts" is not a valid run-length string'
+    digits = np.frombuffer(text, dtype=np.uint8) - np.uint8(OFFSET)  # lower characters wrap round
+    if digits.max() >= 2 * MORE or digits[-1] & MORE:
+        raise ValueError(malformed)
+    is_last = digits < MORE
+    lasts = is_last.nonzero()[0]
+    numbers = ((digits.take(lasts) ^ SIGN).view(np.int8) - SIGN).astype(np.int64)
+
+    # Most numbers have one digit. Each round gives one more to those that have it, from the highest down.
+    longer = (~is_last.take(lasts - 1)).nonzero()[0]
+    places = lasts.take(longer) - 1
+    for _ in range(MAX_DIGITS):
+        if not len(longer):
+            return numbers, lasts
+        numbers[longer] = numbers.take(longer) << 5 | digits.take(places) & BITS
+        places -= 1
+        still = (~is_last.take(places)).nonzero()[0]
+        longer, places = longer.take(still), places.take(still)
+    raise ValueError(malformed)
+
+
+def _decode(text: bytes, ends: Numbers, lengths: Numbers, pixels: int) -> tuple[Numbers, Numbers, Numbers]:
+    """Do what `runs_from_text` does, for masks that lie end to end. It also gives their firsts and areas."""
+    runs, lasts = numbers_in(text, int(lengths.max()), pixels)
+    stops = lasts.searchsorted(ends)
+    if (lasts[stops - 1] + 1 != ends).any():
+        raise ValueError("A mask ends within a number.")
+    firsts = np.concatenate([[0], stops[:-1]])
+
+    # A mask's first three runs are whole, and each later one adds to the run two before. So the even and the
+    # odd places are each a running sum, which starts afresh at those three.
+    afresh = firsts[:, None] + np.arange(3)
+    is_there = afresh < stops[:, None]
+    sums = np.zeros(afresh.shape, np.int64)
+    for parity in range(min(2, len(runs))):
+        chain, chosen = runs[parity::2], is_there & (afresh & 1 == parity)
+        starts = afresh[chosen] >> 1
+        chain[starts[1:]] -= np.add.reduceat(chain, starts)[:-1]
+        sums[chosen] = np.add.reduceat(chain.cumsum(out=chain), starts)
+    if runs.view(np.uint64).max() > pixels or (sums.sum(axis=1) != pixels).any():  # A negative run is huge.
+        raise ValueError("A mask's runs do not fill its frame.")
+    return runs, firsts, sums[:, 1]

@@ -1,0 +1,189 @@
+"""The files of YouTube-VIS, whose form others share: a truth with `annotations`, and a list of tracks."""
+
+import json
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from sys import float_info
+from typing import Any, NamedTuple
+
+from maskboard.protocols import (
+    TRUTH_LIMITS,
+    BadMask,
+    Download,
+    Entry,
+    Node,
+    PublicFacts,
+    SequenceFacts,
+    Track,
+    Upload,
+    Video,
+    invalid,
+    read_lists,
+    shown,
+    unusable,
+)
+
+# A video's predictions are in memory together. Real entries have a hundredth of this.
+MAX_TRACKS_A_VIDEO, MAX_BYTES_A_VIDEO = 20_000, 2**29
+
+
+class Prediction(NamedTuple):
+    category: int
+    score: float
+    track: Track
+
+
+@dataclass(frozen=True)
+class TrackFile:
+    """A truth's file. A true track is JSON data, with `category`, `crowd`, and `counts` for each frame."""
+
+    videos: Mapping[int, Node]  # by id
+    categories: Mapping[int, str]  # names, by id
+    tracks: Mapping[int, list[dict[str, Any]]]  # by video id, in file order
+    others: Mapping[str, list[Node]]  # the further lists that were asked for
+
+    def video(self, video_id: int, name: str, truth: Any, **public: Any) -> Video:
+        """The video with this id. Its public facts have the `id` by which results name it."""
+        frames, height, width = _shape(self.videos[video_id])
+        return Video(
+            name, frames, width, height, truth, {"id": video_id, **public}, len(self.tracks[video_id])
+        )
+
+
+def read_track_file(
+    download: Download, entry: Entry, about: Callable[[Node], Mapping[str, Any]], *others: str
+) -> TrackFile:
+    """Read and check a truth's file. `about` gives what else to keep of an annotation."""
+    lists: dict[str, list[Node]] = {key: [] for key in ("videos", "categories", *others)}
+    annotations = []
+    for key, node in read_lists(download, entry, "annotations", *lists):
+        if key in lists:
+            lists[key].append(node)
+        else:  # Its runs take far less memory as text, so they are not kept until the videos are known.
+            size, counts = _true_masks(node["segmentations"])
+            crowd = "iscrowd" in node and bool(node["iscrowd"].value)
+            track = {
+                "category": node["category_id"].number(),
+                "crowd": crowd,
+                "counts": counts,
+                **about(node),
+            }
+            annotations.append((Node(None, node.file, node.place), node["video_id"].number(), size, track))
+    if not annotations:
+        fix = "A split whose annotations are withheld cannot be scored."
+        raise unusable("no_annotations", f"{shown(entry.path)} has no annotations.", fix)
+
+    videos, tracks = _by_id(lists.pop("videos")), defaultdict(list)
+    categories = {key: node["name"].text() for key, node in _by_id(lists.pop("categories")).items()}
+    for place, video_id, size, track in annotations:
+        if video_id not in videos or track["category"] not in categories:
+            raise place.fault("names a video or a category that the file does not list")
+        frames, *video_size = _shape(videos[video_id])
+        if len(track["counts"]) != frames:
+            raise place.fault(f"has {len(track['counts'])} masks, but its video has {frames} frames")
+        if size not in (None, video_size):
+            raise place.fault(f"has masks of size {size}, but its video's is {video_size}")
+        tracks[video_id].append(track)
+    return TrackFile(videos, categories, tracks, lists)
+
+
+def true_tracks(video: Video, tracks: Sequence[Mapping[str, Any]]) -> list[Track]:
+    return [Track.of_counts(track["counts"], video.width * video.height) for track in tracks]
+
+
+def _by_id(nodes: Sequence[Node]) -> dict[int, Node]:
+    found: dict[int, Node] = {}
+    for node in nodes:
+        if found.setdefault(node["id"].number(), node) is not node:
+            raise node["id"].fault("occurs twice")
+    return found
+
+
+def _shape(video: Node) -> tuple[int, int, int]:
+    """A video's frames, height and width."""
+    frames, height, width = (
+        len(video["file_names"].elements()),
+        video["height"].number(),
+        video["width"].number(),
+    )
+    if not frames or not 0 < height * width <= TRUTH_LIMITS.max_frame_pixels:
+        raise video.fault(f"must have frames, each of 1 to {TRUTH_LIMITS.max_frame_pixels:,} pixels")
+    return frames, height, width
+
+
+def _true_masks(masks: Node) -> tuple[list[int] | None, list[str | None]]:
+    """The size that an annotation's masks share, and each one's text."""
+    first = next((mask for mask in masks.elements() if mask.value is not None), None)
+    if first is None:
+        return None, masks.value
+    size = [side.number() for side in first["size"].elements()]
+    if len(size) != 2 or not 0 < size[0] * size[1] <= TRUTH_LIMITS.max_frame_pixels:
+        raise first["size"].fault("must be a frame's height and width")
+    try:
+        return size, Track.of_masks(masks.value, size[0], size[1]).counts
+    except BadMask as fault:
+        raise masks.elements()[fault.frame].fault(f"is no mask: {fault}") from None
+
+
+def read_tracks(
+    upload: Upload, manifest: PublicFacts, categories_of: Callable[[SequenceFacts], Collection[int]]
+) -> Iterator[tuple[str, Prediction]]:
+    """Check each predicted track, and yield it after its video's name. No other field is trusted."""
+    videos = {video.public["id"]: video for video in manifest.videos.values()}
+    tracks, sizes = Counter[str](), Counter[str]()
+    for position, item in enumerate(upload.items()):
+        place = f"Track [{position}]"
+        if type(item) is not dict:
+            raise invalid("bad_track", f"{place} must be an object, but is {_quoted(item)}.")
+        if not _is_among(item.get("video_id"), videos):
+            text = f"{place} has {_field(item, 'video_id')}, but must have the id of a video of this split."
+            raise invalid("unknown_sequence", text, "Check that these are the results for this split.")
+        video = videos[item["video_id"]]
+        place += f" of video {shown(video.name)} (id {video.public['id']})"
+        if not _is_among(item.get("category_id"), categories_of(video)):
+            text = f"{place} has {_field(item, 'category_id')}, but must have one that is asked for there."
+            raise invalid("unknown_category", text, "Use the ids of the split's file, not a model's indices.")
+        prediction = Prediction(
+            int(item["category_id"]), checked_score(item, place), _track(item, video, place)
+        )
+        tracks[video.name] += 1
+        sizes[video.name] += len(prediction.track.text) + 16 * len(video.frames)
+        if tracks[video.name] > MAX_TRACKS_A_VIDEO or sizes[video.name] > MAX_BYTES_A_VIDEO:
+            limits = f"{MAX_TRACKS_A_VIDEO:,} tracks or {MAX_BYTES_A_VIDEO:,} bytes of masks"
+            text = f"{place} is past the limit of {limits} for one video."
+            raise invalid("too_many_tracks", text, "Leave out the tracks with the lowest scores.")
+        yield video.name, prediction
+
+
+def checked_score(item: Mapping[str, Any], place: str) -> float:
+    """An item's `score`. Raises InvalidSubmission, with a message that starts with `place`."""
+    score: Any = item.get("score")
+    if type(score) not in (int, float) or not abs(score) <= float_info.max:
+        raise invalid("bad_score", f"{place} has {_field(item, 'score')}, but must have a finite number.")
+    return float(score)
+
+
+def _track(item: Mapping[str, Any], video: SequenceFacts, place: str) -> Track:
+    masks = item.get("segmentations")
+    if type(masks) is not list or len(masks) != len(video.frames):
+        found = f"has {len(masks):,}" if type(masks) is list else "has no such list"
+        text = f'{place} must have {len(video.frames):,} "segmentations", but {found}.'
+        raise invalid("wrong_length", text, "Give one for each frame, and null where the object is hidden.")
+    try:
+        return Track.of_masks(masks, video.height, video.width)
+    except BadMask as fault:
+        fix = "Encode each mask at the video's size, as pycocotools.mask.encode does."
+        raise invalid("bad_mask", f"{place}, segmentations[{fault.frame}]: {fault}.", fix) from None
+
+
+def _is_among(value: object, ids: Collection[int]) -> bool:
+    return type(value) in (int, float) and value in ids
+
+
+def _field(item: Mapping[str, Any], key: str) -> str:
+    return f'the "{key}" {_quoted(item[key])}' if key in item else f'no "{key}"'
+
+
+def _quoted(value: object) -> str:
+    return shown(json.dumps(value), 40)
