@@ -36,7 +36,9 @@ def stacked(clips):
     return {name: np.stack(list(masks)) for name, masks in clips.items()}
 
 
-@pytest.fixture(scope="module", params=[name for name in PROTOCOLS if name not in DAVIS])
+@pytest.fixture(
+    scope="module", params=[n for n, one in PROTOCOLS.items() if one.has_pictures and n not in DAVIS]
+)
 def case(request, tmp_path_factory):
     """A truth, two results for it, and a second truth that has the same names and sizes."""
     protocol, folder = PROTOCOLS[request.param], tmp_path_factory.mktemp(request.param)

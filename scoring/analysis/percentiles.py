@@ -1,4 +1,4 @@
-"""The bootstrap of a figure that is no mean of rows, such as AP: the protocol combines each draw anew.
+"""The bootstrap of a figure that is no mean of rows: the protocol combines each draw anew.
 
 Such a figure has no formula for its variance, so the bounds are percentiles of the draws. Those cover too
 rarely with few sequences, and are stretched by the ratio of Student's interval to the plain normal one.

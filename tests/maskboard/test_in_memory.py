@@ -12,7 +12,7 @@ import pytest
 import maskboard
 from maskboard import InvalidSubmission, Scorer, UnusableTruth
 from maskboard.scoring.contract import batches
-from maskboard.scoring.protocols import PROTOCOLS, UPLOAD_PROTOCOLS
+from maskboard.scoring.protocols import PROTOCOLS
 from tests.support.clips import (
     by_code,
     files_of,
@@ -27,6 +27,7 @@ from tests.support.clips import (
 )
 from tests.support.downloads import results_files, truth_files
 from tests.support.in_memory import Tensor, arrays_of
+from tests.support.instances import PNG_PROTOCOLS
 
 SEMI = {"protocol": "semi-supervised"}
 SWAN, DOGS = predicted_clips().values()
@@ -59,7 +60,7 @@ def rough_clips(seed):
     return truth, predicted
 
 
-@pytest.mark.parametrize("protocol", UPLOAD_PROTOCOLS)
+@pytest.mark.parametrize("protocol", PNG_PROTOCOLS)
 def test_scores_equal_those_of_the_files_to_the_last_bit(tmp_path, monkeypatch, protocol):
     truth, predicted = rough_clips(1)
     truth_zip = write_zip(tmp_path / "truth.zip", truth_files(protocol, truth))
@@ -86,7 +87,7 @@ def test_scores_equal_those_of_the_files_to_the_last_bit(tmp_path, monkeypatch, 
     assert 0 < expected.global_scores[expected.protocol.ranked_by.name] < 1
 
 
-@pytest.mark.parametrize("protocol_name", UPLOAD_PROTOCOLS)
+@pytest.mark.parametrize("protocol_name", PNG_PROTOCOLS)
 def test_a_truth_in_memory_is_the_same_truth_unless_it_needs_metadata(tmp_path, protocol_name):
     truth, predicted = rough_clips(2)
     protocol, results = PROTOCOLS[protocol_name], arrays_of(results_files(protocol_name, predicted, truth))

@@ -9,7 +9,6 @@ from click.testing import CliRunner
 from maskboard.cli import main
 from maskboard.cli.runs import name_runs
 from maskboard.scoring.evaluation.results import SCORER_VERSION
-from maskboard.scoring.protocols import UPLOAD_PROTOCOLS
 from maskboard.scoring.truth.reading import Truth
 from tests.support.clips import (
     files_of,
@@ -22,6 +21,7 @@ from tests.support.clips import (
     write_zip,
 )
 from tests.support.downloads import results_files, truth_files
+from tests.support.instances import PNG_PROTOCOLS
 
 CLEAN = files_of(predicted_clips())
 WORSE = files_of({"swan": moving_boxes(1, offset=5), "three-dogs": moving_boxes(3, offset=7)})
@@ -139,7 +139,7 @@ def test_saved_json_says_what_it_is():
     }
 
 
-@pytest.mark.parametrize("protocol", UPLOAD_PROTOCOLS)
+@pytest.mark.parametrize("protocol", PNG_PROTOCOLS)
 def test_saved_scores_compare_just_as_their_masks_do(protocol):
     truth = {f"clip-{k}": moving_boxes(1 + k % 2, frames=3) for k in range(4)}
     write_zip(Path("truth.zip"), truth_files(protocol, truth))

@@ -13,10 +13,10 @@ from markdown_it import MarkdownIt
 
 import maskboard
 from maskboard.cli import main
-from maskboard.scoring.protocols import UPLOAD_PROTOCOLS
 from tests.support.clips import moving_boxes, predicted_clips, true_clips, write_zip
 from tests.support.downloads import results_files, truth_files
 from tests.support.in_memory import arrays_of
+from tests.support.instances import PNG_PROTOCOLS
 from tests.support.latex import compile_latex
 from tests.support.needs import PROJECT
 
@@ -135,7 +135,7 @@ def test_names_stay_text_in_markdown_and_csv():
 
 @pytest.mark.slow
 def test_the_latex_compiles_for_every_protocol_whatever_the_names():
-    for protocol in UPLOAD_PROTOCOLS:
+    for protocol in PNG_PROTOCOLS:
         save(f"every/{protocol}/ours.json", 2, protocol)
     arguments = [
         *named_badly(),
@@ -146,7 +146,7 @@ def test_the_latex_compiles_for_every_protocol_whatever_the_names():
         "latex",
     ]
     text = table(*arguments, "--rename", "ours", "line\nbreak\x07").stdout
-    assert text.count(r"\multicolumn") == text.count(r"\cmidrule") == len(UPLOAD_PROTOCOLS)
+    assert text.count(r"\multicolumn") == text.count(r"\cmidrule") == len(PNG_PROTOCOLS)
     assert "MOSE valid: These figures are not official" in text
 
     log = compile_latex(text, r"\usepackage{booktabs}\usepackage[T1]{fontenc}\showoutput")

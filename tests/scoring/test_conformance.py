@@ -65,8 +65,9 @@ def breaches(*arguments, **options):
     return {problem.code: problem.message for problem in broken.value.problems}
 
 
-@pytest.mark.parametrize("protocol", BUILT_IN.values(), ids=BUILT_IN)
-def test_every_built_in_protocol_passes(protocol, samples, tmp_path):
+@pytest.mark.parametrize("name", [name for name, protocol in BUILT_IN.items() if protocol.has_rows])
+def test_every_built_in_protocol_with_rows_passes(name, samples, tmp_path):
+    protocol = BUILT_IN[name]
     sessions = not protocol.takes_uploads  # Then only its truth can be checked, which needs scribbles.
     files = (samples.results(0.5), samples.truth()) if sessions else mask_files(protocol, tmp_path)
     check_protocol(protocol, *files)

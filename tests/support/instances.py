@@ -6,8 +6,10 @@ from statistics import fmean
 import numpy as np
 
 from maskboard.protocols import runs_to_text
+from maskboard.scoring.protocols import UPLOAD_PROTOCOLS
 from tests.support.clips import write_zip
 
+PNG_PROTOCOLS = [name for name, protocol in UPLOAD_PROTOCOLS.items() if protocol.has_pictures]
 OCCLUSION = {"no_occlusion": 0, "slight_occlusion": 0.25, "severe_occlusion": 0.75}
 THRESHOLDS = [0.5, 0.55, 0.6, 0.65, 0.7, 0.75, 0.8, 0.85, 0.8999999999999999, 0.95]
 AREAS = {"": (0, 1e10), "s": (0, 128**2), "m": (128**2, 256**2), "l": (256**2, 1e10)}

@@ -7,22 +7,16 @@ from dataclasses import dataclass
 from sys import float_info
 from typing import Any, NamedTuple
 
-from maskboard.protocols import (
-    TRUTH_LIMITS,
-    BadMask,
-    Download,
-    Entry,
-    Node,
-    PublicFacts,
-    SequenceFacts,
-    Track,
-    Upload,
-    Video,
-    invalid,
-    read_lists,
-    shown,
-    unusable,
-)
+from maskboard.scoring.archives.sources import Entry
+from maskboard.scoring.contract.download import Download, unusable
+from maskboard.scoring.contract.json_benchmark import PublicFacts, Video
+from maskboard.scoring.contract.metadata import Node
+from maskboard.scoring.contract.streamed_truth import read_lists
+from maskboard.scoring.contract.targets import SequenceFacts
+from maskboard.scoring.contract.upload import Upload, invalid
+from maskboard.scoring.masks.tracks import BadMask, Track
+from maskboard.scoring.problems.limits import TRUTH_LIMITS
+from maskboard.scoring.problems.messages import shown
 
 # A video's predictions are in memory together. Real entries have a hundredth of this.
 MAX_TRACKS_A_VIDEO, MAX_BYTES_A_VIDEO = 20_000, 2**29
