@@ -25,9 +25,11 @@ from maskboard.app.challenges.access import find_challenge, get_phase
 from maskboard.app.challenges.models import Challenge, Phase
 from maskboard.app.kit.backend import Backend, Db
 from maskboard.app.kit.database import utcnow
+from maskboard.app.kit.derived import store
 from maskboard.app.kit.errors import Conflict
 from maskboard.app.kit.text import name_key
 from maskboard.app.organizing.settings.apply import apply_file
+from maskboard.app.results.analysis.cover import cover_recipe
 from maskboard.app.submissions import service as submissions
 from maskboard.app.submissions.models import Purpose
 from maskboard.app.submissions.schemas import Description
@@ -50,9 +52,10 @@ LATER_SCENE = synthetic.make_scene(4, sequences=8, frames=8, width=192, height=1
 QUALITY_BY_TEAM = {"amber": 0.88, "cobalt": 0.86, "jade": 0.78, "coral": 0.7, "slate": 0.58, "violet": 0.45}
 REACH_BY_TEAM = {"slate": 0, "jade": 1, "cobalt": 3}  # in frames, of the interactive baseline
 DESCRIPTION = """\
-**Everything here is synthetic.** The videos are generated shapes, and each team's entries are that truth,
-spoiled on purpose. The scores are real: they were computed by each track's protocol when this demo started.
-On the interactive track, the entries are a simple scribble-following baseline, which ran then too.
+Follow each shape through its video, and send a mask for every frame. **Everything here is synthetic.**
+
+Each team's entries are the generated truth, spoiled on purpose, or on the interactive track a simple
+scribble-following baseline. The scores are real: each track's protocol computed them when this demo started.
 
 Log in with an account from the terminal, or sign up, and upload the `sample.zip` that the terminal points to.
 """
@@ -110,6 +113,8 @@ def seed_demo(backend: Backend) -> Demo:
                 scoring = pool.submit(_score_everything, backend)
                 _play_sessions(db, challenge, folder)
                 scoring.result()
+            if cover := cover_recipe(challenge):  # Else the first visitor would see none.
+                store.make(db, [cover])
             # Last: it marks the end.
             synthetic.write_results(scenes["test-dev"], sample, quality=0.82, seed=0)
         passwords = {name: secrets.token_urlsafe(9) for name in ("demo-team", "demo-organizer")}

@@ -9,7 +9,7 @@ from sqlalchemy import select
 from maskboard.app.kit.backend import Backend, Db
 from maskboard.app.kit.database import utcnow
 from maskboard.app.kit.derived import backlog
-from maskboard.app.results.analysis import comparing, planning  # noqa: F401  (importing registers a recipe)
+from maskboard.app.results.analysis import comparing, cover, planning  # noqa: F401  (importing registers a recipe)
 from maskboard.app.submissions.models import Evaluation, Purpose, Status
 from maskboard.app.submissions.queue.claims import can_be_scored_here
 

@@ -1,40 +1,23 @@
 from fastapi import Response
 
-from maskboard.app.accounts.dependencies import MaybeUser, PageDep
-from maskboard.app.challenges import views
+from maskboard.app.accounts.dependencies import PageDep
 from maskboard.app.challenges.access import get_page
 from maskboard.app.challenges.outlines import outline_of
 from maskboard.app.interactive.views import leaderboard_charts
 from maskboard.app.kit.errors import NotFound
 from maskboard.app.results.leaderboards.api import BoardDep
 from maskboard.app.results.leaderboards.pages import board_page
-from maskboard.app.results.leaderboards.service import leaderboard
 from maskboard.app.site.challenge_api import get_challenge_image, get_sample
 from maskboard.app.submissions.answers import last_given
 from maskboard.app.submissions.views import present_quota
 from maskboard.app.teams.dependencies import AnyViewer, PhaseDep
 from maskboard.app.teams.service import why_locked
-from maskboard.app.teams.viewers import teams_of
 from maskboard.app.web.pages import page_router
 from maskboard.app.web.paging import PagingDep
 from maskboard.app.web.paths import CHALLENGE, PHASE, TRACK
 from maskboard.app.web.sessions import ONE_AT_A_TIME
 
 router = page_router()
-
-
-@router.get("/")
-@router.get("/challenges")
-def home(page: PageDep, user: MaybeUser, paging: PagingDep) -> Response:
-    challenges = paging.fetch(page.db, views.challenges(page.db, user))
-    teams = {team.challenge_id: team for team in teams_of(page.db, user)} if user else {}
-    return page.render("site/home.html", challenges=challenges, teams=teams, paging=paging)
-
-
-@router.get(CHALLENGE)
-def overview(page: PageDep, viewer: AnyViewer) -> Response:
-    podiums = {phase.id: leaderboard(page.db, phase, viewer, limit=3) for phase in viewer.challenge.phases}
-    return page.render("site/overview.html", viewer=viewer, podiums=podiums)
 
 
 @router.get(CHALLENGE + "/data")

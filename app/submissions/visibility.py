@@ -69,6 +69,14 @@ def shows_rows(phase: Phase) -> bool:
     return phase.detail != Detail.GLOBAL and (phase.truth_is_public or not phase.protocol.yes_or_no_secret)
 
 
+def shows_truth_to_visitors(phase: Phase) -> bool:
+    """Whether anyone may see a few of the truth's masks. One that a guarded phase may share is kept back."""
+    has_begun = phase.opens_at is None or phase.opens_at <= utcnow()
+    return (
+        phase.truth_is_public and phase.protocol.has_pictures and has_begun and not phase.allow_shared_truth
+    )
+
+
 def open_questions(phase: Phase, viewer: Viewer) -> list[PhaseQuestion]:
     """The questions whose answers the viewer may see, for every entry on a board that they can see."""
     return [question for question in phase.asked if question.on_board or viewer.is_organizer]

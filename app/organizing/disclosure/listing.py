@@ -141,7 +141,7 @@ def _truth(state: PhaseRecords) -> Iterator[Fact]:
     sentence = f"{name} would lose its truth. To use it again, you must upload it again."
     yield Given(("truth", phase.id), {"truth": ""}, sentence, ["remove phase"])
     public = {truth.digest for truth in (phase.truth, phase.pending_truth) if truth and phase.truth_is_public}
-    sentence = f"A secret truth would count as public in {name}, so teams would see pictures of it."
+    sentence = f"A secret truth would count as public in {name}, so anyone could see pictures of it."
     yield Allowed(("public truth", phase.id), public, sentence, {"public": phase.truth_is_public})
 
 

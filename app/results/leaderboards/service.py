@@ -39,12 +39,13 @@ def leaderboard(
     answered: Mapping[str, str] | None = None,
     imported: bool = True,
     search: str = "",
+    baselines: bool = True,
 ) -> LeaderboardOut:
     """One page of the leaderboard.
 
     `sort` is a column, `team` or `submitted_at`: ascending, or descending after a minus sign.
     `answered` keeps the entries that gave those answers. Without `imported`, only those scored here rank.
-    `search` keeps the teams whose names contain it.
+    `search` keeps the teams whose names contain it. Without `baselines`, only ranked entries are kept.
     """
     seen = sight(phase, viewer)
     known = (*(column.name for column in phase.result_columns), "team", "submitted_at")
@@ -54,6 +55,7 @@ def leaderboard(
     wanted = filters.read_filter(questions, answered or {})
     ranked = standings(db, phase, imported=imported) if seen.board else []
     kept = _sorted(db, phase, ranked, sort, seen) if sort else ranked
+    kept = [entry for entry in kept if baselines or entry.rank]
     if wanted:
         given = _values(db, kept, Submission.answers)
         kept = [

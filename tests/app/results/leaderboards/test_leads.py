@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from maskboard.scoring.analysis import bootstrap
+from tests.support.pages import words
 from tests.support.planted import change, member, plant
 from tests.support.samples import PHASE
 
@@ -138,3 +139,14 @@ def test_the_table_by_attribute_is_for_organizers(site):
 
     tag(s0=["FM"], s1=[], s2=[])
     assert organizer.get(f"{BOARD}/attributes")["items"][0]["attributes"]["FM"]["with"] == 0.2
+
+
+def test_a_mark_below_an_unmarked_entry_is_explained_and_one_record_draws_no_chart(site):
+    site.apply()
+    plant(site, "leader", SPREAD)
+    plant(site, "steady", SPREAD - 0.01)
+    assert "has the mark" not in words(site.anonymous.browser.get(BOARD))
+    plant(site, "uneven", SPREAD - 0.02 + np.resize([0.1, -0.1], len(SPREAD)))
+    page = words(site.anonymous.browser.get(BOARD))
+    assert "Rank 3 has the mark and rank 2 does not" in page
+    assert "Best score over time" not in page
