@@ -59,8 +59,21 @@ def score(
     chosen = checked_protocol(protocol, options, stability, threads)
     results, truth = path_or_values(results), path_or_arrays(truth)
     with open_truth(truth, chosen, subset=subset, resolution=resolution, sequences=sequences) as opened:
-        stable = stability_sequences(opened, attributes) if stability else None
-        return score_opened(results, opened, stable, limits, threads, progress)
+        if sequences is not None or not (only := _own_sequence(results, opened)):
+            stable = stability_sequences(opened, attributes) if stability else None
+            return score_opened(results, opened, stable, limits, threads, progress)
+    return score(
+        results, truth, protocol=chosen, subset=subset, resolution=resolution, sequences=[only],
+        stability=stability, attributes=attributes, limits=limits, threads=threads, progress=progress,
+    )  # fmt: skip
+
+
+def _own_sequence(results: Results, truth: Truth) -> str | None:
+    """The sequence whose own folder of masks was given as the results."""
+    if not isinstance(results, Path) or any((results / name).is_dir() for name in truth.sequences):
+        return None
+    name, masks = results.resolve().name, "*/*.png" if truth.protocol.per_target else "*.png"
+    return name if name in truth.sequences and any(results.glob(masks)) else None
 
 
 def checked_protocol(

@@ -93,6 +93,7 @@ class Scorer:
 
         `masks` is an array of (frames, height, width), a list of 2-D arrays, or {frame: array}. Where each
         target has binary masks it is {target: masks}, and where a protocol takes several runs {run: masks}.
+        SAM 2's {frame: {object: mask}} works too.
         For a JSON protocol, it is what the file would hold for this sequence. No rows come back.
 
         Raises InvalidSubmission, or ValueError if the sequence was added before with other masks.
@@ -187,4 +188,5 @@ def _whole_run(added: Collection[_AddedSequence], run: str) -> Survey[Any]:
         outcomes={folder: batches for survey in surveys for folder, batches in survey.outcomes.items()},
         readings={folder: reading for survey in surveys for folder, reading in survey.readings.items()},
         layout_notes=ignored_notes([name for one in added for name in one.ignored[run]]),
+        shifts={folder: shift for survey in surveys for folder, shift in survey.shifts.items()},
     )

@@ -10,6 +10,7 @@ import click
 
 from maskboard.scoring.compat import Self
 from maskboard.scoring.contract.scale import Scale
+from maskboard.scoring.problems.caveats import with_unofficial
 
 _UNROUNDED_DECIMALS = 6
 _BAR_WIDTH = 20
@@ -112,15 +113,17 @@ def print_scores(
         print_table(header, rows, sentences)
         click.echo()
     print_table(["", *overall], [["Global", *map(notation, overall.values())]])
-    print_unofficial(unofficial_because)
-    if notes := scores_json.get("notes"):
+    notes = scores_json.get("notes", ())
+    said = {note["message"] for note in notes}
+    print_unofficial(unofficial_because, caveats=[c for c in scores_json.get("caveats", ()) if c not in said])
+    if notes:
         click.echo()
         print_findings("Notes", notes)
 
 
-def print_unofficial(reason: str | None, before: str = "\n") -> None:
-    if reason:
-        click.echo(f"{before}These figures are not official. {plain(reason)}")
+def print_unofficial(reason: str | None, before: str = "\n", caveats: Iterable[str] = ()) -> None:
+    for sentence in with_unofficial(reason, caveats):
+        click.echo(f"{before}{plain(sentence)}")
 
 
 def print_attributes(

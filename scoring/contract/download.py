@@ -9,6 +9,7 @@ from typing import TypeVar
 
 from maskboard.scoring.archives.frame_names import FrameFile, has_number, is_plain, number_files
 from maskboard.scoring.archives.sources import OTHER_IMAGE_SUFFIXES, Entry, Source, by_folder
+from maskboard.scoring.contract.splits import is_split, names_a_split
 from maskboard.scoring.contract.targets import FrameNaming, Target
 from maskboard.scoring.masks.bits import Geometry
 from maskboard.scoring.masks.png import fix_for_format
@@ -23,6 +24,7 @@ _MAX_LIST_BYTES = 64 * 2**20
 NAME_RULE = "a name must be printable, at most 100 characters, and a plain path if it has slashes"
 _JPEG = ("jpg", "jpeg")
 _VALIDATION = ("val", "valid")
+_SPLIT_FOLDER = re.compile("(train|val|valid|test)(_u)?")
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,7 @@ class AnnotatedSequence:
     naming: FrameNaming = FrameNaming()  # noqa: RUF009  (it is immutable)
     images: Mapping[int, Entry] = field(default_factory=dict)
     scribbles: Mapping[int, Entry] = field(default_factory=dict)
+    video_frames: Collection[int] = ()  # the numbers of all the video's frames, where `images` has fewer
 
 
 def unusable(code: str, message: str, fix: str = "") -> UnusableTruth:
@@ -51,11 +54,29 @@ def is_usable_name(sequence: str) -> bool:
 class Download:
     """What is wrong with one sequence goes to `problems`. What is wrong with the whole is raised."""
 
-    def __init__(self, source: Source, subset: str | None, resolution: str, problems: Report) -> None:
+    def __init__(
+        self, source: Source, subset: str | None, resolution: str, problems: Report, location: str = ""
+    ) -> None:
         self.source, self.subset, self.resolution, self.problems = source, subset, resolution, problems
         self.folders, _ = by_folder(source)
+        self.location = location  # the path of the folder that was given, with forward slashes
+        self.own_name = location.rpartition("/")[2]
+        if self.own_name and "" in self.folders and not self.mask_trees:
+            self._take_as_one_sequence()
+        self.unannotated: set[str] = (
+            set()
+        )  # videos that the metadata lists, and that may have lost their masks
         self.warnings: list[Finding] = []  # for whoever holds the truth, never for a team
         self.split: str | None = None  # the name of the one that was chosen, where it has one
+
+    def _take_as_one_sequence(self) -> None:
+        if any(map(has_number, self.folders[""])):
+            self.folders[self.own_name] = self.folders.pop("")
+            self.mask_trees[""] = {self.own_name}
+
+    def recognise(self) -> None:
+        """Say that the metadata's content is this protocol's, even if its files are named as another's."""
+        self.warnings = [warning for warning in self.warnings if warning.code != "other_protocol"]
 
     @cached_property
     def mask_trees(self) -> dict[str, set[str]]:
@@ -96,13 +117,20 @@ class Download:
 
     def choose_split(self, candidates: Iterable[tuple[str, T]], missing: str) -> tuple[str, T]:
         """The one that `subset` names: by default the only one, or the validation split."""
-        splits = list(candidates)
+        top_level = self.own_name if _SPLIT_FOLDER.fullmatch(self.own_name) else ""
+        splits = [(name or top_level, candidate) for name, candidate in candidates]
         if not splits:
             raise unusable("missing_metadata", missing)
         names = listed(sorted(name or "the top level" for name, _ in splits), 8)
         wanted = _VALIDATION if self.subset in (None, *_VALIDATION) else (self.subset,)
         named = [split for split in splits if split[0] in wanted]
-        if len(splits) == 1 and not named and self.subset is not None:
+        named = named or [split for split in splits if is_split(split[0], wanted[0])]
+        if not named and self.subset is not None:
+            if len(splits) > 1 or names_a_split(splits[0][0]):
+                text = f"The truth has no set {shown(self.subset)}, but only {names}."
+                raise unusable(
+                    "missing_split", text, "Give that set's truth, or name one of these as the set."
+                )
             text = f"The truth has one split, {names}, which was taken. It has no set {shown(self.subset)}."
             self.warnings.append(Finding("set_ignored", text))
         if len(chosen := named or splits) > 1:

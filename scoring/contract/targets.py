@@ -43,6 +43,8 @@ class SequenceFacts:
     # Objects that enter too late to have a scored frame. They get no row, but their ids are valid.
     unscored_ids: tuple[int, ...] = field(default=(), repr=False)
     public: Mapping[str, Any] = field(default_factory=dict, hash=False, repr=False)  # a protocol's own facts
+    # The video's last frame, where only some frames are annotated and the download has them all.
+    video_end: int = field(default=0, repr=False)
 
     @property
     def geometry(self) -> Geometry:

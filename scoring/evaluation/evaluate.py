@@ -17,8 +17,13 @@ from maskboard.scoring.problems.findings import Finding, InvalidSubmission
 from maskboard.scoring.problems.limits import DEFAULT_LIMITS, Limits
 from maskboard.scoring.problems.messages import listed
 from maskboard.scoring.submission.check import Survey, notes_on, survey
-from maskboard.scoring.submission.first_frame import first_frame_mismatch, first_frame_notes
+from maskboard.scoring.submission.first_frame import (
+    first_frame_mismatch,
+    first_frame_notes,
+    sent_the_given_frame,
+)
 from maskboard.scoring.submission.reading import SentMasks, open_runs
+from maskboard.scoring.submission.shifts import Shift
 from maskboard.scoring.truth.held import HeldTruth
 from maskboard.scoring.truth.json_truth import JsonTruth
 from maskboard.scoring.truth.local_warnings import ObjectCensus
@@ -87,8 +92,19 @@ def measure_runs(
     def measure(run: SentMasks, batch: Batch, sent: Foreground) -> BatchScores:
         sequence, true = truth.sequences[batch.sequence.name], true_batch(batch)
         is_first = batch.frames[0] == sequence.scored_frames[0]
+        measured, early_by = measure_batch(truth.protocol, batch, sequence, true, sent), None
+        if is_first and run.layout.shifts.get(batch.folder) is Shift.EARLY:
+            before = tuple(frame - 1 for frame in batch.frames)
+            if warn_about_truth and set(before) <= set(sequence.frames):
+                renumbered, _ = run.read_batch(replace(batch, frames=before))
+                early_by = _total(measure_batch(truth.protocol, batch, sequence, true, renumbered)) - _total(
+                    measured
+                )
+            elif truth.protocol.masks.gives_first_frame:  # That frame is all that a team may learn from.
+                early_by = -1 if sent_the_given_frame(truth, run, sequence.name) else 1
         return replace(
-            measure_batch(truth.protocol, batch, sequence, true, sent),
+            measured,
+            early_by=early_by,
             first_frame_mismatch=first_frame_mismatch(truth, run, sequence.name) if is_first else None,
             true_checksums=true_checksums(true, len(batch.frames)) if warn_about_truth else None,
         )
@@ -105,6 +121,11 @@ def measure_runs(
         raise
 
 
+def _total(measured: BatchScores) -> float:
+    """The sum of the first measure, over a batch's frames and objects."""
+    return sum(float(scores[0].sum()) for scores in measured.scores.values())
+
+
 def rows_in(truth: Truth, measured: Measured) -> tuple[ObjectResult, ...]:
     rows_by_run = [
         [
@@ -119,14 +140,18 @@ def rows_in(truth: Truth, measured: Measured) -> tuple[ObjectResult, ...]:
 
 def result_of(truth: Truth, measured: Measured, *, warn_about_truth: bool = False) -> Result:
     census, mismatches = ObjectCensus(truth), {}
+    early_by = []
     for run in measured.values():
         for folder, batches in run.outcomes.items():
             sequence = truth.sequences[folder.rpartition("/")[0] if truth.protocol.per_target else folder]
             for batch in batches:
                 census.count(sequence, batch.true_objects)
+                if batch.early_by is not None:
+                    early_by.append(batch.early_by)
                 if batch.first_frame_mismatch:
                     mismatches[sequence.name] = batch.first_frame_mismatch
-    notes = [*notes_on(measured, truth.protocol), *first_frame_notes(truth, mismatches)]
+    early = sum(early_by) > 0 if early_by else None
+    notes = [*notes_on(measured, truth.protocol, early), *first_frame_notes(truth, mismatches)]
     rows, digest = (
         rows_in(truth, measured),
         mask_digest({name: run.outcomes for name, run in measured.items()}),
@@ -139,6 +164,12 @@ def result_of(truth: Truth, measured: Measured, *, warn_about_truth: bool = Fals
         for folder, batches in next(iter(measured.values())).outcomes.items()
     }
     provenance = _provenance(truth, truth_digest(truth, checksums))
+    if lacking := sorted({name for run in measured.values() for name in run.lacking}):
+        text = f"The results and the metadata have {listed(lacking)}, but the truth has no such masks."
+        fix = "This is a partial result, unless those are of another split. Unpack the truth again."
+        notes.append(Finding.of("incomplete_truth", [text], fix))
+        in_split = provenance.sequences_in_split + len(lacking)
+        provenance = replace(provenance, partial=True, sequences_in_split=in_split)
     return _noting_perfection(Result(rows, tuple(notes), digest, provenance=provenance))
 
 

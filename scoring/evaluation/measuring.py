@@ -30,6 +30,7 @@ class BatchScores:
     true_objects: ObjectsShown
     first_frame_mismatch: str | None = None  # only in a sequence's first batch
     true_checksums: Words | None = None  # only for someone who has the truth
+    early_by: float | None = None  # Above 0, the pixels agree with numbers that look one frame early.
 
 
 ScoresByFolder = Mapping[str, Sequence[BatchScores]]

@@ -18,6 +18,7 @@ from maskboard.scoring.contract.columns import PROPOSAL, mean_or_none
 from maskboard.scoring.contract.states import States, states_of_rows
 from maskboard.scoring.contract.targets import row_name
 from maskboard.scoring.evaluation.provenance import Provenance
+from maskboard.scoring.problems.caveats import caveats_of
 from maskboard.scoring.problems.findings import Finding
 from maskboard.scoring.protocols import UNNAMED_PROTOCOL, protocol_of
 
@@ -105,6 +106,11 @@ class Result:
         return bool(self.provenance and self.provenance.partial)
 
     @property
+    def caveats(self) -> list[str]:
+        """Sentences that must stay with these figures."""
+        return caveats_of(self.notes)
+
+    @property
     def rows(self) -> dict[str, dict[str, float | None]]:
         """Each target's `values`. Servers store this."""
         return {o.name: o.values for o in self.objects}
@@ -124,6 +130,7 @@ class Result:
             "global": self.global_scores,
             "objects": {o.name: self.protocol.shown_values(o.values) for o in self.objects},
             **({"sentences": sentences} if sentences else {}),
+            "caveats": self.caveats,
             "notes": [note.to_json() for note in self.notes],
         }
 

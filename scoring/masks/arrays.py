@@ -129,6 +129,12 @@ def _one_frame(value: object) -> NDArray[Any]:
     return mask
 
 
+def binary_frame(value: object) -> NDArray[np.bool_]:
+    """One object's mask, shaped (height, width) or (1, height, width). Raises Flaw."""
+    mask = _as_array(value)
+    return _one_frame(mask[0] if mask.ndim == 3 and len(mask) == 1 else mask).astype(np.bool_, copy=False)
+
+
 def _copy_ids(mask: NDArray[Any], blank: Ids, binary: bool) -> None:
     if mask.dtype in (np.uint8, np.bool_):
         blank[:] = mask

@@ -36,6 +36,14 @@ from maskboard.protocols import (
 
 STEP = 5  # Every fifth frame is annotated.
 _MAX_FRAMES = 1_000_000  # of one object
+# The validation videos that the LVOS authors' scorer (LingyiHongfd/lvos-evaluation) counts as unseen.
+_UNSEEN_VIDEOS = """
+    058oeZ2p 3bvEjhOT 49TNsJzk 6mNj04tC 711gAS21 8lxxCA5h 9NA8c5C3 9RoNInYO 9oLyy7aJ FiQUhyRi FiRTBMg2
+    FmzvB44A IlvtT6D6 JGG6MrhF K3OUeINk LWVlKBlK LY2zehlH N6CONZUW Oj1z5fO0 PQfn7XV2 QE1wMR58 Qf9YVXOW
+    R3UJGYwy SRRojucs YfoFnMgm ZFqAoImI afoR2rH6 beR0WT11 bwcKqVSN cdzAjcuN dtHbJvYy eEcUJVBZ gdqCcvs2
+    gw84JOqH m37l7ti1 nfcT3owb nwflTTf1 o36i3YWC p9RjdKoh pMntJwSQ q2HE4zaM rvwT3piq tAyQIobn v3uNUctx
+    vJ8W2TO5 wrrX6bxv xQZlxhxV xpI7xRWN yWnanBID yfzVCnvU yxCvN6OJ
+"""
 
 
 def _deviation(curves: Curves) -> float:
@@ -76,8 +84,8 @@ class Lvos(Listed):
     summary = "long videos; each object's first mask is given"
     checked_against = "the LVOS authors' scorer"
     truth_help = (
-        "The download as it unpacks: valid/valid_meta.json and valid/Annotations/VIDEO/00000001.png, with "
-        "the official scorer's unseen_videos.txt beside the JSON file."
+        "The download as it unpacks: valid/valid_meta.json and valid/Annotations/VIDEO/00000001.png. "
+        "Other splits need an unseen_videos.txt beside the JSON file."
     )
     measures = (replace(J_MEASURE, column="J-Mean"), replace(F_MEASURE, column="F-Mean"))
     columns = (
@@ -96,17 +104,20 @@ class Lvos(Listed):
             "valid/valid_meta.json",
             lambda match, folder: (match[1], [f"{folder}Annotations/"]),
         )
-        unseen = set[str]()
+        videos, unseen = (
+            listed_videos(download, read_json(download, entry), tree),
+            set(_UNSEEN_VIDEOS.split()),
+        )
         if unseen_list := beside(download, entry, "unseen_videos.txt"):
-            unseen.update(download.text(unseen_list, "bad_metadata").split())
-        else:
+            unseen = set(download.text(unseen_list, "bad_metadata").split())
+        elif unseen.isdisjoint(videos):
             text = (
-                f"There is no unseen_videos.txt beside {shown(entry.path)}, so every object counts as seen "
-                "and the figures are unofficial. That file comes with the LVOS authors' scorer."
+                f"There is no unseen_videos.txt beside {shown(entry.path)}, and no video is among the "
+                "validation set's unseen ones. Every object counts as seen, so the figures are unofficial."
             )
             download.warnings.append(Finding("no_unseen_list", text))
         sequences: dict[str, AnnotatedSequence] = {}
-        for name, video in listed_videos(download, read_json(download, entry), tree).items():
+        for name, video in videos.items():
             targets = _targets(video["objects"].members(), UNSEEN if name in unseen else SEEN)
             sequences |= sequence_with(download, tree, name, video["objects"], targets)
         return sequences

@@ -65,16 +65,26 @@ class Mevis(FolderPerTarget):
     def find_truth(self, download: Download) -> dict[str, AnnotatedSequence]:
         splits = [(last_name(entry.folder), entry) for _, entry in download.documents(r"mask_dict\.json")]
         missing = f"The truth has no file such as valid_u/{_MASKS}. Of the public splits, only some have it."
+        described = {last_name(entry.folder) for _, entry in download.documents(r"meta_expressions[^/]*")}
+        if splits and download.subset in described - {name for name, _ in splits}:
+            text = f"The set {shown(download.subset)} has no {_MASKS}. It is in {listed(dict(splits))}."
+            raise unusable("missing_annotations", text)
         _, masks_file = download.choose_split(splits, missing)
         candidates = (beside(download, masks_file, name) for name in self.expression_files)
         if not (entry := next(filter(None, candidates), None)):
             text = f"There is no {self.expression_files[0]} beside {shown(masks_file.path)}."
             raise unusable("missing_metadata", text)
         videos, masks = read_json(download, entry)["videos"].members(), read_members(download, masks_file)
-        return {
+        sequences = {
             name: _sequence(download, f"{folder_of(entry)}JPEGImages/{name}", videos[name], masks)
             for name in download.usable_names(videos, videos, "", shown(entry.path))
         }
+        if any(target.group == NO_TARGET for one in sequences.values() for target in one.targets):
+            if not self.yes_or_no_secret:  # Its rows would show which expressions have no target.
+                text = f"{shown(entry.path)} has expressions without a target, so it is version 2 of MeViS."
+                raise unusable("other_protocol", text, "Use the mevis-v2 protocol, or version 1's metadata.")
+            download.recognise()
+        return sequences
 
 
 def _sequence(download: Download, images_folder: str, video: Node, masks: Members) -> AnnotatedSequence:

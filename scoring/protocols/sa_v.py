@@ -1,5 +1,6 @@
 """SA-V: masklets that may overlap, each scored from when it or its prediction first shows."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
@@ -27,7 +28,6 @@ from maskboard.protocols import (
     Target,
     ValuesByFrame,
     choose_metadata,
-    images_in,
     masks_by_target,
     plural,
     shown,
@@ -36,6 +36,7 @@ from maskboard.protocols import (
 )
 
 _ANNOTATIONS = "Annotations_6fps/"
+_LIST = r"sav_([^/]+)\.txt"
 
 
 class SaV(FolderPerTarget):
@@ -54,14 +55,18 @@ class SaV(FolderPerTarget):
     def find_truth(self, download: Download) -> dict[str, AnnotatedSequence]:
         if download.subset:
             download.subset = download.subset.removeprefix("sav_")
-        entry, tree = choose_metadata(
-            download,
-            r"sav_([^/]+)\.txt",
-            "sav_val/sav_val.txt",
-            lambda match, folder: (match[1], [folder + _ANNOTATIONS]),
-        )
-        present = videos_in(download, tree)
-        names = download.usable_names(download.lines(entry), present, tree, shown(entry.path))
+        if not download.documents(_LIST) and (trees := _trees_of_masklets(download)):
+            _, tree = download.choose_split(((_split_of(download, tree), tree) for tree in trees), "")
+            wanted, listing = sorted(videos_in(download, tree)), "the download"
+        else:
+            entry, tree = choose_metadata(
+                download,
+                _LIST,
+                "sav_val/sav_val.txt",
+                lambda match, folder: (match[1], [folder + _ANNOTATIONS]),
+            )
+            wanted, listing = download.lines(entry), shown(entry.path)
+        names = download.usable_names(wanted, videos_in(download, tree), tree, listing)
         sequences = {name: _sequence(self, download, tree, name) for name in names}
         return {name: sequence for name, sequence in sequences.items() if sequence.targets}
 
@@ -83,6 +88,17 @@ class SaV(FolderPerTarget):
         return int(curves["either_shows"].argmax())
 
 
+def _trees_of_masklets(download: Download) -> list[str]:
+    """The folders that hold VIDEO/000/00000.png, which is all that the official scorer is given."""
+    videos = (video for video, names in download.mask_trees.items() if video and all(map(str.isdigit, names)))
+    return sorted({re.sub("[^/]+/$", "", video) for video in videos})
+
+
+def _split_of(download: Download, tree: str) -> str:
+    names = re.findall("(?<=/)sav_(train|val|test)/", f"{download.location}/{tree}")
+    return names[-1] if names else ""
+
+
 def _sequence(protocol: SaV, download: Download, tree: str, name: str) -> AnnotatedSequence:
     masks, targets = masks_by_target(download, tree, name), []
     for target, files in masks.items():
@@ -93,7 +109,12 @@ def _sequence(protocol: SaV, download: Download, tree: str, name: str) -> Annota
             code = "first_frames_only" if len(files) == 1 else "no_scored_frames"
             download.problems.add(code, f"{name}/{target}", f"it has {plural(len(files), 'mask')}")
     frames = tuple(sorted({frame for files in masks.values() for frame in files}))
-    images = images_in(download, f"{tree.removesuffix(_ANNOTATIONS)}JPEGImages_24fps/{name}", frames)
+    folder = f"{tree.removesuffix(_ANNOTATIONS)}JPEGImages_24fps/{name}"
+    images = download.numbered_files(folder, ("jpg", "jpeg"), name)
     return AnnotatedSequence(
-        frames, PngMasks(download.source, masks, TRUTH_LIMITS), tuple(targets), images=images
+        frames,
+        PngMasks(download.source, masks, TRUTH_LIMITS),
+        tuple(targets),
+        images={frame: images[frame] for frame in frames if frame in images},
+        video_frames=tuple(images),
     )

@@ -1,6 +1,6 @@
 """YouTube-VOS: objects may start late, and categories that training never showed count for half."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 
@@ -8,16 +8,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from maskboard.protocols import (
+    J_AND_F,
     SEEN,
     UNSEEN,
     AnnotatedSequence,
     Column,
     Download,
     F,
+    Finding,
     J,
     Listed,
     Listing,
     MaskRules,
+    Node,
     Scores,
     Shape,
     Target,
@@ -52,6 +55,22 @@ _BY_GROUP = tuple(
     for column in (J, F)
     for group in (SEEN, UNSEEN)
 )
+_UNGROUPED = replace(J_AND_F, mean_of=(J, F))
+
+
+class _Overall(Column):
+    """The mean of the four groups' figures. Where objects have no group, it is the mean of J and F."""
+
+    def of_rows(self, rows: Collection[Mapping[str, float | None]]) -> float | None:
+        return super().of_rows(rows) if super().weights(rows) else _UNGROUPED.of_rows(rows)
+
+    def weights(self, rows: Collection[Mapping[str, float | None]]) -> list[tuple[str, float]]:
+        return super().weights(rows) or _UNGROUPED.weights(rows)
+
+
+def _category(about: Node) -> str | None:
+    """The 2018 validation metadata has null for every category."""
+    return about["category"].text() if about["category"].value is not None else None
 
 
 @cache
@@ -69,7 +88,7 @@ class YouTubeVos(Listed):
     unofficial_because = "The organizers' scorer could not be obtained. This follows one account of it."
     truth_help = "The download as it unpacks: valid/meta.json, and valid/Annotations/VIDEO/00000.png."
     columns = (
-        Column("Overall", "Overall is the mean of J and F, seen and unseen.", mean_of=_BY_GROUP),
+        _Overall("Overall", "Overall is the mean of J and F, seen and unseen.", mean_of=_BY_GROUP),
         *_BY_GROUP,
     )
     masks = MaskRules(needs_metadata_for="each object's frames and category")
@@ -89,13 +108,19 @@ class YouTubeVos(Listed):
         own_list = beside(download, entry, "seen_categories.txt")
         seen = set(download.lines(own_list, "bad_metadata") if own_list else SEEN_CATEGORIES)
         sequences: dict[str, AnnotatedSequence] = {}
-        for name, video in listed_videos(download, read_json(download, entry), tree).items():
+        videos = listed_videos(download, read_json(download, entry), tree)
+        categories = {_category(o) for video in videos.values() for o in video["objects"].members().values()}
+        groups = {category: SEEN if category in seen else UNSEEN for category in categories}
+        if None in categories:
+            groups = dict.fromkeys(categories, "")
+            text = (
+                "The metadata lacks categories, so there are no seen and unseen figures. Overall is the mean "
+                "of J and F over all objects, which is not the official figure."
+            )
+            download.warnings.append(Finding("no_categories", text))
+        for name, video in videos.items():
             targets = [
-                Target(
-                    object_id(key, about),
-                    about["frames"].frames()[1:],
-                    SEEN if about["category"].text() in seen else UNSEEN,
-                )
+                Target(object_id(key, about), about["frames"].frames()[1:], groups[_category(about)])
                 for key, about in video["objects"].members().items()
             ]
             sequences |= sequence_with(download, tree, name, video["objects"], targets)

@@ -6,8 +6,10 @@ from maskboard.scoring.contract.targets import SequenceFacts
 from maskboard.scoring.masks.arrays import MasksBySequence, by_frame
 from maskboard.scoring.problems.findings import Finding, InvalidSubmission
 from maskboard.scoring.problems.messages import Flaw, Report, frame_list, listed, near_name, problem
+from maskboard.scoring.submission.frames_first import in_usual_form
 from maskboard.scoring.submission.inner_folders import target_key
 from maskboard.scoring.submission.mask_folder import looks_numbered_from_one
+from maskboard.scoring.submission.shifts import Shift, shift_of
 from maskboard.scoring.truth.manifest import Manifest
 
 _ADVICE = {
@@ -42,15 +44,23 @@ class ArrayLayout:
         strangers = [
             name for name in given if name not in manifest.sequences and name not in manifest.left_out
         ]
-        self.ignored = list(strangers)
+        self.lacking = manifest.unannotated.intersection(strangers)
+        self.ignored = [name for name in strangers if name not in self.lacking]
+        self.shifts: dict[str, Shift] = {}
         self.masks: dict[str, dict[str, dict[int, object]]] = {name: {} for name in manifest.sequences}
         for name, sequence in manifest.sequences.items():
             if name not in given:
                 self._report.add("missing_sequences", name, f"it has no masks{near_name(name, strangers)}")
-            elif manifest.protocol.per_target:
-                self._place_targets(sequence, given[name])
+                continue
+            try:
+                masks = in_usual_form(given[name], sequence, manifest.protocol)
+            except Flaw as flaw:
+                self._report.add_flaw(name, flaw)
+                continue
+            if manifest.protocol.per_target:
+                self._place_targets(sequence, masks)
             else:
-                self._place(sequence, "", sequence.scored_frames, given[name])
+                self._place(sequence, "", sequence.scored_frames, masks)
         self.problems = self._report.findings()
 
     def _place_targets(self, sequence: SequenceFacts, masks: object) -> None:
@@ -78,6 +88,7 @@ class ArrayLayout:
         except Flaw as flaw:
             self._report.add_flaw(name, flaw)
             return
+        self.shifts[name] = shift_of(sequence, sent)
         missing = [frame for frame in needed if frame not in sent]
         if looks_numbered_from_one(frames, sent, missing):
             text = f"its masks are {frame_list(sent)}, but its frames are {frames[0]:05d} to {frames[-1]:05d}"

@@ -19,6 +19,7 @@ from maskboard.scoring.problems.messages import MAX_NAMES, Report, listed
 from maskboard.scoring.submission.json_results import read_predictions
 from maskboard.scoring.submission.reading import SentMasks, open_runs
 from maskboard.scoring.submission.rules import Reading
+from maskboard.scoring.submission.shifts import Shift, shift_notes
 from maskboard.scoring.truth.manifest import Manifest
 
 T = TypeVar("T")
@@ -92,6 +93,8 @@ class Survey(Generic[T]):
     outcomes: dict[str, list[T]]  # by folder, what the work gave for each batch
     readings: dict[str, Reading]  # by folder
     layout_notes: list[Finding]
+    shifts: Mapping[str, Shift]  # by folder
+    lacking: frozenset[str] = frozenset()  # videos that the results and the metadata have, but not the truth
 
 
 def check(
@@ -147,17 +150,27 @@ def survey(
                 by_folder[batch.folder] += outcome
         problems += _of_run(run.run, run.layout.problems + _problems(readings, manifest.protocol))
         if not problems:
-            surveys[run.run] = Survey(dict(by_folder), dict(readings), run.layout.notes())
+            surveys[run.run] = Survey(
+                dict(by_folder), dict(readings), run.layout.notes(), run.layout.shifts, run.layout.lacking
+            )
     if problems:
         raise InvalidSubmission(problems)
     return surveys
 
 
-def notes_on(surveys: Mapping[str, Survey[T]], protocol: Benchmark) -> list[Finding]:
+def notes_on(
+    surveys: Mapping[str, Survey[T]], protocol: Benchmark, early: bool | None = None
+) -> list[Finding]:
+    """The notes on valid runs. `early` is as `shift_notes` takes it."""
     return [
         note
         for run, found in surveys.items()
-        for note in _of_run(run, found.layout_notes + _notes(found.readings, protocol))
+        for note in _of_run(
+            run,
+            shift_notes(found.shifts, protocol, early)
+            + found.layout_notes
+            + _notes(found.readings, protocol),
+        )
     ]
 
 

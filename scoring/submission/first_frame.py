@@ -31,6 +31,13 @@ def first_frame_mismatch(truth: Truth, run: SentMasks, name: str) -> str | None:
     return _disagreement(truth.read_mask(name, frame), frames.ids[0], max(sequence.ids))
 
 
+def sent_the_given_frame(truth: Truth, run: SentMasks, name: str) -> bool:
+    """Whether a sequence's first mask is the very one that was given."""
+    sequence = truth.manifest.sequences[name]
+    frames, _ = run.read_as_stored(Batch(sequence, sequence.frames[:1]))
+    return np.array_equal(truth.read_mask(name, sequence.frames[0]) != 0, frames.ids[0] != 0)
+
+
 def first_frame_notes(truth: Truth, mismatches: Mapping[str, str]) -> list[Finding]:
     report = Report(_ADVICE)
     for name, sequence in truth.sequences.items():

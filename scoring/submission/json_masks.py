@@ -20,6 +20,7 @@ from maskboard.scoring.problems.findings import Finding, InvalidSubmission
 from maskboard.scoring.problems.limits import Limits
 from maskboard.scoring.problems.messages import MAX_NAMES, Flaw, Report, listed, plural, shown
 from maskboard.scoring.submission.array_layout import ignored_notes
+from maskboard.scoring.submission.shifts import Shift
 from maskboard.scoring.truth.manifest import Manifest
 
 _MASKS = "prediction_masks"
@@ -65,6 +66,8 @@ class JsonMasks:
         self._source, self._entry, self._manifest, self._limits = source, entry, manifest, limits
         self._known_valid, self._lock = known_valid, threading.Lock()
         self.problems: list[Finding] = []  # Unlike a layout of folders, it raises its own.
+        self.shifts: dict[str, Shift] = {}  # Every frame is needed, so shifted masks are invalid.
+        self.lacking = frozenset[str]()
         self._starts: dict[tuple[str, str], int] = {}
         self._ignored: dict[str, None] = {}
         # The file has no name, so even a killed process leaves nothing behind.
@@ -105,6 +108,8 @@ class JsonMasks:
                 strings = self._strings(about, sequences[video], target, frames, report)
                 self._starts[video, target] = self._lines.tell()
                 self._lines.write(json.dumps(strings).encode() + b"\n")
+            elif video in self._manifest.unannotated:
+                self.lacking |= {video}
             elif video not in self._manifest.left_out and len(self._ignored) < 100 * MAX_NAMES:
                 self._ignored[f"{video}/{target}" if video in sequences else video] = None
         instead = f" (found {listed(self._ignored, 2)})" if self._ignored else ""

@@ -1,6 +1,6 @@
 """Finds each frame's file in a submission, from names alone."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from difflib import get_close_matches
 
 from maskboard.scoring.archives.frame_names import has_number
@@ -25,6 +25,13 @@ from maskboard.scoring.submission.inner_folders import (
     target_key,
 )
 from maskboard.scoring.submission.mask_folder import MaskFolder
+from maskboard.scoring.submission.rearranging import (
+    BY_EXPRESSION,
+    as_one_sequence,
+    runs_by_expression,
+    without_pictures,
+)
+from maskboard.scoring.submission.shifts import shift_of
 from maskboard.scoring.truth.manifest import Manifest
 
 _MAX_SUGGESTIONS_FROM = 2000
@@ -43,23 +50,28 @@ _NOTES = {
 }
 
 
-def lay_out_runs(source: Source, manifest: Manifest) -> dict[str, "Layout"]:
+def lay_out_runs(source: Source, manifest: Manifest, own_name: str = "") -> dict[str, "Layout"]:
     """Each run's layout, by its folder or under "" for a single run. Raises InvalidSubmission."""
     folders, litter = by_folder(source)
     runs = manifest.protocol.masks.runs
+    folders, notes = without_pictures(folders, manifest)
     if not runs:
-        return {"": Layout(folders, litter, source.had_backslashes, manifest)}
+        folders = as_one_sequence(folders, manifest, own_name)
+        return {"": Layout(folders, litter, source.had_backslashes, manifest, notes)}
     of_run = {
         run: {path: files for path, files in folders.items() if f"/{run}/" in f"/{path.casefold()}/"}
         for run in runs
     }
+    if not any(of_run.values()) and (by_expression := runs_by_expression(folders, manifest)):
+        of_run, notes = by_expression, [*notes, BY_EXPRESSION]
     if absent := [run for run in runs if not of_run[run]]:
         fix = (
             f"This protocol averages {len(runs)} runs, and needs them all, as "
-            f"{runs[0]}/<sequence>/00000.png to {runs[-1]}/<sequence>/00000.png."
+            f"{runs[0]}/<sequence>/00000.png to {runs[-1]}/<sequence>/00000.png. Or give each "
+            f"object {len(runs)} folders of binary masks, counted from <sequence>/0/."
         )
         raise InvalidSubmission([problem("missing_runs", f"There is no folder {listed(absent)}.", fix)])
-    return {run: Layout(of_run[run], litter, source.had_backslashes, manifest) for run in runs}
+    return {run: Layout(of_run[run], litter, source.had_backslashes, manifest, notes) for run in runs}
 
 
 class Layout:
@@ -69,10 +81,16 @@ class Layout:
     """
 
     def __init__(
-        self, folders: dict[str, list[Entry]], litter: list[Entry], backslashes: bool, manifest: Manifest
+        self,
+        folders: dict[str, list[Entry]],
+        litter: list[Entry],
+        backslashes: bool,
+        manifest: Manifest,
+        notes: Sequence[Finding] = (),
     ) -> None:
         self._folders, self._litter, self._backslashes = folders, litter, backslashes
-        self._manifest, self._protocol = manifest, manifest.protocol
+        self._manifest, self._protocol, self._notes = manifest, manifest.protocol, notes
+        self.may_overlap = BY_EXPRESSION in notes
         self._wanted = dict(_mask_folders(manifest))
         # A sequence's name may hold slashes. The longest name that ends a path is the one that is meant.
         self._depths = sorted({name.count("/") + 1 for name in self._wanted}, reverse=True)
@@ -93,6 +111,8 @@ class Layout:
         for name, wanted in self._wanted.items():
             self.masks[wanted.sequence.name][wanted.target] = wanted.place(name, self._report, self._runs)
         self.problems = self._problems()
+        self.shifts = {name: shift_of(one.sequence, one.candidates) for name, one in self._wanted.items()}
+        self.lacking = manifest.unannotated & {part for f in self._unknown_folders for part in f.split("/")}
 
     def _sort_files(self) -> list[str]:
         """Sort the files into their folders, and return the folders that the manifest does not ask for."""
@@ -218,7 +238,7 @@ class Layout:
             if folder and any(map(has_number, self._folders[folder]))
         }
         wrappers = {wrapper for wanted in self._wanted.values() for wrapper in wanted.used_wrappers}
-        left_out = self._manifest.left_out
+        left_out = self._manifest.left_out | self.lacking
         names: dict[str, list[str]] = {
             "wrapper_folder": sorted(wrappers - {"", *self._protocol.masks.runs}),
             "inner_folder": self._inner,
@@ -262,7 +282,7 @@ class Layout:
             findings.append(
                 Finding("backslashes", "Backslashes in the zip's names were read as folder separators.")
             )
-        return findings
+        return [*self._notes, *findings]
 
 
 def _mask_folders(manifest: Manifest) -> Iterator[tuple[str, MaskFolder]]:

@@ -16,9 +16,15 @@ from maskboard.scoring.problems.messages import Flaw, plural
 class ObjectFolderMasks(PngMasks):
     """Masks sent in a folder for each object, read as one mask of ids. `files` are by object id."""
 
-    def __init__(self, source: Source, files: Mapping[str, Mapping[int, Entry]], limits: Limits) -> None:
+    def __init__(
+        self,
+        source: Source,
+        files: Mapping[str, Mapping[int, Entry]],
+        limits: Limits,
+        lowest_wins: bool = False,
+    ) -> None:
         super().__init__(source, files, limits)
-        self._objects = sorted(files, key=int)
+        self._objects, self._lowest_wins = sorted(files, key=int), lowest_wins
 
     def read(
         self, target: str, frames: Sequence[int], geometry: Geometry, rule: PixelRule
@@ -33,7 +39,9 @@ class ObjectFolderMasks(PngMasks):
                 if isinstance(outcome, Flaw):
                     text = f"for object {name}, {outcome.description}"
                     outcomes[place] = Flaw(outcome.code, text, outcome.fix)
-                elif flaw := _paint(ids, mask, int(name), merge=rule.binary):
+                elif flaw := paint(
+                    ids, mask * (ids == 0) if self._lowest_wins else mask, int(name), merge=rule.binary
+                ):
                     outcomes[place] = flaw
                 elif outcomes[place] is not Encoding.ODD_PALETTE:
                     outcomes[place] = outcome if outcome is Encoding.ODD_PALETTE else Encoding.PALETTE
@@ -41,7 +49,7 @@ class ObjectFolderMasks(PngMasks):
         return Frames(joined), outcomes
 
 
-def _paint(ids: Ids, mask: Ids, object_id: int, *, merge: bool) -> Flaw | None:
+def paint(ids: Ids, mask: Ids, object_id: int, *, merge: bool) -> Flaw | None:
     """Paint one object into `ids`. With `merge`, all objects count as one, so they may overlap."""
     peak = int(mask.max())
     if peak > 1 and highest_below(mask, peak):

@@ -97,7 +97,9 @@ def _highest_known_id(protocol: Benchmark, sequence: SequenceFacts) -> int | Non
 
 def _stores(source: Source, layout: Layout, limits: Limits) -> dict[str, MaskStore]:
     return {
-        name: (ObjectFolderMasks if name in layout.by_object else PngMasks)(source, files, limits)
+        name: ObjectFolderMasks(source, files, limits, layout.may_overlap)
+        if name in layout.by_object
+        else PngMasks(source, files, limits)
         for name, files in layout.masks.items()
     }
 
@@ -137,5 +139,7 @@ def open_runs(
             return
         yield [
             SentMasks(manifest, layout, _stores(source, layout, limits), run)
-            for run, layout in lay_out_runs(source, manifest).items()
+            for run, layout in lay_out_runs(
+                source, manifest, results.resolve().name.removesuffix(".zip")
+            ).items()
         ]

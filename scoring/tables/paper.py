@@ -1,13 +1,15 @@
 """Arranges saved results as a paper does: a row for each method, and some columns for each benchmark."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from maskboard.scoring.analysis.bootstrap import Interval, interval_of
 from maskboard.scoring.analysis.saved import SavedResult, doubts_about, refusal, require_comparable
 from maskboard.scoring.contract.columns import Column
+from maskboard.scoring.evaluation.provenance import PARTIAL
+from maskboard.scoring.problems.caveats import caveats_of
 from maskboard.scoring.problems.findings import Finding
 from maskboard.scoring.problems.messages import listed, plural, shown
 from maskboard.scoring.truth.reading import TruthOrigin
@@ -30,6 +32,7 @@ class ColumnGroup:
     columns: tuple[Column, ...]
     figures: dict[tuple[str, str], TableFigure]  # by method and column name, where there is a score
     caveats: tuple[str, ...]  # sentences that must stay with these figures
+    by_method: dict[str, list[str]]  # the caveats of each method's own result
 
 
 @dataclass(frozen=True)
@@ -75,9 +78,12 @@ def arrange(
                 for column in chosen
                 for method, figure in _figures(by_method, column, intervals, decimals).items()
             }
-            groups.append(
-                ColumnGroup(names.get(heading, heading), chosen, figures, _caveats(_best_known(files)))
-            )
+            own = {
+                method: caveats_of(note for note in result.notes if note.code != PARTIAL)
+                for method, result in by_method.items()
+            }
+            caveats = (*_caveats(_best_known(files)), *_naming_methods(own))
+            groups.append(ColumnGroup(names.get(heading, heading), chosen, figures, caveats, own))
     notes = [note for files in benchmarks for note in doubts_about(list(files.values()))]
     return PaperTable(tuple(dict.fromkeys(methods.values())), tuple(groups), intervals, tuple(notes))
 
@@ -144,6 +150,13 @@ def _caveats(result: SavedResult) -> tuple[str, ...]:
     if about and not result.protocol.official:
         caveats.append(f"These figures are not official. {result.protocol.unofficial_because}")
     return tuple(caveats)
+
+
+def _naming_methods(caveats: Mapping[str, list[str]]) -> Iterator[str]:
+    """Each caveat once. One that only some methods have names them."""
+    for caveat in dict.fromkeys(caveat for of_method in caveats.values() for caveat in of_method):
+        methods = [method for method, of_method in caveats.items() if caveat in of_method]
+        yield caveat if len(methods) == len(caveats) else f"For {', '.join(methods)}: {caveat}"
 
 
 def _methods(saved: _Files, benchmarks: list[_Files]) -> dict[Path, str]:

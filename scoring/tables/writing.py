@@ -72,6 +72,7 @@ def as_markdown(table: PaperTable, scale: Scale, decimals: int) -> str:
 def as_csv(table: PaperTable) -> bytes:
     """The table as CSV, with unrounded scores from 0 to 1. An interval takes two columns."""
     endings = ("", " low", " high") if table.has_intervals else ("",)
+    with_caveats = [group for group in table.groups if any(group.by_method.values())]
 
     def cells(method: str) -> Iterator[Cell]:
         yield _printable(method)
@@ -80,10 +81,12 @@ def as_csv(table: PaperTable) -> bytes:
             if table.has_intervals:
                 bounds = figure.interval if figure else None
                 yield from (bounds.low, bounds.high) if bounds else (None, None)
+        yield from (_printable(" ".join(group.by_method.get(method, ()))) for group in with_caveats)
 
     names = [
         _printable(f"{g.heading}: {c.name}{end}") for g in table.groups for c in g.columns for end in endings
     ]
+    names += [_printable(f"{group.heading}: caveats") for group in with_caveats]
     return csv_rows([["method", *names], *map(cells, table.methods)])
 
 

@@ -32,6 +32,7 @@ _WARNING_ADVICE = {
     "blank_frames": "Only an empty prediction scores there. Check that these are not placeholders.",
     "soft_truth": "Every non-zero value counts as the one object.",
     "unannotated_frames": "Only annotated frames are scored.",
+    "unannotated_video": "It is not scored. Unless it is of another split, unpack the download again.",
     "too_many_frames": "Raise MASKBOARD_MAX_ENTRIES, or every submission will be refused.",
     "too_many_objects": "The objects that are left over score as empty masks, so no entry can be perfect.",
     "large_frames": "Raise MASKBOARD_MAX_FRAME_PIXELS, or every submission will be refused.",
@@ -105,6 +106,8 @@ def import_truth(
             _judge(truth, sequence, frames[sequence.name], problems, warnings)
         _notice_first_frames_only(frames, problems, warnings)
         _notice_limits(truth, limits, warnings)
+        for name in sorted(truth.origin.unannotated):
+            warnings.add("unannotated_video", name, "the metadata lists it, but it has no masks")
         if problems:
             raise truth.refusal(problems)
 

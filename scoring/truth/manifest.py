@@ -17,6 +17,7 @@ class Manifest:
     sequences: dict[str, SequenceFacts]
     left_out: frozenset[str] = frozenset()  # the split's other sequences, where only a part is scored
     public: Mapping[str, Any] = field(default_factory=dict)  # a protocol's own facts about the whole
+    unannotated: frozenset[str] = frozenset()  # as in `TruthOrigin`. A server does not keep them.
 
     @classmethod
     def of(cls, protocol: Benchmark, sequences: Iterable[SequenceFacts]) -> Self:
@@ -61,7 +62,7 @@ def _public_targets(protocol: Benchmark, sequence: SequenceFacts) -> tuple[Targe
 def sequence_to_json(sequence: SequenceFacts, *, list_targets: bool) -> dict[str, Any]:
     """What has its default value is left out."""
     extras: dict[str, Any] = {"objects": sequence.objects, "unscored_ids": list(sequence.unscored_ids)}
-    extras["public"] = sequence.public
+    extras |= {"public": sequence.public, "video_end": sequence.video_end}
     if sequence.naming != FrameNaming():
         extras["frame_names"] = sequence.naming._asdict()
     if list_targets:
@@ -98,4 +99,5 @@ def sequence_from_json(data: Mapping[str, Any], protocol: Benchmark) -> Sequence
         FrameNaming(**data.get("frame_names", {})),
         tuple(data.get("unscored_ids", ())),
         data.get("public", {}),
+        data.get("video_end", 0),
     )

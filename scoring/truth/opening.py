@@ -74,7 +74,8 @@ def open_usable_part(
     """Open a truth without the sequences that cannot be used, which are described in `problems`."""
     source = open_truth_source(path, or_bare_json=isinstance(protocol, JsonBenchmark))
     try:
-        download = Download(source, subset, resolution, problems)
+        location = path.resolve().as_posix() if path.is_dir() else ""
+        download = Download(source, subset, resolution, problems, location)
         download.warnings += (lookalike := resemblance(download, protocol))
         try:
             if isinstance(protocol, JsonBenchmark):
@@ -85,7 +86,7 @@ def open_usable_part(
         except UnusableTruth as refusal:
             raise UnusableTruth([*download.other_image_formats(), *refusal.problems, *lookalike]) from None
         described = _describe_all(files, sequences, protocol, problems)
-        origin = TruthOrigin(tuple(files), download.split, resolution)
+        origin = TruthOrigin(tuple(files), download.split, resolution, frozenset(download.unannotated))
         return Truth(source, protocol, files, described, download.warnings, origin)
     except BaseException:
         source.close()
@@ -154,6 +155,9 @@ def _describe(name: str, annotated: AnnotatedSequence, protocol: Benchmark) -> S
     except Flaw as flaw:
         raise within_sequence(flaw) from None
     sequence = SequenceFacts(name, frames, scored, size.width, size.height, targets, annotated.naming)
+    video = annotated.video_frames or annotated.images
+    if len(video) > len(frames) and len(video) == max(video) - min(video) + 1:
+        sequence = replace(sequence, video_end=max(video))
 
     def read(wanted: tuple[int, ...]) -> Iterator[tuple[int, Ids]]:
         for batch in split_frames(sequence, wanted):

@@ -43,6 +43,7 @@ class TruthOrigin:
     sequences: tuple[str, ...]
     split: str | None = None
     resolution: str = "480p"
+    unannotated: frozenset[str] = frozenset()  # videos that its metadata lists, but that have no masks
 
 
 class Truth:
@@ -61,7 +62,8 @@ class Truth:
         self.sequences = {sequence.name: sequence for sequence in sequences}
         self.origin = origin or TruthOrigin(tuple(self.sequences))
         left_out = frozenset(self.origin.sequences).difference(self.sequences)
-        self.manifest = replace(Manifest.of(protocol, self.sequences.values()), left_out=left_out)
+        manifest = Manifest.of(protocol, self.sequences.values())
+        self.manifest = replace(manifest, left_out=left_out, unannotated=self.origin.unannotated)
         self.digest: str | None = None  # known only of a truth that was imported
 
     def __enter__(self) -> Self:

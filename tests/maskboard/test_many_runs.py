@@ -126,6 +126,7 @@ def test_a_fault_that_is_in_no_run_exits_with_2(flags, truth, words):
 def test_saved_json_says_what_it_is():
     found = saved_scores("--scored-frames", "all")
     assert {key: value for key, value in found.items() if key not in ("global", "objects", "notes")} == {
+        "caveats": [],
         "protocol_version": 1,
         "protocol": "semi-supervised",
         "options": {"scored_frames": "all"},

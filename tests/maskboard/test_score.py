@@ -46,7 +46,7 @@ def test_json_is_one_object_and_the_same_as_the_python_result():
     ran = run("--json")
     printed = json.loads(ran.stdout)
     assert (ran.exit_code, ran.stderr, printed) == (0, "", result.to_json())
-    assert list(printed) == ["global", "objects", "notes"] and tuple(printed["global"]) == COLUMNS
+    assert list(printed) == ["global", "objects", "caveats", "notes"] and tuple(printed["global"]) == COLUMNS
     assert list(printed["objects"]) == ["swan_1", "three-dogs_1", "three-dogs_2", "three-dogs_3"]
     assert printed["objects"]["swan_1"]["J-Mean"] == pytest.approx(18 / 22, abs=1e-12)
     assert [note["code"] for note in printed["notes"]] == ["wrapper_folder"]

@@ -188,8 +188,10 @@ def test_what_cannot_make_one_table_is_refused():
 
 def test_it_reads_what_the_release_printed():
     header, *rows = csv_cells(RELEASED)
+    assert header.pop().endswith(": caveats")  # One run has soft masks.
     assert len(header) == 1 + 7 + 8 + 7  # Three protocols give three groups, and one has the stability.
-    for name, *values in rows:
+    for name, *values, caveats in rows:
+        assert ("non-zero values" in caveats) == (name == "single-object")
         assert [float(v) for v in values if v] == list(global_scores(RELEASED / f"{name}.json").values())
 
     maskboard.score(predicted_clips(), true_clips(), protocol="semi-supervised").save("now.json")

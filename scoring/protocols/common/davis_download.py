@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from maskboard.scoring.archives.sources import Entry
 from maskboard.scoring.contract.download import AnnotatedSequence, Download, unusable
+from maskboard.scoring.contract.splits import names_a_split
 from maskboard.scoring.contract.targets import FrameNaming
 from maskboard.scoring.problems.findings import Finding
 from maskboard.scoring.problems.messages import MAX_NAMES, listed, shown
@@ -32,19 +33,50 @@ def find_sequences(
         _SplitList(entry.path[: match.start(1)], match[2], match[3], entry)
         for match, entry in download.documents(r"(ImageSets)/([^/]+)/([^/]+)\.txt")
     ]
-    if lists:
+    own_lists = _own_lists(download)
+    if lists and not (download.subset in dict(own_lists) and all(o.split != download.subset for o in lists)):
         chosen = _choose_list(lists, protocol, editions, download.subset)
         download.split = chosen.split
         tree = _annotation_tree(download, f"{chosen.root}{annotations}/", protocol)
         names = list(dict.fromkeys(map(_sequence_on_line, download.lines(chosen.file))))
-    elif one_down := _one_folder_down(download):
+    elif one_down := _one_folder_down(download, own_lists):
         return one_down
     else:
         tree = _plain_tree(download, annotations)
-        names = sorted(_plainly_named(download, tree) or download.mask_trees[tree])
-        download.warnings += _plain_tree_warnings(download, tree, set(names))
+        present = sorted(_plainly_named(download, tree) or download.mask_trees[tree])
+        names = _in_split(download, own_lists, tree, present)
+        download.warnings += _other_annotations(f"{download.location}/{tree}", protocol, annotations)
     usable = download.usable_names(names, download.mask_trees[tree], tree, "the split list")
     return {name: _sequence(download, tree, name) for name in usable}
+
+
+def _own_lists(download: Download) -> list[tuple[str, Entry]]:
+    """Split lists outside a year's folder: ImageSets/SET.txt, or else a file named after the wanted set."""
+    found = download.documents(r"ImageSets/([^/]+)\.txt")
+    if not found and download.subset:
+        found = download.documents(rf"({re.escape(download.subset)})\.txt")
+    return [(match[1], entry) for match, entry in found]
+
+
+def _in_split(download: Download, lists: list[tuple[str, Entry]], tree: str, present: list[str]) -> list[str]:
+    """The sequences of the split's list, or without lists all that are present."""
+    if not lists:
+        download.warnings += _plain_tree_warnings(download, tree, set(present))
+        return present
+    _, entry = download.choose_split(lists, "")
+    return list(dict.fromkeys(map(_sequence_on_line, download.lines(entry))))
+
+
+def _other_annotations(path: str, protocol: str, wanted: str) -> Iterator[Finding]:
+    """Warn of DAVIS's other folder of masks. Only DAVIS has resolutions inside its Annotations."""
+    found = re.search(
+        "/(Annotations_unsupervised|Annotations(?=/(480p|1080p|Full-Resolution)/))/([^/]+/)?$", path
+    )
+    if found and found[1] != wanted:
+        text = (
+            f"The true masks are from {found[1]}, and not from {wanted}, which the {protocol} protocol uses."
+        )
+        yield Finding("other_protocol", text)
 
 
 def _sequence(download: Download, tree: str, name: str) -> AnnotatedSequence:
@@ -53,7 +85,7 @@ def _sequence(download: Download, tree: str, name: str) -> AnnotatedSequence:
     return sequence if sequence.naming.prefix else replace(sequence, naming=FrameNaming())
 
 
-def _one_folder_down(download: Download) -> dict[str, AnnotatedSequence]:
+def _one_folder_down(download: Download, lists: list[tuple[str, Entry]]) -> dict[str, AnnotatedSequence]:
     """A truth laid out as <sequence>/masks/<frame>.png, where every sequence's folder has that same name."""
     inner = {
         tree: [name for name in names if _OF_MASKS.search(name)]
@@ -70,8 +102,7 @@ def _one_folder_down(download: Download) -> dict[str, AnnotatedSequence]:
         return {}  # Then one of the trees is the truth, and that folder is a sequence.
     parent = parents.pop() or ""
     names = sorted(tree[len(parent) : -1] for tree in inner)
-    download.warnings += _plain_tree_warnings(download, parent, set(names))
-    usable = download.usable_names(names, names, parent, "the download")
+    usable = download.usable_names(_in_split(download, lists, parent, names), names, parent, "the split list")
     return {name: download.sequence_in(parent, name, folders[0]) for name in usable}
 
 
@@ -88,7 +119,7 @@ def _sequence_on_line(line: str) -> str:
 
 def _plain_tree_warnings(download: Download, tree: str, names: set[str]) -> Iterator[Finding]:
     """Warn of a doubtful choice of sequences, where no split list would show it."""
-    if download.subset is not None:
+    if download.subset is not None and download.split is None:
         yield Finding(
             "set_ignored",
             f"The truth has no ImageSets folder, so the set {shown(download.subset)} chose nothing: every "
@@ -155,6 +186,10 @@ def _plain_tree(download: Download, annotations: str) -> str:
         fix = "Give a DAVIS download, or files such as <sequence>/00000.png."
         raise unusable("missing_annotations", "The truth holds no masks as PNG files.", fix)
     choices = [tree for tree in trees if _plainly_named(download, tree)] or list(trees)
+    splits = {tree: next(filter(names_a_split, reversed(tree.split("/"))), "") for tree in choices}
+    if download.subset is not None and all(splits.values()) and not _own_lists(download):
+        split, _ = download.choose_split(dict.fromkeys(splits.values()).items(), "")
+        choices = [tree for tree in choices if splits[tree] == split]
     if len(choices) > 1:
         choices = [tree for tree in choices if f"/{annotations}/" in f"/{tree}"] or choices
     if len(choices) > 1:

@@ -72,7 +72,8 @@ def test_a_stored_and_prepared_truth_scores_as_its_download(tmp_path, protocol):
 @pytest.mark.parametrize(("protocol", "path"), METADATA.items())
 def test_a_missing_or_damaged_file_is_named(tmp_path, protocol, path):
     files, name = truth_files(protocol), path.rpartition("/")[2]
-    assert name in refusal(tmp_path, protocol, without(files, path))
+    if protocol != "sa-v":  # Its masks alone will do.
+        assert name in refusal(tmp_path, protocol, without(files, path))
     assert name in refusal(tmp_path, protocol, files | {path: b""})
     assert "UTF-8" in refusal(tmp_path, protocol, files | {path: files[path].decode().encode("utf-16")})
     if name.endswith(".json"):
@@ -191,7 +192,6 @@ def test_lists_beside_the_metadata_decide_the_groups(tmp_path):
         ("youtube-vos", "semi-supervised"),
         ("lvos", "mose"),
         ("vost", "semi-supervised"),
-        ("mevis-v2", "mevis"),
         ("mevis", "mevis-v2"),
     ],
 )
@@ -200,7 +200,9 @@ def test_another_protocols_truth_imports_with_a_warning(tmp_path, made_for, read
     assert f"for the {made_for} protocol" in warnings["other_protocol"]
 
 
-@pytest.mark.parametrize(("made_for", "read_as"), [("mevis", "mose"), ("sa-v", "lvos"), ("lvos", "mose-v2")])
+@pytest.mark.parametrize(
+    ("made_for", "read_as"), [("mevis-v2", "mevis"), ("mevis", "mose"), ("sa-v", "lvos"), ("lvos", "mose-v2")]
+)
 def test_a_refusal_names_the_protocol_that_fits(tmp_path, made_for, read_as):
     assert f"for the {made_for} protocol" in refusal(tmp_path, read_as, truth_files(made_for))
 

@@ -1,0 +1,35 @@
+"""Caveats: sentences that must stay with a figure, wherever it is shown."""
+
+from collections.abc import Iterable
+
+from maskboard.scoring.problems.findings import Finding
+
+NOT_OFFICIAL = "These figures are not official. "
+
+# The notes that are caveats, by code. An empty sentence stands for the note's own message.
+# A truth's caveats are public, so they must name none of its secrets.
+_SENTENCES = {
+    "no_unseen_list": f"{NOT_OFFICIAL}The list of unseen videos is lacking, so every object counts as seen.",
+    "no_categories": "The truth lacks categories, so there are no seen and unseen figures, and all objects "
+    "count alike.",
+    "other_protocol": "",
+    "incomplete_truth": "The result is partial: the truth lacks videos that its metadata lists.",
+    "partial_result": "The result is partial: only some of the sequences were scored.",
+    "frames_shifted": "The masks seem to be numbered one frame off, which lowers the scores.",
+    "soft_masks": "The masks hold several non-zero values, and even the faintest counted as foreground.",
+}
+
+
+def caveats_of(notes: Iterable[Finding]) -> list[str]:
+    """The caveats among a result's notes or a truth's warnings, as any release stored them."""
+    return list(dict.fromkeys(_SENTENCES[n.code] or n.message for n in notes if n.code in _SENTENCES))
+
+
+def with_unofficial(reason: str | None, caveats: Iterable[str]) -> list[str]:
+    """The caveats, after the reason why the figures are not official, if there is one."""
+    return list(dict.fromkeys([NOT_OFFICIAL + reason, *caveats] if reason else caveats))
+
+
+def unofficial_reason(caveats: Iterable[str]) -> str:
+    """Why these caveats make a figure unofficial, or nothing."""
+    return next((c.removeprefix(NOT_OFFICIAL) for c in caveats if c.startswith(NOT_OFFICIAL)), "")
