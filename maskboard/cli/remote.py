@@ -105,9 +105,7 @@ def leaderboard(phase: str, as_json: bool, url: str | None, token: str | None) -
             click.echo(f"\nRanked by {plain(board['ranked_by'])}.")
         if any(entry["imported"] for entry in board["entries"]):
             click.echo("\n* Imported from another leaderboard, and not scored here.")
-        for caveat in board.get("caveats", ()):
-            click.echo(f"\n{plain(caveat)}")
-        print_unofficial(board["unofficial_because"])
+        print_unofficial(board["unofficial_because"], caveats=board.get("caveats", ()))
 
 
 def _show(answer: Json, as_json: bool, header: list[str], rows: list[list[str]], empty: str = "") -> None:

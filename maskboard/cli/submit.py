@@ -1,16 +1,19 @@
 """`maskboard submit`."""
 
 import json
+import sys
 from pathlib import Path
 
 import click
 
 from maskboard.cli.check import check_against, print_problems, reporting_problems, results_argument
 from maskboard.cli.connection import connect, phase_argument, server_options
+from maskboard.cli.errors import Refused
 from maskboard.cli.output import Notation, json_option, plain, print_findings, print_scores, progress_bar
 from maskboard.cli.paperwork import as_answers, check_answers, print_what_is_owed
 from maskboard.client import Json
 from maskboard.scoring.protocols import PROTOCOLS
+from maskboard.scoring.submission.shifts import FRAMES_SHIFTED
 
 
 @click.command()
@@ -30,6 +33,7 @@ from maskboard.scoring.protocols import PROTOCOLS
     help="To one of the phase's questions. Repeat it for each.",
 )
 @click.option("--no-check", is_flag=True, help="Leave the checking to the server.")
+@click.option("--yes", is_flag=True, help="Upload even if the masks seem to be numbered one frame off.")
 @json_option
 @server_options
 def submit(
@@ -38,6 +42,7 @@ def submit(
     wait: bool,
     answers: dict[str, str],
     no_check: bool,
+    yes: bool,
     as_json: bool,
     url: str | None,
     token: str | None,
@@ -54,7 +59,9 @@ def submit(
             name = plain(settings["protocol"])
             click.echo(f"The {name} protocol is not installed here, so the server checks this.", err=True)
         elif not no_check:
-            check_against(client.manifest(phase), phase, results)
+            notes = check_against(client.manifest(phase), phase, results)
+            if not yes:
+                _stop_if_shifted(notes, as_json)
         with progress_bar("Uploading") as progress:
             submission = client.submit(phase, results, answers=answers, progress=progress, **about)
         click.echo(f"Received: {client.url}/submissions/{plain(submission['id'])}", err=as_json)
@@ -66,6 +73,18 @@ def submit(
                     submission["id"], lambda state: progress(int(state["progress"] * 100), 100)
                 )
     _report(submission, as_json, settings)
+
+
+def _stop_if_shifted(notes: list[Json], as_json: bool) -> None:
+    """Shifted masks are valid, so the server would score them and take an attempt."""
+    if not (shifted := [note for note in notes if note["code"] == FRAMES_SHIFTED]):
+        return
+    print_findings("This may not be what you meant.", shifted, err=True)
+    if sys.stdin.isatty() and click.confirm("Spend an attempt on it anyway?", err=True):
+        return
+    if as_json:
+        click.echo(json.dumps({"status": "not_sent", "scores": None, "problems": [], "notes": notes}))
+    raise Refused("Nothing was uploaded, and no attempt was used. To upload it as it is, add --yes.")
 
 
 def _warn_of_unused_text(submission: Json, about: dict[str, str]) -> None:
