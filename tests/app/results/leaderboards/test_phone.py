@@ -1,6 +1,12 @@
+from urllib.parse import quote
+
+import numpy as np
 import pytest
 from playwright.sync_api import expect
 
+from maskboard.scoring import synthetic
+from maskboard.scoring.protocols import PROTOCOLS
+from maskboard.scoring.protocols.common.examples import example_results, example_truth
 from tests.support.pages import page_of, serve
 from tests.support.planted import member, plant
 from tests.support.samples import PHASE
@@ -58,3 +64,22 @@ def test_rank_team_and_score_stay_in_view_and_long_names_fit(site, deployment, b
     page.get_by_role("link", name="the whole board").click()
     expect(frame.locator("tbody tr")).to_have_count(21)
     expect(frame.locator("thead")).not_to_contain_text("J recall")
+
+
+def test_the_widest_board_fits_a_laptop(site, deployment, browser, tmp_path):
+    scene = synthetic.make_scene(1, sequences=2, frames=6, width=64, height=48)
+    clips = {name: np.stack(list(masks)) for name, masks in synthetic.true_clips(scene).items()}
+    synthetic.write_files(example_truth(PROTOCOLS["lvos"], clips), tmp_path / "truth.zip")
+    synthetic.write_files(example_results(PROTOCOLS["lvos"], clips, clips), tmp_path / "results.zip")
+    site.apply(track={"protocol": "lvos"}, truth={"path": str(tmp_path / "truth.zip")})
+    team = member(site, LONG)
+    team.submit(tmp_path / "results.zip")
+    page = page_of(browser, serve(site, deployment), team, viewport={"width": 1366, "height": 768})
+    frame = page.get_by_role("region", name="Leaderboard", exact=True)
+
+    every_column = "&".join(f"columns={quote(column.name)}" for column in PROTOCOLS["lvos"].columns)
+    for query, shown in (("", "4/10"), (every_column, "10/10")):
+        page.goto(f"{PHASE}/leaderboard?{query}")
+        expect(page.get_by_text(f"Columns {shown}")).to_be_visible()
+        expect(frame.get_by_role("columnheader", name="V lower is better")).to_be_visible()
+        assert frame.evaluate("frame => frame.scrollWidth - frame.clientWidth") == 0, shown
