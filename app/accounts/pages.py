@@ -64,7 +64,10 @@ def change_password(page: PageDep, user: CurrentUser) -> Response:
 @router.post("/account/mail", dependencies=HASHES_PASSWORD)
 def set_mail(page: PageDep, user: CurrentUser) -> Response:
     with page.attempt():
-        mailed = service.set_mail(page.db, user, page.parse(MailSettings), client_address(page.request))
+        try:
+            mailed = service.set_mail(page.db, user, page.parse(MailSettings), client_address(page.request))
+        except service.LinkNotMailed as outcome:
+            return page.redirect("/account", outcome.detail)
         return page.redirect("/account", "Saved. Open the mailed link to verify it." if mailed else "Saved.")
     return _account(page, user)
 

@@ -10,7 +10,7 @@ from maskboard.app.accounts.schemas import LogIn, MailSettings, Profile
 from maskboard.app.audit.service import audit
 from maskboard.app.kit.backend import Db
 from maskboard.app.kit.database import utcnow
-from maskboard.app.kit.errors import Conflict, Forbidden, InvalidInput, NotFound, Unauthenticated
+from maskboard.app.kit.errors import Conflict, Forbidden, InvalidInput, NotFound, RateLimited, Unauthenticated
 from maskboard.app.kit.logs import log
 from maskboard.app.kit.text import name_key
 
@@ -112,6 +112,10 @@ def _require_recent_log_in(db: Db) -> None:
         )
 
 
+class LinkNotMailed(RateLimited):
+    """A new address was saved, but its link must wait."""
+
+
 def set_mail(db: Db, user: User, wanted: MailSettings, address: str) -> bool:
     """Save the address and the wish for notices. Return whether a verification link was mailed."""
     confirm_password(db, user, wanted.password, address)
@@ -119,5 +123,9 @@ def set_mail(db: Db, user: User, wanted: MailSettings, address: str) -> bool:
     user.wants_notices = wanted.notices
     db.commit()
     if mailed := bool(is_new and wanted.verify and user.email and db.settings.smtp_url):
-        verification.mail_link(db, user, address)
+        try:
+            verification.mail_link(db, user, address)
+        except RateLimited as refusal:
+            message = f"Your address is saved, but no link was mailed to verify it. {refusal}"
+            raise LinkNotMailed(message, retry_after=refusal.retry_after) from None
     return mailed

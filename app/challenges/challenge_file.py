@@ -43,7 +43,7 @@ def _located(fault: Mapping[str, Any], document: Any) -> JsonObject:
             document = None
         slug = document.get("slug") if isinstance(part, int) and isinstance(document, dict) else None
         place.append(slug[:64] if isinstance(slug, str) else part)
-    return {"loc": place, "msg": fault["msg"]}
+    return {**fault, "loc": place}
 
 
 class _Dumper(yaml.SafeDumper):

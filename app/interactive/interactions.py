@@ -22,6 +22,7 @@ from maskboard.app.submissions.service import admit
 from maskboard.app.teams.models import Team
 from maskboard.app.teams.service import own_team
 from maskboard.app.teams.viewers import Viewer
+from maskboard.scoring.problems.messages import plural
 
 
 @dataclass(frozen=True)
@@ -71,7 +72,7 @@ def prepare(db: Db, session: Session, viewer: Viewer, move: Move) -> PendingTurn
     if before is None:
         raise _out_of_order(sent, "Fetch its starting scribble first.")
     if sent.interaction > session.max_interactions:
-        raise _out_of_order(sent, f"A sample has at most {session.max_interactions} interactions.")
+        raise _out_of_order(sent, f"A sample has at most {plural(session.max_interactions, 'interaction')}.")
     if sent.interaction > len(played) + 1:
         raise _out_of_order(sent, f"The next one is {len(played) + 1}.")
 

@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Mapping
 from typing import Any, Self
 
+from maskboard.app.kit.validation import plain_message
+
 
 class AppError(Exception):
     status = 400
@@ -67,7 +69,7 @@ class InvalidInput(AppError):
             place = [str(part) for part in error["loc"]]
             if len(place) > 1 and place[0] in ("body", "query", "path", "header"):
                 del place[0]
-            fields[".".join(place)] = error["msg"].removeprefix("Value error, ")
+            fields[".".join(place)] = plain_message(error)
         lines = (f"{place}: {message}" if place else message for place, message in fields.items())
         return cls("\n".join(lines), fields=fields)
 

@@ -12,6 +12,7 @@ from maskboard.app.challenges.challenge_file import challenge_document
 from maskboard.app.challenges.models import Challenge
 from maskboard.app.kit.database import JsonObject
 from maskboard.app.submissions.visibility import is_revealed
+from maskboard.scoring.problems.messages import plural
 
 REMOVED, VISIBILITY, ADDED, CHANGED = "Removed", "Who sees what", "Added", "Other changes"
 _VISIBILITY_KEYS = {"published", "board", "scores", "reveal_at", "detail", "decimals", "truth.public"}
@@ -77,7 +78,7 @@ def _difference(old: object, new: object) -> str:
         return f"goes from {was} to {now}"
     edits = list(difflib.unified_diff(_lines(old), _lines(new), n=0))[2:]
     lines = [f"{line[0]} {line[1 : 3 * _LONGEST_VALUE]}" for line in edits if not line.startswith("@@")]
-    more = [f"and {len(lines) - _MOST_LINES} more lines"] if lines[_MOST_LINES:] else []
+    more = [f"and {plural(len(lines) - _MOST_LINES, 'more line')}"] if lines[_MOST_LINES:] else []
     return "\n".join(["changes:", *lines[:_MOST_LINES], *more])
 
 

@@ -5,7 +5,9 @@ from fastapi import APIRouter, Request, Response
 from maskboard.app.accounts.dependencies import PageDep
 from maskboard.app.interactive import views as interactive
 from maskboard.app.results.analysis import sections as analysis
+from maskboard.app.site.challenge_pages import phase_page
 from maskboard.app.submissions import answers, editing, service, views
+from maskboard.app.submissions.baselines.pages import baselines_page
 from maskboard.app.submissions.dependencies import OwnSubmission, SubmissionFilterDep
 from maskboard.app.submissions.downloads import download
 from maskboard.app.submissions.models import Status
@@ -68,7 +70,7 @@ def submission_page(page: PageDep, own: OwnSubmission) -> Response:
         submission=shown,
         seen=sight(submission.phase, viewer, submission.team_id),
         settings=page.db.settings,
-        stored_answers=submission.answers,
+        is_frozen=editing.is_frozen(viewer),
         owes_report=viewer.is_member(submission.team_id)
         and owes_report(page.db, submission.phase, submission.team),
         first_result=first_results(page.db, [submission], viewer).get(submission.public_id),
@@ -78,6 +80,17 @@ def submission_page(page: PageDep, own: OwnSubmission) -> Response:
         analysis=analysis.of_submission(page.db, page.request, submission, viewer),
         interactive=interactive.submission_section(page.db, submission, viewer),
     )
+
+
+@router.get(SUBMISSION + "/again")
+def upload_again(page: PageDep, own: OwnSubmission, paging: PagingDep) -> Response:
+    """The form that a submission came by, filled in as it was."""
+    submission, viewer = own
+    page.form |= editing.as_typed(submission)
+    if submission.team.is_baseline:
+        page.form["name"] = submission.team.name
+        return baselines_page(page, viewer, paging, submission.phase.reference)
+    return phase_page(page, viewer, submission.phase)
 
 
 @router.post(SUBMISSION + "/cancel")
@@ -98,7 +111,7 @@ def describe(page: PageDep, own: OwnSubmission) -> Response:
 
 @router.post(SUBMISSION + "/answers")
 def answer(page: PageDep, own: OwnSubmission) -> Response:
-    return _edit(page, own, lambda: Edit(answers={**answers.in_fields(page.form)}))
+    return _edit(page, own, lambda: editing.edited_answers(page.db, own[0], page.form))
 
 
 @router.post(SUBMISSION + "/entry")

@@ -20,7 +20,7 @@ from maskboard.app.submissions.service import check_lengths
 from maskboard.app.submissions.visibility import is_revealed
 from maskboard.app.teams.service import participation
 from maskboard.app.teams.viewers import Viewer
-from maskboard.app.web.fields import WAS, fingerprint
+from maskboard.app.web.fields import WAS, fingerprint, require_fresh
 from maskboard.app.web.pages import parse_form
 
 
@@ -34,6 +34,8 @@ def edit(db: Db, viewer: Viewer, submission: Submission, wanted: Edit) -> None:
     if changes.keys() & {"listed", "chosen"} and entry_is_fixed(db, viewer, submission):
         message = "The phase has closed or revealed its scores, so your team's entry is final."
         raise Conflict(message, code="entry_final")
+    if changes and is_frozen(viewer):
+        raise Conflict("This challenge is over, and archived. Its entries stay as they are.", code="archived")
     if "chosen" in changes and wanted.chosen:
         _make_way(db, submission)
     for name, (_, new) in changes.items():
@@ -42,6 +44,33 @@ def edit(db: Db, viewer: Viewer, submission: Submission, wanted: Edit) -> None:
     if changes:
         audit(db, viewer.user, viewer.challenge, "submission.edited", submission.public_id, **changes)
     db.commit()
+
+
+def is_frozen(viewer: Viewer) -> bool:
+    """Whether the viewer can change no submission, because the challenge's boards are final."""
+    return viewer.challenge.archived_at is not None and not viewer.is_organizer
+
+
+def edited_answers(db: Db, submission: Submission, form: dict[str, str]) -> Edit:
+    """The answers that were edited in a form. The others stay as they are, whoever saved them meanwhile."""
+    lock_submission(db, submission)
+    saved = answers.shown(submission.phase.asked, submission.answers)
+    for field in [answers.FIELD + key for key in answers.in_fields(form)]:
+        if fingerprint(form[field]) == form.get(WAS + field):
+            del form[field], form[WAS + field]
+    typed = answers.in_fields(form)
+    changed = {key: text for key, text in typed.items() if text != saved.get(key, "")}
+    require_fresh(form, ((answers.FIELD + key, saved.get(key), text) for key, text in changed.items()))
+    return Edit(answers={**typed})
+
+
+def as_typed(submission: Submission) -> dict[str, str]:
+    """The fields of the upload form that a submission was sent with."""
+    about = Description.model_validate(submission, from_attributes=True).model_dump()
+    given = answers.shown(submission.phase.asked, submission.answers)
+    return about | {
+        answers.FIELD + question.key: given.get(question.key, "") for question in submission.phase.asked
+    }
 
 
 def entry_is_fixed(db: Db, viewer: Viewer, submission: Submission) -> bool:

@@ -16,6 +16,7 @@ from maskboard.app.teams.admission import require_admission
 from maskboard.app.teams.models import Participation, Team
 from maskboard.app.teams.service import participation
 from maskboard.app.teams.viewers import Viewer
+from maskboard.scoring.problems.messages import plural
 
 INVALID_WINDOW = timedelta(minutes=10)
 
@@ -37,11 +38,12 @@ class Quota:
 
     def require_attempt(self) -> None:
         if self.limit is not None and self.used >= self.limit:
-            message = f"Your team has used {self.used} of its {self.limit} attempts in this phase."
+            message = f"Your team has used {self.used} of its {plural(self.limit, 'attempt')} in this phase."
             raise Forbidden(message, code="quota_exceeded")
         if self.resets_at is not None and self.remaining == 0:
             raise RateLimited(
-                f"Your team has used its {self.daily_limit} attempts for the day. They renew at 00:00 UTC.",
+                f"Your team has reached its limit of {plural(self.daily_limit or 0, 'attempt')} a day. "
+                "It renews at 00:00 UTC.",
                 code="daily_limit",
                 retry_after=(self.resets_at - utcnow()).total_seconds(),
             )
@@ -94,7 +96,7 @@ def require_few_invalid(db: Db, team: Team | None) -> None:
     )
     if oldest := db.scalar(recent.order_by(Submission.created_at.desc()).offset(limit - 1).limit(1)):
         raise RateLimited(
-            f"Your team sent {limit} invalid uploads in a few minutes. Wait a little; meanwhile, "
+            f"Your team sent {plural(limit, 'invalid upload')} in a few minutes. Wait a little; meanwhile, "
             "`maskboard check` finds the same problems on your own machine.",
             retry_after=(oldest + INVALID_WINDOW - now).total_seconds(),
         )

@@ -14,8 +14,10 @@ from maskboard.app.kit.backend import Db
 from maskboard.app.submissions import answers, editing, resumable, service, views
 from maskboard.app.submissions.schemas import Description, FindingOut, SubmissionOut
 from maskboard.app.teams.dependencies import PhaseAddress
+from maskboard.app.teams.viewers import Viewer
 from maskboard.app.web.pages import parse_form
 from maskboard.app.web.paths import API
+from maskboard.app.web.questions import confirm
 from maskboard.app.web.sessions import sessions
 from maskboard.app.web.uploads import least_file_size, require_size
 
@@ -32,6 +34,7 @@ async def receive(request: Request, address: PhaseAddress, key: str | None) -> t
     def store(db: Db, user: User, file: ReceivedFile) -> tuple[SubmissionOut, bool]:
         upload = as_upload(file, key)
         phase, viewer = address.look_up(db, user)
+        confirm(request, _team_change(viewer, file.fields.get("form_team")))
         submission, is_new = service.accept(db, phase, viewer, upload)
         # The viewer's team may be out of date: a first upload creates it, and a merge replaces it.
         viewer = replace(viewer, team=submission.team)
@@ -49,6 +52,18 @@ async def receive(request: Request, address: PhaseAddress, key: str | None) -> t
 
     max_bytes = sessions(request).backend.settings.max_upload_bytes
     return await receive_zip(request, address, max_bytes, precheck, store, recall)
+
+
+def _team_change(viewer: Viewer, expected_id: str | None) -> list[str]:
+    """What to ask a sender who is no longer in the team that their form was opened for."""
+    if not expected_id or (viewer.team and str(viewer.team.id) == expected_id):
+        return []
+    if viewer.team:
+        return [f"Your team has changed since you opened this page. This would count for {viewer.team.name}."]
+    return [
+        "You are no longer in the team that you were in when you opened this page. "
+        "This would enter you as a team of one, which you could not leave again."
+    ]
 
 
 def as_upload(file: ReceivedFile, key: str | None = None) -> service.Upload:

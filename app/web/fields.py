@@ -7,7 +7,7 @@ flushed, which is under whatever lock the service took, and needs no line in any
 
 import hashlib
 import secrets
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 
 from fastapi import Request
@@ -46,22 +46,24 @@ _LONGEST_QUOTE = 2000
 
 
 def refuse_stale_edits(db: Session, form: dict[str, str]) -> None:
-    def check(*_flush: object) -> None:
-        notes = {
-            name: _reconcile(form, name, saved, wanted)
-            for name, saved, wanted in _pending_changes(db)
-            if form.get(WAS + name) not in (None, fingerprint(saved))
-        }
-        if notes:
-            raise Conflict(
-                "This was changed after you opened the page, so nothing was saved. The fields below say "
-                "how, and keep what you typed. Save again to go ahead.",
-                code="stale_edit",
-                fields=notes,
-            )
-
     if any(name.startswith(WAS) for name in form):
-        event.listen(db, "before_flush", check)
+        event.listen(db, "before_flush", lambda *_flush: require_fresh(form, _pending_changes(db)))
+
+
+def require_fresh(form: dict[str, str], changes: Iterable[tuple[str, object, object]]) -> None:
+    """Refuse to replace a value that the form never showed. A change is a name, its value and the new one."""
+    notes = {
+        name: _reconcile(form, name, saved, wanted)
+        for name, saved, wanted in changes
+        if form.get(WAS + name) not in (None, fingerprint(saved))
+    }
+    if notes:
+        raise Conflict(
+            "This was changed after you opened the page, so nothing was saved. The fields below say "
+            "how, and keep what you typed. Save again to go ahead.",
+            code="stale_edit",
+            fields=notes,
+        )
 
 
 def _pending_changes(db: Session) -> Iterator[tuple[str, object, object]]:

@@ -7,6 +7,7 @@ from contextlib import asynccontextmanager, contextmanager
 import anyio
 
 from maskboard.app.kit.errors import RateLimited
+from maskboard.scoring.problems.messages import plural
 
 
 class FairLimiter:
@@ -25,7 +26,7 @@ class FairLimiter:
     def admit(self, sender: Hashable) -> Iterator[None]:
         """Count a request as in progress, or refuse it if its sender has too many."""
         if self._waiting[sender] >= self._waiting_per_sender:
-            message = f"You have {self._waiting_per_sender} requests in progress. Wait for their answers."
+            message = f"You have {plural(self._waiting_per_sender, 'request')} in progress. Wait a little."
             raise RateLimited(message, retry_after=1)
         self._waiting[sender] += 1
         self._one_per_sender.setdefault(sender, anyio.Lock())

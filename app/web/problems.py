@@ -31,6 +31,18 @@ from maskboard.scoring.problems.protocols import MissingProtocol
 
 PROBLEM = "application/problem+json"
 _CODES = {404: "not_found", 405: "method_not_allowed", 408: "upload_idle", 413: "too_large"}
+# A page's heading, by status. Programs get HTTP's own phrase.
+_HEADINGS = {
+    403: "You cannot do this",
+    404: "There is no such page",
+    405: "There is no page here",
+    408: "That took too long",
+    409: "That is not possible now",
+    413: "That is too large",
+    429: "Please wait a little",
+    500: "Something went wrong",
+    503: "The server is unavailable for now",
+}
 
 
 class Problem(BaseModel):
@@ -105,6 +117,7 @@ def error_response(request: Request, raised: Exception) -> Response:
         back = f"{request.url.path}?{request.url.query}".rstrip("?") if request.method == "GET" else "/"
         return RedirectResponse(f"/login?{urlencode({'next': back})}", 303)
     else:
+        problem.title = _HEADINGS.get(error.status, "Something in this request is not right")
         response = render(request, "error.html", error.status, problem=problem)
     response.headers.update(retry_header(error))
     if error.status == 401:

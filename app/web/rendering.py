@@ -14,6 +14,7 @@ from maskboard.app.web import cookies, fields
 from maskboard.app.web.prose import markdown
 from maskboard.app.web.urls import origin, server_settings, with_query
 from maskboard.scoring.contract.scale import Scale
+from maskboard.scoring.problems.messages import plural
 from maskboard.scoring.protocols import DEFAULT_PROTOCOL, PROTOCOLS
 from maskboard.templates import STATIC, make_environment
 
@@ -40,7 +41,7 @@ def static(name: str) -> str:
 
 
 environment = make_environment()
-environment.filters.update(markdown=markdown, when=when, score=score)
+environment.filters.update(markdown=markdown, when=when, score=score, plural=plural)
 environment.globals.update(
     static=static, now=utcnow, origin=origin, with_query=with_query, csrf_token=cookies.csrf_token
 )

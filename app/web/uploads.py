@@ -14,6 +14,7 @@ from maskboard.app.kit.errors import RateLimited, TooLarge
 from maskboard.app.web.cookies import require_csrf
 from maskboard.app.web.middleware import allow_body
 from maskboard.app.web.paths import API
+from maskboard.scoring.problems.messages import plural
 
 _FIELDS_BYTES = 2**16
 
@@ -84,7 +85,7 @@ class UploadSlots:
     @contextmanager
     def hold(self, user_id: int) -> Iterator[None]:
         if self._open[user_id] >= self._per_user:
-            message = f"You are already sending {self._per_user} uploads. Wait until one has ended."
+            message = f"You are already sending {plural(self._per_user, 'upload')}. Wait until one has ended."
             raise RateLimited(message, code="too_many_uploads", retry_after=5)
         self._open[user_id] += 1
         try:

@@ -48,18 +48,27 @@ document.addEventListener("uploaded", (event) => {
   if (loses && !confirm(`The file was sent. ${LOSE_CHANGES}`)) event.preventDefault();
 });
 
-// An upload's refusal can link to the log-in. The form's text waits in this tab until the page is back.
-document.addEventListener("click", ({ target }) => {
-  const form = target.closest("[data-fault] a[href^='/login']")?.closest("form");
+// What is typed into an upload form waits in this tab until the file is taken, through a reload or a log-in.
+const draftKey = (form) => `draft ${form.elements.form_user?.value} ${addressOf(form).pathname}`;
+
+function keepDraft({ target }) {
+  const form = target.closest("form[data-upload]");
   if (!form) return;
-  const text = [...form.querySelectorAll(TEXT)].map((field) => [field.name, field.value]);
-  sessionStorage.setItem(addressOf(form).pathname, JSON.stringify(text));
-});
-for (const form of document.querySelectorAll("form[data-upload]")) {
-  const key = addressOf(form).pathname;
-  for (const [name, value] of JSON.parse(sessionStorage.getItem(key)) ?? []) form.elements[name].value = value;
-  sessionStorage.removeItem(key);
+  const edited = [...form.querySelectorAll(TEXT)].filter(isEdited);
+  sessionStorage.setItem(draftKey(form), JSON.stringify(edited.map((field) => [field.name, field.value])));
 }
+
+function restoreDraft(form) {
+  for (const [name, value] of JSON.parse(sessionStorage.getItem(draftKey(form))) ?? []) {
+    const field = form.elements[name]; // The organizers may have changed their questions meanwhile.
+    if (field && (!field.options || [...field.options].some((option) => option.value === value))) field.value = value;
+  }
+}
+
+document.querySelectorAll("form[data-upload]").forEach(restoreDraft);
+document.addEventListener("input", keepDraft);
+document.addEventListener("submit", keepDraft, true);
+document.addEventListener("uploaded", ({ target }) => sessionStorage.removeItem(draftKey(target)));
 
 // Some fields matter for only one value of a select. Back restores that value without a `change` event.
 for (const part of document.querySelectorAll("fieldset[data-shown-by]")) {

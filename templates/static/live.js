@@ -70,6 +70,7 @@
   for (const region of regions()) drawn.set(region.id, markup(region));
   setInterval(() => regions().some((region) => Date.now() - triedAt >= region.dataset.refresh * 1000) && refresh(), TICK_MS);
   document.addEventListener("visibilitychange", refresh);
+  document.addEventListener("refused", refresh); // The page may still promise an attempt that is gone.
   addEventListener("pageshow", (event) => {
     const wentBack = event.persisted || performance.getEntriesByType("navigation")[0]?.type === "back_forward";
     if (wentBack) refresh();

@@ -1,7 +1,7 @@
 // Every page works without this. It adds local times, upload progress and live status.
 "use strict";
 
-const megabytes = (bytes) => `${(bytes / 2 ** 20).toFixed(1)} MiB`;
+const byteSize = (bytes) => (bytes < 2 ** 17 ? `${Math.ceil(bytes / 2 ** 10)} KiB` : `${(bytes / 2 ** 20).toFixed(1)} MiB`);
 const pause = (seconds) => new Promise((resume) => setTimeout(resume, seconds * 1000));
 
 function timeLeft(moment) {
@@ -60,7 +60,7 @@ function showStatus(form, text) {
 
 function showProgress(form, sent, size) {
   form.querySelector("progress").value = size ? sent / size : 1;
-  showStatus(form, sent < size ? `${megabytes(sent)} of ${megabytes(size)}` : "Checking…");
+  showStatus(form, sent < size ? `${byteSize(sent)} of ${byteSize(size)}` : "Checking…");
 }
 
 // Reads the form and locks it, because nothing that is typed from now on would be sent.
@@ -85,10 +85,30 @@ function sendWhole(form, file) {
   });
 }
 
+// Leaving the page stops an upload. So the browser asks first, and later pages in this tab lead back to it.
+const STOPPED = "stopped upload";
+const isSending = () => Boolean(document.querySelector("form[aria-busy=true]"));
+addEventListener("beforeunload", (event) => isSending() && event.preventDefault());
+addEventListener("pagehide", () => isSending() && sessionStorage.setItem(STOPPED, location.pathname + location.search));
+
+function showWayBack() {
+  const href = sessionStorage.getItem(STOPPED);
+  if (!href || href === location.pathname + location.search) return;
+  const notice = Object.assign(document.createElement("p"), { className: "notice warn", role: "status" });
+  const link = Object.assign(document.createElement("a"), { textContent: "Go back to the upload", href });
+  const dismiss = Object.assign(document.createElement("button"), { className: "quiet small", textContent: "Dismiss" });
+  dismiss.onclick = () => {
+    sessionStorage.removeItem(STOPPED);
+    notice.remove();
+  };
+  notice.append("You left a page while it was sending a file. ", link, " ", dismiss);
+  document.querySelector("main > .page")?.prepend(notice);
+}
+
 // Shows the bar while `send(form, file)` runs, and then acts on the answer that it returns.
 async function upload(form, send) {
   const [file, limit] = [form.elements.file.files[0], Number(form.dataset.maxBytes)];
-  if (file.size > limit) return showFault(form, `This file has ${megabytes(file.size)}; the limit is ${megabytes(limit)}.`);
+  if (file.size > limit) return showFault(form, `This file has ${byteSize(file.size)}; the limit is ${byteSize(limit)}.`);
 
   const sending = form.querySelector("[data-sending]");
   const unlock = () => {
@@ -98,7 +118,10 @@ async function upload(form, send) {
   showFault(form, "");
   sending.hidden = false;
   for (const control of form.querySelectorAll("button, [type=file]")) control.disabled = true;
+  form.ariaBusy = "true";
   const { status, response } = await send(form, file);
+  form.ariaBusy = null;
+  sessionStorage.removeItem(STOPPED);
   if (response?.location && form.dispatchEvent(new Event("uploaded", { bubbles: true, cancelable: true }))) {
     addEventListener("pagehide", unlock); // Back may restore this page.
     return location.assign(response.location);
@@ -106,7 +129,10 @@ async function upload(form, send) {
   unlock();
   if (response?.location) return showFaultWithLink(form, "The server has taken the file.", "Go on", response.location);
   if (response?.consequences) return askToGoAhead(form, send, response.consequences);
-  if (status !== 401) return showFault(form, response?.detail ?? `The server answered ${status}.`);
+  if (status !== 401) {
+    form.dispatchEvent(new Event("refused", { bubbles: true }));
+    return showFault(form, response?.detail ?? "The server could not take the file. Try again shortly.");
+  }
   const login = `/login?${new URLSearchParams({ next: location.pathname })}`;
   showFaultWithLink(form, "You are no longer logged in, so the file was not taken.", "Log in again", login);
 }
@@ -174,4 +200,5 @@ showLocalTimes("time");
 document.addEventListener("redrawn", () => showLocalTimes("time"));
 setInterval(showLocalTimes, 1000, "time[data-countdown]");
 forgetPost();
+showWayBack();
 watchSubmission();

@@ -32,10 +32,21 @@ function exchange(method, url, { headers = {}, body = null, onProgress, patient 
   });
 }
 
+const tusHeaders = (form) => ({ "Tus-Resumable": "1.0.0", "X-CSRF-Token": form.elements.csrf_token.value });
+const tusAddress = (form, id) => form.querySelector("[data-resume-at]").dataset.resumeAt + (id ? `/${id}` : "");
+const purposeOf = (form) => new URL(form.action).pathname; // A phase's forms share one list of uploads.
+
 function tus(form, method, id, { headers, ...options } = {}) {
-  const always = { "Tus-Resumable": "1.0.0", "X-CSRF-Token": form.elements.csrf_token.value };
-  const url = form.querySelector("[data-resume-at]").dataset.resumeAt + (id ? `/${id}` : "");
-  return exchange(method, url, { headers: { ...always, ...headers }, ...options });
+  return exchange(method, tusAddress(form, id), { headers: { ...tusHeaders(form), ...headers }, ...options });
+}
+
+// A refused file stays on the server while its page is open, so that mending a field sends no byte again.
+const refused = new Map(); // by form: the upload's id, and its file's fingerprint
+
+async function discardRefused(form) {
+  const { id } = refused.get(form) ?? {};
+  refused.delete(form);
+  if (id) await fetch(tusAddress(form, id), { method: "DELETE", headers: tusHeaders(form), keepalive: true }).catch(() => {});
 }
 
 const willPass = ({ status, response }) =>
@@ -48,7 +59,7 @@ async function sendRest(form, file) {
   const fingerprint = base64(fingerprintOf(file));
   let upload = listed.response.items.find(({ metadata }) => metadata.fingerprint === fingerprint);
   if (!upload) {
-    const metadata = `filename ${base64(file.name)},fingerprint ${base64(fingerprint)}`;
+    const metadata = `filename ${base64(file.name)},fingerprint ${base64(fingerprint)},form ${base64(purposeOf(form))}`;
     const begun = await tus(form, "POST", null, { headers: { "Upload-Length": file.size, "Upload-Metadata": metadata } });
     if (begun.status !== 201) return { failed: begun };
     upload = begun.response;
@@ -73,6 +84,9 @@ const isReadable = (file) => file.slice(0, 1).arrayBuffer().then(() => true, () 
 // Returns the last answer: the form's own, or a refusal.
 async function sendInParts(form, file) {
   form.querySelector("[data-resume-at]").replaceChildren();
+  const fingerprint = fingerprintOf(file);
+  if (refused.get(form)?.fingerprint !== fingerprint) await discardRefused(form);
+  refused.delete(form);
   for (let id, failed, fields; ; await pause(2)) {
     if (!id) ({ id, failed } = await sendRest(form, file));
     if (id) {
@@ -80,7 +94,10 @@ async function sendInParts(form, file) {
       fields.set("upload", id);
       failed = await exchange("POST", form.action, { body: fields, patient: true });
     }
-    if (!willPass(failed)) return failed;
+    if (!willPass(failed)) {
+      if (id && failed.status >= 400 && failed.status !== 401) refused.set(form, { id, fingerprint });
+      return failed;
+    }
     if (!id && !(await isReadable(file))) return { response: { detail: "The file has changed or moved. Choose it again." } };
     showStatus(form, failed.response?.detail ?? "No connection to the server. The upload goes on when it is back…");
   }
@@ -88,12 +105,17 @@ async function sendInParts(form, file) {
 
 // A page cannot reopen a file by itself, so after a reload it asks for the same file again.
 async function showUnfinished(form) {
-  const notices = ((await tus(form, "GET")).response?.items ?? []).map(({ id, offset, length, metadata }) => {
+  const isOurs = ({ metadata }) => [undefined, purposeOf(form)].includes(metadata.form); // A command names no form.
+  const listed = (await tus(form, "GET")).response?.items ?? [];
+  const notices = listed.filter((one) => one.offset < one.length && isOurs(one)).map(({ id, offset, length, metadata }) => {
     const notice = Object.assign(document.createElement("p"), { className: "notice" });
     const name = Object.assign(document.createElement("bdi"), { textContent: metadata.filename || "a file" });
     const discard = Object.assign(document.createElement("button"), { type: "button", className: "quiet small", textContent: "Discard" });
-    discard.onclick = () => tus(form, "DELETE", id).then(() => showUnfinished(form));
-    notice.append(`The server has ${megabytes(offset)} of the ${megabytes(length)} of `, name, ". Choose the same file to go on from there. ", discard);
+    discard.onclick = () => {
+      sessionStorage.removeItem(STOPPED);
+      tus(form, "DELETE", id).then(() => showUnfinished(form));
+    };
+    notice.append(`The server has ${byteSize(offset)} of the ${byteSize(length)} of `, name, ". Choose the same file to go on from there. ", discard);
     return notice;
   });
   if (form.querySelector("[data-sending]").hidden) form.querySelector("[data-resume-at]").replaceChildren(...notices);
@@ -105,5 +127,6 @@ for (const form of document.querySelectorAll("form:has([data-resume-at])")) {
     event.stopPropagation(); // or site.js would also send it, in one request
     upload(form, sendInParts).then(() => showUnfinished(form));
   });
+  addEventListener("pagehide", () => discardRefused(form));
   showUnfinished(form);
 }

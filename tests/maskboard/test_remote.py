@@ -137,7 +137,7 @@ def test_a_spent_quota_is_told_before_any_upload(run, samples, tmp_path):
     refused = run("submit", "davis/main/once", samples.results(seed=1))
     assert (refused.exit_code, "quota_exceeded" in refused.stderr) == (2, True)
     assert json.loads(run("quota", "davis/main/once", "--json").stdout)["remaining"] == 0
-    assert "1 of its 1 attempts" in run("quota", "davis/main/once").stdout
+    assert "1 of its 1 attempt in" in run("quota", "davis/main/once").stdout
 
 
 def test_a_blind_phase_says_that_it_hides_scores(run, samples):

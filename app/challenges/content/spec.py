@@ -21,6 +21,7 @@ from pydantic import (
 
 from maskboard.app.kit.errors import InvalidInput
 from maskboard.app.kit.text import Input, Line, Markdown, Slug, Title, byte_size
+from maskboard.app.kit.validation import plain_message
 from maskboard.app.web.prose import file_name
 
 MAX_PAGES = 20
@@ -96,7 +97,7 @@ def check_image(path: str, content: bytes) -> CheckedImage:
     try:
         name = _names.validate_python(path)
     except ValidationError as error:
-        raise InvalidInput.at("file", error.errors()[0]["msg"].removeprefix("Value error, ")) from None
+        raise InvalidInput.at("file", plain_message(error.errors()[0])) from None
     if len(content) > MAX_IMAGE_BYTES:
         raise InvalidInput.at("file", f"{name} is larger than {byte_size(MAX_IMAGE_BYTES)}. Scale it down.")
     too_many_pixels = InvalidInput.at("file", f"{name} has more than {MAX_PIXELS:,} pixels. Scale it down.")

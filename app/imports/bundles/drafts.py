@@ -6,12 +6,10 @@ from tempfile import TemporaryDirectory
 
 from fastapi import APIRouter, Depends, Request, Response
 from pydantic import BaseModel, Field, field_validator
-from sqlalchemy import select
 
 from maskboard.app.accounts.dependencies import PageDep, bearer
 from maskboard.app.accounts.models import User
 from maskboard.app.accounts.uploads import ReceivedFile, receive_file
-from maskboard.app.audit.models import AuditEvent
 from maskboard.app.audit.service import audit
 from maskboard.app.challenges.challenge_file import parse_challenge_file
 from maskboard.app.challenges.models import Challenge, StoredTruth
@@ -29,6 +27,7 @@ from maskboard.app.organizing.disclosure.leaks import find_leaks
 from maskboard.app.organizing.settings.apply import apply_spec, drafting
 from maskboard.app.organizing.settings.service import require_creator
 from maskboard.app.organizing.settings.truths import set_truth
+from maskboard.app.organizing.settings.views import CONVERTED, conversion_event
 from maskboard.app.teams.dependencies import OrganizerViewer
 from maskboard.app.web.pages import page_router, parse_form, redirect_upload
 from maskboard.app.web.paths import CHALLENGE
@@ -36,7 +35,6 @@ from maskboard.app.web.sessions import sessions
 from maskboard.app.web.uploads import upload_schema
 from maskboard.scoring.protocols import UPLOAD_PROTOCOLS, protocol_of
 
-_ACTION = "challenge.converted"
 _LONGEST_CAUSE = 1000
 
 _Truths = dict[tuple[str, str], StoredTruth]  # by track and phase
@@ -84,7 +82,7 @@ def _make_draft(db: Db, user: User, file: ReceivedFile) -> ConversionOut:
         apply_spec(db, user, challenge, spec, {}, images)
         _set_safe_truths(db, user, challenge, truths, report)
     lines = {section: "\n".join(lines) for section, lines in report.model_dump().items()}
-    audit(db, user, challenge, _ACTION, challenge.slug, **lines)
+    audit(db, user, challenge, CONVERTED, challenge.slug, **lines)
     db.commit()
     return ConversionOut(
         challenge=ChallengeOut.model_validate(challenge),
@@ -141,8 +139,7 @@ def _set_safe_truths(
 
 
 def report_of(db: Db, challenge: Challenge) -> ConversionReport:
-    events = select(AuditEvent).where(AuditEvent.challenge_id == challenge.id, AuditEvent.action == _ACTION)
-    if not (event := db.scalar(events.limit(1))):
+    if not (event := conversion_event(db, challenge)):
         raise NotFound("This challenge was not made from a bundle.")
     return ConversionReport.model_validate({name: text.splitlines() for name, text in event.details.items()})
 

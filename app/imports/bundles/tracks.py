@@ -19,6 +19,7 @@ from maskboard.app.imports.bundles.report import ConversionReport, quoted
 from maskboard.app.kit.database import JsonObject
 from maskboard.app.kit.text import letters
 from maskboard.scoring.contract.base import Benchmark
+from maskboard.scoring.problems.messages import plural
 
 _UUID = re.compile(r"[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}", re.IGNORECASE)
 _WHO_SEES = {
@@ -165,9 +166,11 @@ def _rules(phase: OldPhase, report: ConversionReport) -> JsonObject:
         )
     dates = f"from {_shown(opens_at)}" if opens_at else "open from the start"
     dates += f" to {_shown(closes_at)}" if closes_at else " with no end"
-    total, daily = (rules.get(key, "any number of") for key in limits)
+    total, daily = (rules.get(key) for key in limits)
+    in_all = f"{plural(total, 'submission')} in all" if total else "no limit in all"
+    a_day = f"{daily} a day" if daily else "no daily limit"
     report.carry(
-        f"The phase {name}: {dates}, {total} submissions in all and {daily} a day, "
+        f"The phase {name}: {dates}, {in_all} and {a_day}, "
         f"{_WHO_SEES[phase.scores]}, ranked by each team's {phase.ranking.value} entry."
     )
     return {key: value for key, value in rules.items() if value is not None}
@@ -183,7 +186,7 @@ def _board(columns: list[OldColumn], protocol: Benchmark, report: ConversionRepo
     ranked_by = next((c for c in protocol.columns if letters(c.name) in spellings), protocol.ranked_by)
     decimals = min(max(first.decimals, 1), 6)
     report.assume(
-        f"The board was ranked by {quoted(first.title)}, with {first.decimals} decimals. Here "
+        f"The board was ranked by {quoted(first.title)}, with {plural(first.decimals, 'decimal')}. Here "
         f"{ranked_by.name} ranks, with {decimals}. Scores run from 0 to 1: if they were percent, add two "
         "decimals and set `scale: percent`."
     )

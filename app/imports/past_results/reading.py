@@ -32,6 +32,7 @@ from maskboard.app.kit.errors import InvalidInput
 from maskboard.app.kit.text import letters
 from maskboard.app.submissions.service import check_lengths
 from maskboard.scoring.contract.columns import Column
+from maskboard.scoring.problems.messages import plural
 
 Row = Mapping[str, str]  # by field, or by a column's name
 Numbers = Mapping[str, WrittenNumber | None]
@@ -91,7 +92,7 @@ def read_entries(db: Db, phase: Phase, content: bytes, choices: ReadingChoices) 
 
 def _refuse(faults: Mapping[int, str]) -> None:
     if lines := [f"Row {number}: {fault}" for number, fault in faults.items()]:
-        more = [f"And {len(lines) - _FAULTS_LISTED} more rows."] if lines[_FAULTS_LISTED:] else []
+        more = [f"And {plural(len(lines) - _FAULTS_LISTED, 'more row')}."] if lines[_FAULTS_LISTED:] else []
         raise BadPastResults("\n".join([*lines[:_FAULTS_LISTED], *more]))
 
 

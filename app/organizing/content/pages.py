@@ -7,6 +7,7 @@ from maskboard.app.challenges.access import get_page
 from maskboard.app.challenges.broken_links import content_faults, text_faults
 from maskboard.app.challenges.content.models import ChallengePage
 from maskboard.app.challenges.content.spec import IMAGE_ENDINGS, MAX_IMAGE_BYTES, NewPage
+from maskboard.app.challenges.content.tabs import require_own_tab
 from maskboard.app.challenges.models import Challenge
 from maskboard.app.challenges.schemas import ImageOut
 from maskboard.app.organizing.content import service
@@ -33,7 +34,9 @@ def pages_page(page: PageDep, viewer: OrganizerViewer) -> Response:
 @router.post(CHALLENGE + "/pages")
 def add_page(page: PageDep, viewer: OrganizerViewer) -> Response:
     with page.attempt():
-        added = service.add_page(page.db, viewer.require_user(), viewer.challenge, page.parse(NewPage))
+        new = page.parse(NewPage)
+        require_own_tab(viewer.challenge, new.title)
+        added = service.add_page(page.db, viewer.require_user(), viewer.challenge, new)
         return _show_saved(page, viewer.challenge, added)
     return pages_page(page, viewer)
 
@@ -47,6 +50,7 @@ def edit_page(page: PageDep, viewer: OrganizerViewer, slug: str) -> Response:
 def change_page(page: PageDep, viewer: OrganizerViewer, slug: str) -> Response:
     with page.attempt():
         changes = service.PageChanges.from_form(page.form)
+        require_own_tab(viewer.challenge, changes.title, slug)
         changed = service.change_page(page.db, viewer.require_user(), viewer.challenge, slug, changes)
         return _show_saved(page, viewer.challenge, changed)
     if any(held.slug == slug for held in viewer.challenge.pages):

@@ -12,6 +12,7 @@ from urllib.parse import SplitResult, urljoin, urlsplit
 from markupsafe import Markup, escape
 
 from maskboard.app.challenges.content.models import ChallengeImage
+from maskboard.app.challenges.content.tabs import tab_title
 from maskboard.app.challenges.models import Challenge, Phase
 from maskboard.app.kit.backend import Db
 from maskboard.app.kit.database import utcnow
@@ -142,7 +143,12 @@ def _texts(db: Db, challenge: Challenge) -> list[TextPage]:
         TextPage("rules.html", f"{challenge.path}/rules", "Rules", challenge.rules, challenge.terms),
     ]
     texts += [
-        TextPage(f"page-{number}-{page.slug}.html", challenge.page_path(page), page.title, page.text)
+        TextPage(
+            f"page-{number}-{page.slug}.html",
+            challenge.page_path(page),
+            tab_title(challenge, page),
+            page.text,
+        )
         for number, page in enumerate(challenge.pages, 1)
         if not page.is_overview
     ]

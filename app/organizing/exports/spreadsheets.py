@@ -46,7 +46,7 @@ def _member_rows(team: TeamSummaryOut, phases: list[str]) -> Iterator[list[Cell]
 
 
 BATCH = 500
-_BEFORE = ("team", "method", "status", "submitted_at")
+_BEFORE = ("team", "method", "status")
 _AFTER = (
     *("submitted_by", "finished_at", "counts", "listed", "chosen", "disqualified_reason"),
     *("filename", "sha256", "paper_url", "code_url", "description", "imported"),
@@ -62,11 +62,21 @@ async def submissions_csv(pool: Sessions, phase: Phase, viewer: Viewer) -> Async
         query = views.history(phase, viewer).where(Submission.id > after)
         submissions = db.scalars(query.order_by(None).order_by(Submission.id).limit(BATCH)).all()
         shown = zip(submissions, views.present_all(db, submissions, viewer), strict=True)
-        rows = (_row(out, submission.team.is_unranked, scores, keys) for submission, out in shown)
+        rows = (_row(out, submission, scores, keys) for submission, out in shown)
         return csv_rows(rows, first=False), submissions[-1].id if len(submissions) == BATCH else None
 
     yield csv_rows(
-        [["submission_id", *_BEFORE, *scores, "baseline", *_AFTER, *(FIELD + key for key in keys)]]
+        [
+            [
+                "submission_id",
+                *_BEFORE,
+                "submitted_at",
+                *scores,
+                "baseline",
+                *_AFTER,
+                *(FIELD + key for key in keys),
+            ]
+        ]
     )
     last: int | None = 0
     while last is not None:
@@ -74,13 +84,16 @@ async def submissions_csv(pool: Sessions, phase: Phase, viewer: Viewer) -> Async
         yield rows
 
 
-def _row(submission: SubmissionOut, baseline: bool, scores: Sequence[str], keys: Sequence[str]) -> list[Cell]:
+def _row(
+    submission: SubmissionOut, stored: Submission, scores: Sequence[str], keys: Sequence[str]
+) -> list[Cell]:
     overall = submission.scores.overall if submission.scores else {}
     return [
         submission.id,
         *(getattr(submission, name) for name in _BEFORE),
+        submission.submitted_at if stored.is_dated else None,
         *(overall.get(column) for column in scores),
-        baseline,
+        stored.team.is_unranked,
         *(getattr(submission, name) for name in _AFTER),
         *map(submission.answers.get, keys),
     ]

@@ -25,6 +25,7 @@ from maskboard.app.submissions.queue import settling
 from maskboard.app.submissions.queue.settling import adopt
 from maskboard.app.submissions.versions import other_versions, version_caveat
 from maskboard.app.teams.models import Membership
+from maskboard.scoring.problems.messages import plural
 
 
 class Switch(Input):
@@ -91,11 +92,12 @@ def switch(db: Db, actor: User, phase: Phase, choice: Switch) -> None:
         counts = tally(db, phase)
         if unfinished := waiting(counts):
             raise Conflict(
-                f"{unfinished} submission(s) are still being rescored. If more keep coming, pause the phase.",
+                f"The rescore still waits for {plural(unfinished, 'submission')}. "
+                "If more keep coming, pause the phase.",
                 code="rescore_unfinished",
             )
         if counts[Status.FAILED] and not choice.drop_failed:
-            message = f"{counts[Status.FAILED]} rescore(s) failed. Retry them, or switch without them."
+            message = f"{plural(counts[Status.FAILED], 'rescore')} failed. Retry, or switch without them."
             raise Conflict(message, code="rescore_failed")
         statuses_changed = adopt_all(db, phase)
         phase.truth, phase.pending_truth = new, None

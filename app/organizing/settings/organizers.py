@@ -10,6 +10,7 @@ from maskboard.app.kit.backend import Db
 from maskboard.app.kit.database import lock
 from maskboard.app.kit.errors import Conflict, InvalidInput, NotFound
 from maskboard.app.kit.text import name_key
+from maskboard.app.teams.viewers import team_of
 
 
 def users(challenge: Challenge) -> Select[User]:
@@ -22,6 +23,12 @@ def add(db: Db, actor: User, challenge: Challenge, name: str) -> User:
         raise InvalidInput.at("name", f"There is no user named {name!r}. Ask them to sign up first.")
     lock(db, challenge)
     if all(organizer.user_id != user.id for organizer in challenge.organizers):
+        if db.confirm and (team := team_of(db, challenge, user)):
+            warning = (
+                f"{user.name} competes in the team {team.name}. As an organizer they would see every score "
+                "and picture of the truth, and could change the rules. The team would stay ranked."
+            )
+            db.confirm([warning])
         challenge.organizers.append(Organizer(user=user))
         audit(db, actor, challenge, "organizer.added", user)
     db.commit()

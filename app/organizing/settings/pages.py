@@ -53,6 +53,7 @@ def settings_page(page: PageDep, viewer: OrganizerViewer) -> Response:
         "organizing/settings/settings.html",
         viewer=viewer,
         missing=views.missing(viewer.challenge),
+        was_converted=views.conversion_event(page.db, viewer.challenge) is not None,
         sends_mail=bool(page.db.settings.smtp_url),
         max_file_bytes=MAX_FILE_BYTES,
     )

@@ -4,7 +4,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from fastapi import Request
+from sqlalchemy import select
 
+from maskboard.app.audit.models import AuditEvent
 from maskboard.app.challenges.broken_links import content_faults
 from maskboard.app.challenges.models import Challenge, Phase, ScoreVisibility, StoredTruth
 from maskboard.app.challenges.outlines import Outline, outline_of, sequence_sizes
@@ -18,6 +20,13 @@ from maskboard.app.organizing.settings.schemas import (
     TruthSequenceOut,
 )
 from maskboard.app.web.long_tables import TablePage
+
+CONVERTED = "challenge.converted"
+
+
+def conversion_event(db: Db, challenge: Challenge) -> AuditEvent | None:
+    """The audit event that holds the report of the bundle that a challenge was made from."""
+    return db.scalar(select(AuditEvent).filter_by(challenge_id=challenge.id, action=CONVERTED).limit(1))
 
 
 def settings(challenge: Challenge) -> ChallengeSettingsOut:

@@ -65,7 +65,7 @@ def test_plain_words_and_numbers_stay_text():
         ("T23:59:00Z", "", "has no UTC offset"),
         ("2027-05-17T23:59:00Z", "17/05/2027", "is not a time"),
         ("max_submissions: 5", "opens_at: 2028-01-01T00:00:00Z", "must close after it opens"),
-        ("max_submissions: 5", "max_submissions: 0", "greater than or equal to 1"),
+        ("max_submissions: 5", "max_submissions: 0", "Give 1 or more."),
         ("max_submissions: 5", "decimals: 9", "1 to 6, or full"),
         ("max_submissions: 5", "title: Again", "line 16: the key 'title' is given twice"),
         ("path: truth.zip, ", "", "Give the truth's path"),

@@ -160,10 +160,13 @@ def test_the_form_of_answers_notices_an_old_tab(site):
     assert "still need" not in send(team, old_tab, "Save the answers", **answering(extra_data="yes")).text
     refused = send(team, team.browser.get(path), "Save the answers", **answering(gpus="x" * 501))
     assert "at most 500 characters" in refused.text
-    stale = send(team, old_tab, "Save the answers", **answering(gpus="8 A100"))
-    assert (stale.status_code, team.get(path)["answers"]) == (409, {"extra_data": "yes"})
-    assert "saved as “extra_data: yes”" in stale.text
-    assert 'value="8 A100"' in stale.text
+    assert "Saved." in send(team, old_tab, "Save the answers", **answering(gpus="8 A100")).text
+    assert team.get(path)["answers"] == {"extra_data": "yes", "gpus": "8 A100"}
+    stale = send(team, old_tab, "Save the answers", **answering(gpus="1 T4", backbone="ViT"))
+    assert (stale.status_code, team.get(path)["answers"]["gpus"]) == (409, "8 A100")
+    assert "saved as “8 A100”" in stale.text and '<option value="yes" selected>' in stale.text
+    send(team, stale, "Save the answers")
+    assert team.get(path)["answers"] == {"extra_data": "yes", "gpus": "1 T4", "backbone": "ViT"}
     assert '<option value="yes" selected>' in team.browser.get(PHASE).text
 
 

@@ -1,10 +1,10 @@
 """Sending a file again costs nothing, and loses nothing."""
 
 from tests.app.organizing.dashboard.test_dashboard import failed_upload
-from tests.support.forms import send
+from tests.support.forms import form_of, send
 from tests.support.pages import words
 from tests.support.paperwork import QUESTIONS, answering
-from tests.support.samples import PHASE, REFERENCE
+from tests.support.samples import PHASE
 
 CHALLENGE = "/challenges/davis"
 
@@ -43,8 +43,9 @@ def test_a_baseline_is_uploaded_again_as_a_baseline(site):
     file = {"file": ("a.zip", site.samples.invalid().read_bytes())}
     sent = organizer.post_form(f"{PHASE}/baselines", files=file, name="Copy")
     site.work()
-    target = f"{CHALLENGE}/baselines?to={REFERENCE.replace('/', '%2F')}"
-    assert f'href="{target}">Upload again' in organizer.browser.get(sent.url).text
+    assert f'href="{sent.url.path}/again">Upload again' in organizer.browser.get(sent.url).text
+    action, fields = form_of(organizer.browser.get(f"{sent.url.path}/again"), "Upload and score")
+    assert (action.partition("?")[0], fields["name"]) == (f"{PHASE}/baselines", "Copy")
 
 
 def test_a_baselines_form_sent_again_adds_one_upload(site):

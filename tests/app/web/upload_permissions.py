@@ -1,6 +1,6 @@
 """Who may call the tus routes. An upload itself answers only its own user, which test_tus.py holds."""
 
-from tests.app.web.permissions import ANYONE, ORGANIZERS, USERS
+from tests.app.web.permissions import ANYONE, ORGANIZERS, THE_TEAM, USERS
 
 UPLOADS = [
     (ANYONE, "OPTIONS PHASE/uploads"),
@@ -13,5 +13,6 @@ UPLOADS = [
         DELETE PHASE/uploads/{upload}
         """,
     ),
+    (THE_TEAM, "GET SUBMISSION/again"),
     (ORGANIZERS, "GET CHALLENGE/storage"),
 ]
