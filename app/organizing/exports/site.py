@@ -12,7 +12,7 @@ from urllib.parse import SplitResult, urljoin, urlsplit
 from markupsafe import Markup, escape
 
 from maskboard.app.challenges.content.models import ChallengeImage
-from maskboard.app.challenges.content.tabs import tab_title
+from maskboard.app.challenges.tabs import tab_title
 from maskboard.app.challenges.models import Challenge, Phase
 from maskboard.app.kit.backend import Db
 from maskboard.app.kit.database import utcnow
