@@ -7,9 +7,9 @@ from maskboard.app.challenges.access import get_page
 from maskboard.app.challenges.broken_links import content_faults, text_faults
 from maskboard.app.challenges.content.models import ChallengePage
 from maskboard.app.challenges.content.spec import IMAGE_ENDINGS, MAX_IMAGE_BYTES, NewPage
-from maskboard.app.challenges.tabs import require_own_tab
 from maskboard.app.challenges.models import Challenge
 from maskboard.app.challenges.schemas import ImageOut
+from maskboard.app.challenges.tabs import require_own_tab
 from maskboard.app.organizing.content import service
 from maskboard.app.teams.dependencies import OrganizerViewer
 from maskboard.app.web.pages import Page, page_router, redirect_upload

@@ -9,7 +9,7 @@ import pytest
 from pydantic_core._pydantic_core import list_all_errors
 
 from maskboard.app.kit.validation import plain_message
-from tests.support.bundles import CODALAB, bundle_files
+from tests.support.bundles import CODABENCH, bundle_files
 from tests.support.clips import write_zip
 from tests.support.forms import send
 from tests.support.pages import words
@@ -63,7 +63,7 @@ def test_one_attempt_is_singular(site, limit, expected):
 def test_settings_links_to_a_conversion_report_that_reads_well(site, tmp_path):
     site.apply()
     admin = site.user("root", is_admin=True)
-    files = bundle_files(re.sub(r"Dev,", "Dev, max_submissions: 1,", CODALAB))
+    files = bundle_files(CODABENCH.replace("Dev,", "Dev, max_submissions: 1, max_submissions_per_day: 0,"))
     bundle = {"file": write_zip(tmp_path / "bundle.zip", files).read_bytes()}
     report = admin.post_form("/challenge-bundles", files=bundle, protocol="mose", slug="old")
     assert "1 submission in all and no daily limit" in words(report)

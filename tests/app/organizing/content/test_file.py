@@ -139,7 +139,7 @@ def test_a_fault_is_named_and_nothing_is_made(site, folder):
         ({"pages": [{"title": "A", "text": "a", "file": "a.md"}]}, "either its `text` or a `file`"),
         ({"pages": [{"title": "A", "file": "none.md"}]}, "No such file"),
         ({"pages": [{"title": "A", "file": "latin.md"}]}, "not UTF-8"),
-        ({"pages": [{"title": "A", "file": "long.md"}]}, "50000 characters"),
+        ({"pages": [{"title": "A", "file": "long.md"}]}, "50,000 characters"),
         ({"pages": [{"slug": "a", "title": title, "text": "a"} for title in "AB"]}, "used twice"),
         ({"logo": "logo.svg"}, "export it as a PNG"),
         ({"logo": "cut.png"}, "cut.png is damaged"),
