@@ -57,10 +57,10 @@ def measure(runs: int) -> list[Figure]:
 
 
 def _measure(folder: Path, protocol: str, split: Split, runs: int) -> list[Figure]:
-    data, encode = stand_in(), _remembering_encoder()
+    data, encode = stand_in(), remembering_encoder()
     true, predicted = (
-        _clip(data.truth, "DAVIS/Annotations/480p/", split),
-        _clip(data.semi_supervised, "", split),
+        looped_clip(data.truth, "DAVIS/Annotations/480p/", split),
+        looped_clip(data.semi_supervised, "", split),
     )
     if PROTOCOLS[protocol].true_pixels.binary and not PROTOCOLS[protocol].per_target:
         true, predicted = (np.minimum(clip, 1) for clip in (true, predicted))
@@ -69,8 +69,8 @@ def _measure(folder: Path, protocol: str, split: Split, runs: int) -> list[Figur
     def job(of: str, frames: int) -> Job:
         truth: Clips = dict.fromkeys(videos, true[:frames])
         sent = example_results(PROTOCOLS[of], truth, dict.fromkeys(videos, predicted[:frames]), encode)
-        truth_zip = _zipped(folder / f"{of}-{frames}-truth.zip", example_truth(PROTOCOLS[of], truth, encode))
-        return Job(_zipped(folder / f"{of}-{frames}.zip", sent), truth_zip, of)
+        truth_zip = zipped(folder / f"{of}-{frames}-truth.zip", example_truth(PROTOCOLS[of], truth, encode))
+        return Job(zipped(folder / f"{of}-{frames}.zip", sent), truth_zip, of)
 
     own, peer = job(protocol, split.frames), job("semi-supervised", split.frames)
     took = median_seconds({"own": own.call, "peer": peer.call}, runs)
@@ -97,7 +97,7 @@ def _measure(folder: Path, protocol: str, split: Split, runs: int) -> list[Figur
     ]
 
 
-def _clip(source: Path, prefix: str, split: Split) -> Ids:
+def looped_clip(source: Path, prefix: str, split: Split) -> Ids:
     """One real sequence, scaled and looped."""
     with zipfile.ZipFile(source) as archive:
         files = (archive.read(f"{prefix}{SEQUENCE}/{frame:05d}.png") for frame in range(SEQUENCE_FRAMES))
@@ -108,7 +108,7 @@ def _clip(source: Path, prefix: str, split: Split) -> Ids:
     return masks[np.arange(split.frames) % SEQUENCE_FRAMES]
 
 
-def _remembering_encoder() -> Callable[[Ids], bytes]:
+def remembering_encoder() -> Callable[[Ids], bytes]:
     """A PNG encoder that remembers, since every video has the same masks and encoding is slow."""
     files: dict[bytes, bytes] = {}
 
@@ -121,7 +121,7 @@ def _remembering_encoder() -> Callable[[Ids], bytes]:
     return encode
 
 
-def _zipped(path: Path, files: Iterable[tuple[str, bytes]]) -> Path:
+def zipped(path: Path, files: Iterable[tuple[str, bytes]]) -> Path:
     with zipfile.ZipFile(path, "w") as archive:
         for name, content in files:
             archive.writestr(name, content)

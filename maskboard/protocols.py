@@ -47,6 +47,7 @@ if TYPE_CHECKING:
         masks_by_target,
         videos_in,
     )
+    from maskboard.scoring.protocols.common.groups import group_at, with_groups
     from maskboard.scoring.protocols.common.listed import (
         SEEN,
         UNSEEN,
@@ -84,6 +85,7 @@ if TYPE_CHECKING:
         true_tracks,
     )
     from maskboard.scoring.protocols.interactive import Interactive
+    from maskboard.scoring.protocols.long_rvos import LongRvos
     from maskboard.scoring.protocols.lvos import Lvos
     from maskboard.scoring.protocols.mevis import Mevis
     from maskboard.scoring.protocols.mevis_v2 import MevisV2
@@ -91,8 +93,11 @@ if TYPE_CHECKING:
     from maskboard.scoring.protocols.mose_v2 import MoseV2
     from maskboard.scoring.protocols.multi_segment import MultiSegment
     from maskboard.scoring.protocols.ovis import Ovis
+    from maskboard.scoring.protocols.reason_vos import ReasonVos
     from maskboard.scoring.protocols.ref_davis import RefDavis
+    from maskboard.scoring.protocols.ref_sav import RefSav
     from maskboard.scoring.protocols.ref_youtube_vos import RefYouTubeVos
+    from maskboard.scoring.protocols.revos import Revos
     from maskboard.scoring.protocols.sa_v import SaV
     from maskboard.scoring.protocols.semi_supervised import SemiSupervised
     from maskboard.scoring.protocols.single_object import SingleObject
@@ -106,19 +111,20 @@ __all__ = [
     "THRESHOLDS", "TRUTH_LIMITS", "UNSEEN", "VOID", "AnnotatedSequence", "Annotations", "ApFigure", "BadMask",
     "Benchmark", "BrokenContract", "Column", "Curves", "Davis", "Disclosure", "Download", "Entry", "F",
     "Finding", "Flaw", "FolderPerTarget", "Footprint", "Geometry", "Ids", "Interactive", "InvalidSubmission",
-    "J", "JsonBenchmark", "Listed", "Listing", "Lvos", "MaskKind", "MaskRules", "Measure", "Members", "Mevis",
-    "MevisV2", "Mose", "MoseV2", "MultiSegment", "Node", "Option", "Ovis", "Plot", "PngMasks",
-    "PooledMatches", "Prediction", "PublicFacts", "Range", "ReadIds", "RefDavis", "RefYouTubeVos", "Report",
-    "RunLengthMasks", "SaV", "Scores", "SemiSupervised", "SequenceFacts", "Shape", "SingleObject",
-    "Stability", "State", "StringsByFrame", "Table", "Target", "Track", "TrackFile", "Unsupervised",
-    "UnusableTruth", "Upload", "ValuesByFrame", "Video", "Vost", "YouTubeVis", "YouTubeVos", "as_mean",
-    "beside", "best_first", "boundary_accuracy", "boundary_match", "check_protocol", "checked_score",
-    "choose_metadata", "decay", "disk", "expression", "folder_of", "images_in", "intersection_and_union",
-    "intersections", "invalid", "last_name", "listed", "listed_videos", "masks_by_target", "match_tracks",
-    "mean", "mean_or_none", "mean_recall_decay", "numbered_targets", "object_id", "plural", "read_json",
-    "read_lists", "read_members", "read_track_file", "read_tracks", "recall", "region_similarity",
-    "require_masks", "runs_from_text", "runs_to_text", "sequence_with", "shown", "target_name", "track_ious",
-    "true_tracks", "unusable", "values_in", "videos_in",
+    "J", "JsonBenchmark", "Listed", "Listing", "LongRvos", "Lvos", "MaskKind", "MaskRules", "Measure",
+    "Members", "Mevis", "MevisV2", "Mose", "MoseV2", "MultiSegment", "Node", "Option", "Ovis", "Plot",
+    "PngMasks", "PooledMatches", "Prediction", "PublicFacts", "Range", "ReadIds", "ReasonVos", "RefDavis",
+    "RefSav", "RefYouTubeVos", "Report", "Revos", "RunLengthMasks", "SaV", "Scores", "SemiSupervised",
+    "SequenceFacts", "Shape", "SingleObject", "Stability", "State", "StringsByFrame", "Table", "Target",
+    "Track", "TrackFile", "Unsupervised", "UnusableTruth", "Upload", "ValuesByFrame", "Video", "Vost",
+    "YouTubeVis", "YouTubeVos", "as_mean", "beside", "best_first", "boundary_accuracy", "boundary_match",
+    "check_protocol", "checked_score", "choose_metadata", "decay", "disk", "expression", "folder_of",
+    "group_at", "images_in", "intersection_and_union", "intersections", "invalid", "last_name", "listed",
+    "listed_videos", "masks_by_target", "match_tracks", "mean", "mean_or_none", "mean_recall_decay",
+    "numbered_targets", "object_id", "plural", "read_json", "read_lists", "read_members", "read_track_file",
+    "read_tracks", "recall", "region_similarity", "require_masks", "runs_from_text", "runs_to_text",
+    "sequence_with", "shown", "target_name", "track_ious", "true_tracks", "unusable", "values_in",
+    "videos_in", "with_groups",
 ]  # fmt: skip
 
 _BUILT_IN = "maskboard.scoring.protocols"
@@ -126,6 +132,7 @@ _SHARED = (
     "common.measures",
     "common.listed",
     "common.folders",
+    "common.groups",
     "common.davis",
     "common.average_precision",
     "common.track_files",

@@ -56,6 +56,7 @@ def case(request, tmp_path_factory):
         protocol=protocol,
         scores=result.global_scores,
         percent=f"{100 * result.global_scores[protocol.ranked_by.name]:.1f}",
+        sequence=result.objects[0].sequence,
         sentence=result.objects[0].sentence,
         **zips,
     )
@@ -115,7 +116,8 @@ def test_as_a_scoring_program(case, tmp_path):
 def test_on_the_server(case, site, sandbox, tmp_path):
     admin, team, rival = site.user("admin", is_admin=True), site.user("team"), site.user("rival")
     admin.post_form("/new-challenge", slug="new", title="New", template=case.name)
-    (track,) = admin.api.post("/challenges/new/publish").json()["tracks"]
+    track, *others = admin.api.post("/challenges/new/publish").json()["tracks"]
+    assert [other["slug"] for other in others] == list(case.protocol.listing.other_tracks)
     assert [phase["slug"] for phase in track["phases"]] == list(case.protocol.listing.usual_splits)
     phase = f"/challenges/new/tracks/{case.name}/phases/{track['phases'][0]['slug']}"
 
@@ -152,7 +154,7 @@ def test_on_the_server(case, site, sandbox, tmp_path):
         b"\x89PNG",
         b"RIFF",
     )
-    assert str(escape(case.sentence)) in page(team, f"{path}/sequences/{SCENE.videos[0].name}").text
+    assert str(escape(case.sentence)) in page(team, f"{path}/sequences/{case.sequence}").text
     assert admin.get(f"{path}/comparison", **{"with": poor["id"]})["difference"]["value"] > 0
     for address in (f"{path}/comparison?with={poor['id']}", f"{phase}/analysis", phase):
         page(admin, address)

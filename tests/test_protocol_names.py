@@ -47,6 +47,7 @@ def patterns_of(protocol):
     columns = [*protocol.columns, *protocol.kept_columns, *optional]
     names = {name for column in columns for name in (column.name, column.heading)}
     names |= {name.partition("@")[0] for name in names}  # A track that has X@60s may speak of X.
+    names.discard("A")  # It is also a word, and one side of a comparison.
     for name in names | {measure.name for measure in protocol.shown_measures}:
         yield as_value(name) if re.fullmatch("[A-Z][a-z]+", name) else as_word(name)
         if ending := re.search("-([A-Z][a-z]+)$", name):  # as in `"Decay" in column`

@@ -73,7 +73,7 @@ class Benchmark(ABC):
         unchecked = "" if cls.checked_against else "They have not been checked against an official scorer."
         cls.unofficial_because = vars(cls).get("unofficial_because") or unchecked
         if "listing" not in vars(cls):
-            cls.listing = replace(cls.listing, position=Listing.position, templates={})
+            cls.listing = replace(cls.listing, position=Listing.position, templates={}, other_tracks={})
 
     @abstractmethod
     def find_truth(self, download: Download) -> dict[str, AnnotatedSequence]:
@@ -143,6 +143,10 @@ class Benchmark(ABC):
         """
         raise NotImplementedError
 
+    def finish(self, curves: Curves, target: Target) -> Curves:
+        """A target's final curves, where they depend on the whole video or on its `frame_values`."""
+        return curves
+
     def first_scored(self, curves: Curves) -> int:
         """How many of a target's frames are dropped from the front, now that they are measured."""
         return 0
@@ -183,7 +187,7 @@ class Benchmark(ABC):
 
     @cached_property
     def true_pixels(self) -> PixelRule:
-        return PixelRule(binary=self.masks.true is not MaskKind.IDS)
+        return PixelRule(self.masks.true is not MaskKind.IDS, self.masks.foreground_colours)
 
     @cached_property
     def sent_pixels(self) -> PixelRule:

@@ -60,6 +60,10 @@ class Node:
             raise self.fault(f"must be a whole number, not {self._shown_value}")
         return int(digits)
 
+    def name(self) -> str:
+        """The value as a name, which may be written as text or as a whole number."""
+        return self.value if isinstance(self.value, str) else str(self.number())
+
     def frames(self) -> tuple[int, ...]:
         """The frame numbers in a list of names such as 00005 or 00005.jpg, which must ascend."""
         frames = []

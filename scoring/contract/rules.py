@@ -49,6 +49,8 @@ class Listing:
     position: int = 1000  # in lists
     # The name and label of each new-challenge template that has its track.
     templates: Mapping[str, str] = field(default_factory=dict)
+    # The slug and title of each further track in its own template, which is scored in the same way.
+    other_tracks: Mapping[str, str] = field(default_factory=dict)
     # A new challenge gets a phase for each. Those after the first are capped, and need approval.
     # With a `yes_or_no_secret`, the first is capped too.
     usual_splits: tuple[str, ...] = ("valid", "test")

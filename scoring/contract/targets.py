@@ -17,6 +17,8 @@ class Target:
     frames: tuple[int, ...]  # the frames that it is scored on
     group: str = ""  # such as "unseen". It is never public.
     sentence: str = ""
+    # A number for each of its frames that its masks do not tell, for `finish` to use. They are never public.
+    frame_values: tuple[float, ...] = field(default=(), repr=False)
 
 
 class FrameNaming(NamedTuple):

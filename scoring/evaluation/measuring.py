@@ -98,6 +98,7 @@ def _row(
     curves: Curves,
     proposal: int | None = None,
 ) -> ObjectResult:
+    curves = protocol.finish(curves, target)
     start = protocol.first_scored(curves)
     row = ObjectResult(
         sequence.name,

@@ -53,4 +53,5 @@ def truth_digest(truth: Truth, checksums: Mapping[str, Sequence[Words]]) -> str:
 
 def _facts(sequence: SequenceFacts, has_groups: bool) -> list[object]:
     targets = sorted((t.name, t.frames, t.group if has_groups else "") for t in sequence.targets)
-    return [sequence.name, sequence.width, sequence.height, targets]
+    values = sorted((t.name, t.frame_values) for t in sequence.targets if t.frame_values)
+    return [sequence.name, sequence.width, sequence.height, targets, *values]

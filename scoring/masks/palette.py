@@ -12,7 +12,7 @@ def _channel(label: int, channel: int) -> int:
 
 
 DAVIS_PALETTE = bytes(_channel(label, channel) for label in range(256) for channel in range(3))
-"""256 colours as R, G, B bytes, ready for `Image.putpalette`."""
+"""256 colours as bytes of red, green and blue, ready for `Image.putpalette`."""
 
 
 def encode_png(ids: NDArray[np.uint8]) -> bytes:

@@ -37,6 +37,7 @@ from maskboard.protocols import (
     shown,
     unusable,
 )
+from maskboard.scoring.protocols.common.folders import OR_JSON
 
 WITH_TARGET, NO_TARGET = "with target", "no target"
 _MASKS = "mask_dict.json"
@@ -55,12 +56,16 @@ class Mevis(FolderPerTarget):
     checked_against = "the MeViS authors' scorer"
     truth_help = "The download as it unpacks: valid_u/meta_expressions.json and valid_u/mask_dict.json."
     target_noun = "expression"
-    packing_help = "Black is background, and any other colour is the target. Targets may overlap."
+    packing_help = f"Black is background, and any other colour is the target. Targets may overlap. {OR_JSON}"
     columns: ClassVar[tuple[Column, ...]] = (J_AND_F, J, F)
     # The first of these that a split has is read. Some downloads keep version 1's name for version 2.
     expression_files: ClassVar[tuple[str, ...]] = ("meta_expressions.json", "meta_expressions_v2.json")
     masks = replace(FolderPerTarget.masks, foreground_colours=_is_not_black_in_grey)
-    listing = Listing(position=16, signature=(r"mask_dict\.json", r"meta_expressions\.json"))
+    listing = Listing(
+        position=16,
+        other_tracks={"mevis-audio": "MeViS, audio"},
+        signature=(r"mask_dict\.json", r"meta_expressions\.json"),
+    )
 
     def find_truth(self, download: Download) -> dict[str, AnnotatedSequence]:
         splits = [(last_name(entry.folder), entry) for _, entry in download.documents(r"mask_dict\.json")]
@@ -76,7 +81,7 @@ class Mevis(FolderPerTarget):
             raise unusable("missing_metadata", text)
         videos, masks = read_json(download, entry)["videos"].members(), read_members(download, masks_file)
         sequences = {
-            name: _sequence(download, f"{folder_of(entry)}JPEGImages/{name}", videos[name], masks)
+            name: run_length_sequence(download, f"{folder_of(entry)}JPEGImages/{name}", videos[name], masks)
             for name in download.usable_names(videos, videos, "", shown(entry.path))
         }
         if any(target.group == NO_TARGET for one in sequences.values() for target in one.targets):
@@ -87,12 +92,15 @@ class Mevis(FolderPerTarget):
         return sequences
 
 
-def _sequence(download: Download, images_folder: str, video: Node, masks: Members) -> AnnotatedSequence:
+def run_length_sequence(
+    download: Download, images_folder: str, video: Node, masks: Members, stated: Geometry | None = None
+) -> AnnotatedSequence:
+    """A video whose expressions name their masks by `anno_id`. Its size is `stated` where it has no mask."""
     frames, expressions = video["frames"].frames(), video["expressions"].members()
     ids = {name: _annotation_ids(about["anno_id"], masks) for name, about in expressions.items()}
     annotations = {key: masks[key] for keys in ids.values() for key in keys}
     images = images_in(download, images_folder, frames)
-    size = _size_of_masks(annotations, len(frames)) or _size_of_images(download, images)
+    size = _size_of_masks(annotations, len(frames)) or stated or size_of_images(download, images)
     if size is None:
         raise video.fault(f"has no mask, and no image in {shown(images_folder)}, so its size is unknown")
 
@@ -113,10 +121,7 @@ def _sequence(download: Download, images_folder: str, video: Node, masks: Member
 
 
 def _annotation_ids(place: Node, masks: Members) -> list[str]:
-    keys = [
-        element.value if isinstance(element.value, str) else str(element.number())
-        for element in place.elements()
-    ]
+    keys = [element.name() for element in place.elements()]
     if absent := [key for key in keys if key not in masks]:
         raise place.fault(f"names {listed(absent)}, which {shown(masks.file)} does not have")
     return keys
@@ -145,7 +150,7 @@ def _size(place: Node) -> Geometry:
     return Geometry(sides[1], sides[0])
 
 
-def _size_of_images(download: Download, images: Mapping[int, Entry]) -> Geometry | None:
+def size_of_images(download: Download, images: Mapping[int, Entry]) -> Geometry | None:
     if not (entry := next(iter(images.values()), None)):
         return None
     from PIL import Image  # Scoring starts sooner without it.

@@ -207,6 +207,7 @@ def _digest(truth: Truth, sequences: list[SequenceFacts], frames: dict[str, list
         digest.update(json.dumps([s.name, s.frames, s.width, s.height, s.objects]).encode())
         if s.targets != numbered_targets(s.objects, s.scored_frames):
             digest.update(json.dumps([[t.name, t.frames, t.group, t.sentence] for t in s.targets]).encode())
+        digest.update(b"".join(json.dumps(t.frame_values).encode() for t in s.targets if t.frame_values))
         scored = set(s.scored_frames)
         digest.update(b"".join(frame.ids_digest for frame in frames[s.name] if frame.number in scored))
         if not protocol.takes_uploads:

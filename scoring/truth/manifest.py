@@ -53,7 +53,7 @@ class Manifest:
 
 def _public_targets(protocol: Benchmark, sequence: SequenceFacts) -> tuple[Target, ...]:
     if protocol.masks.disclosure is Disclosure.TARGETS:
-        return tuple(replace(target, group="") for target in sequence.targets)
+        return tuple(replace(target, group="", frame_values=()) for target in sequence.targets)
     if protocol.masks.disclosure is Disclosure.HIGHEST_ID:
         return numbered_targets(max([*sequence.ids, *sequence.unscored_ids]), sequence.scored_frames)
     return ()
@@ -86,7 +86,13 @@ def sequence_from_json(data: Mapping[str, Any], protocol: Benchmark) -> Sequence
     frames = tuple(data["frames"])
     scored = tuple(data.get("scored_frames") or protocol.scored_frames(frames))
     targets = tuple(
-        Target(t["name"], tuple(t.get("frames", scored)), t.get("group", ""), t.get("sentence", ""))
+        Target(
+            t["name"],
+            tuple(t.get("frames", scored)),
+            t.get("group", ""),
+            t.get("sentence", ""),
+            tuple(t.get("frame_values", ())),
+        )
         for t in data.get("targets", ())
     )
     return SequenceFacts(

@@ -96,7 +96,7 @@ def test_a_truth_in_memory_is_the_same_truth_unless_it_needs_metadata(tmp_path, 
         results_files(protocol_name, truth, truth),
         f"{protocol.masks.runs[0]}/" if protocol.masks.runs else "",
     )
-    if protocol_name in ("mose-v2", "youtube-vos", "lvos", "mevis-v2"):
+    if protocol_name in ("mose-v2", "youtube-vos", "lvos", "mevis-v2", "revos", "ref-sav", "long-rvos"):
         with pytest.raises(UnusableTruth, match="needs its metadata"):
             maskboard.score(results, arrays, protocol=protocol_name)
         return

@@ -40,6 +40,9 @@ def test_stored_results_keep_their_exact_figures_and_intervals(site, backup):
                 continue
             ((_, states),) = stored_states(db, protocol, [run.id], None, *protocol.columns)
             assert protocol.figures(states) == run.scores
+            if protocol.name == "mevis-v2":  # Its rule has changed, so its intervals wait for a rescore.
+                assert (run.protocol_version, protocol.version) == (1, 2)
+                continue
             for column in protocol.columns:
                 asked.append((protocol.name, column.name, run.objects))
                 ((_, parts),) = EntryStanding.make_all(db, [EntryStanding(run.id, run.id, column.name, None)])

@@ -161,6 +161,8 @@ def score(protocol, truth, runs, own_frames):
             frames = own_frames.get((video, k), list(range(len(clip))))[scored]
             true, sent = clip[frames] == k, predicted[video][frames] == k
             rows[f"{video}_{name_of(k)}"] = row = row_of(true, sent)
+            if k > objects:  # It has no target, and is right or wrong as a whole.
+                row |= dict.fromkeys(row, float(not sent.any()))
             groups["unseen" if place % 2 else "seen"].append(row)
             left_empty[k <= objects].append(not sent.any())
 

@@ -23,9 +23,10 @@ else:
 
 def tracks_of(template: str) -> list[TrackSpec]:
     return [
-        TrackSpec(slug=name, title=protocol.title, protocol=name, phases=_usual_phases(protocol))
+        TrackSpec(slug=slug, title=title, protocol=name, phases=_usual_phases(protocol))
         for name, protocol in PROTOCOLS.items()
         if template in (name, *protocol.listing.templates)
+        for slug, title in {name: protocol.title, **protocol.listing.other_tracks}.items()
     ]
 
 

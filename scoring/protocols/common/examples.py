@@ -23,6 +23,8 @@ class ExampleLayout:
     masks: str | None = "valid/Annotations/"  # the folder of the true PNGs
     frame_name: Callable[[int], str] = "{:05d}".format
     target_name: Callable[[int], str] = lambda object_id: str(object_id - 1)
+    video_name: Callable[[str, int], str] = lambda video, _: video  # It may differ from object to object.
+    true_target_folders: bool = True  # false where a true mask lies directly in its video's folder
     extra_targets: int = 0  # in each video, which fit no object
 
 
@@ -40,19 +42,17 @@ def example_results(
         yield from _masks(protocol, folder, truth, predicted, encode)
 
 
-def example_json(protocol: Benchmark, truth: Clips, predicted: Clips) -> dict[str, object]:
+def example_json(protocol: Benchmark, truth: Clips, predicted: Clips) -> Mapping[str, object]:
     """The same results as a results.json holds them."""
     layout = LAYOUTS[protocol.name]
-    return {
-        video: {
-            layout.target_name(k): {
+    videos: dict[str, dict[str, object]] = {}
+    for video, clip in predicted.items():
+        for k in _ids(truth[video], layout.extra_targets):
+            videos.setdefault(layout.video_name(video, k), {})[layout.target_name(k)] = {
                 "frames": [layout.frame_name(frame) for frame in range(len(clip))],
                 "prediction_masks": [_run_lengths(mask, k) for mask in clip],
             }
-            for k in _ids(truth[video], layout.extra_targets)
-        }
-        for video, clip in predicted.items()
-    }
+    return videos
 
 
 def _masks(
@@ -65,7 +65,10 @@ def _masks(
             name = f"{layout.frame_name(frame)}.png"
             if protocol.per_target:
                 for k in ids:
-                    yield f"{root}{video}/{layout.target_name(k)}/{name}", encode((mask == k).view(np.uint8))
+                    folder = root + layout.video_name(video, k)
+                    if layout.true_target_folders or root != layout.masks:
+                        folder += f"/{layout.target_name(k)}"
+                    yield f"{folder}/{name}", encode((mask == k).view(np.uint8))
             else:
                 yield f"{root}{video}/{name}", encode(mask)
 
@@ -113,27 +116,56 @@ def _lvos(truth: Clips) -> Files:
 
 
 def _expressions(path: str, truth: Clips, extra: int = 0) -> Files:
+    """Every referring download's fields at once. The kinds of expression take turns."""
+
     def describe(place: int, clip: Ids) -> object:
         expressions = {
-            k - 1: {"exp": f"synthetic shape number {k}", "anno_id": [256 * place + k] * (k in _ids(clip))}
+            k - 1: {
+                "exp": f"synthetic shape number {k}",
+                "anno_id": [256 * place + k] * (k in _ids(clip)),
+                "obj_id": k - 1,
+                "type_id": (place + k) % 2 if k in _ids(clip) else 2,
+                "type": ("static", "dynamic", "static+dynamic")[(place + k) % 3],
+            }
             for k in _ids(clip, extra)
         }
-        return {"frames": _names(clip), "expressions": expressions}
+        return {
+            "frames": _names(clip),
+            "expressions": expressions,
+            "height": clip.shape[1],
+            "width": clip.shape[2],
+        }
 
     return _videos(path, truth, describe)
 
 
-def _mevis(file_name: str, extra: int) -> ExampleLayout:
+def _mevis(file_name: str, extra: int, folder: str = "valid_u", foreground: bool = False) -> ExampleLayout:
     def metadata(truth: Clips) -> Files:
-        yield from _expressions(f"valid_u/{file_name}", truth, extra)
+        yield from _expressions(f"{folder}/{file_name}", truth, extra)
         masks = {
             256 * place + k: [_run_lengths(mask, k) for mask in clip]
             for place, clip in enumerate(truth.values())
             for k in _ids(clip)
         }
-        yield "valid_u/mask_dict.json", json.dumps(masks).encode()
+        yield f"{folder}/mask_dict.json", json.dumps(masks).encode()
+        if foreground:
+            whole = {
+                name: {"masks_rle": [_run_lengths(np.sign(mask), 1) for mask in clip]}
+                for name, clip in truth.items()
+            }
+            yield f"{folder}/mask_dict_foreground.json", json.dumps(whole).encode()
 
     return ExampleLayout(metadata, masks=None, extra_targets=extra)
+
+
+def _reason_vos(truth: Clips) -> Files:
+    def describe(_: int, clip: Ids) -> object:
+        expressions = [
+            {"obj_id": k, "exp_id": k - 1, "exp_text": f"synthetic shape number {k}"} for k in _ids(clip)
+        ]
+        return {"source": "synthetic", "frames": _names(clip), "expressions": expressions}
+
+    return _videos("ReasonVOS/meta_expressions.json", truth, describe)
 
 
 def _run_lengths(mask: Ids, object_id: int) -> object:
@@ -162,6 +194,12 @@ LAYOUTS = {
     ),
     "mevis": _mevis("meta_expressions.json", extra=0),
     "mevis-v2": _mevis("meta_expressions_v2.json", extra=1),
+    "revos": _mevis("meta_expressions_valid_.json", extra=1, folder="ReVOS", foreground=True),
+    "ref-sav": _mevis("meta_expressions_valid.json", extra=0, folder="ref_sav_eval"),
+    "reason-vos": ExampleLayout(
+        _reason_vos, "ReasonVOS/Annotations/", video_name="synthetic_{}_{}".format, true_target_folders=False
+    ),
+    "long-rvos": ExampleLayout(lambda truth: _expressions("valid/meta_expressions.json", truth)),
     "ref-youtube-vos": ExampleLayout(
         lambda truth: _expressions("meta_expressions/valid/meta_expressions.json", truth)
     ),

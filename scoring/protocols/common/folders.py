@@ -9,11 +9,12 @@ from maskboard.scoring.contract.rules import MaskKind, MaskRules
 from maskboard.scoring.contract.targets import Target
 from maskboard.scoring.protocols.common.listed import Listed, target_name
 
-MAX_SENTENCE = 1000  # characters
+MAX_SENTENCE = 4000  # characters. Ref-SAV describes an object in a paragraph.
+OR_JSON = "Or send one results.json of run lengths, as Sa2VA writes it, bare or in a zip."
 
 
 class FolderPerTarget(Listed):
-    packing_help = "0 is background, and any other value is the target. Targets may overlap."
+    packing_help = f"0 is background, and any other value is the target. Targets may overlap. {OR_JSON}"
     masks = MaskRules(true=MaskKind.FOLDER_PER_TARGET, sent=MaskKind.FOLDER_PER_TARGET)
 
 
@@ -34,8 +35,10 @@ def images_in(download: Download, folder: str, frames: Collection[int]) -> Mappi
     return {frame: images[frame] for frame in frames if frame in images}
 
 
-def expression(name: str, place: Node, frames: tuple[int, ...], group: str = "") -> Target:
-    sentence = place["exp"].text()
+def expression(
+    name: str, place: Node, frames: tuple[int, ...], group: str = "", sentence_at: str = "exp"
+) -> Target:
+    sentence = place[sentence_at].text()
     if len(sentence) > MAX_SENTENCE:
-        raise place["exp"].fault(f"is longer than {MAX_SENTENCE:,} characters")
+        raise place[sentence_at].fault(f"is longer than {MAX_SENTENCE:,} characters")
     return Target(target_name(name, place), frames, group, sentence)

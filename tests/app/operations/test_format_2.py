@@ -63,8 +63,14 @@ def test_the_second_release_keeps_its_figures_and_its_queue(restored):
     for phase, released in RELEASED["leaderboards"].items():
         admin.get(f"{phase}/leaderboard")  # While a team waits, workers make only what was asked for.
         Deriver(restored.backend).drain()
-        entries = admin.get(f"{phase}/leaderboard")["entries"]
-        assert cut_to(released["entries"], entries) == released["entries"], phase
+        board, expected = admin.get(f"{phase}/leaderboard"), released["entries"]
+        if (
+            "/mevis-v2/" in phase
+        ):  # Its rule has changed. Scores and ranks stay, but intervals need a rescore.
+            assert board["protocol_version"] == 2 and "version 1" in board["caveats"][0]
+            assert {entry["protocol_version"] for entry in board["entries"]} == {1}
+            expected = [entry | {"interval": None, "tied_with_leader": None} for entry in expected]
+        assert cut_to(expected, board["entries"]) == expected, phase
 
     restored.work()
 

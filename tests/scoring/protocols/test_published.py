@@ -30,7 +30,8 @@ def exactly(rows):
 @pytest.mark.parametrize("protocol", [*OFFICIAL, *UNOFFICIAL])
 def test_every_figure_is_the_expected_one(protocol):
     folder = real_data() / "successors" / protocol
-    expected = json.loads((folder / "expected.json").read_text())
+    name = "expected-whole-video.json" if protocol == "mevis-v2" else "expected.json"
+    expected = json.loads((folder / name).read_text())
 
     result = maskboard.score(folder / "results.zip", folder / "truth.zip", protocol=protocol)
 

@@ -169,5 +169,7 @@ def test_stored_rows_of_a_yes_or_no_secret_are_no_longer_shown(site, tmp_path):
 def test_the_template_caps_every_phase_that_keeps_a_yes_or_no_secret(site):
     admin = site.user("admin", is_admin=True)
     made = admin.api.post("/challenges", json={"slug": "davis", "title": "New", "template": "mevis-v2"})
-    assert [phase["max_submissions"] for phase in made.json()["tracks"][0]["phases"]] == [5, 5]
+    text, audio = made.json()["tracks"]
+    assert (audio["slug"], audio["protocol"]) == ("mevis-v2-audio", text["protocol"])
+    assert [phase["max_submissions"] for track in (text, audio) for phase in track["phases"]] == [5] * 4
     assert warnings(admin) == []

@@ -1,0 +1,60 @@
+"""ReVOS on a server: a bare results.json from a browser, videos with slashes, and its yes-or-no secret."""
+
+import json
+
+import pytest
+from playwright.sync_api import expect
+
+from maskboard.app.kit.errors import InvalidInput
+from maskboard.scoring.protocols import PROTOCOLS
+from maskboard.scoring.protocols.common.examples import example_json
+from tests.support.clips import predicted_clips, true_clips, write_zip
+from tests.support.downloads import truth_files
+from tests.support.pages import page_of, serve
+from tests.support.samples import PHASE
+
+TRUTH, PREDICTED = (
+    {f"UVO/all/-{name}": clip for name, clip in clips.items()} for clips in (true_clips(), predicted_clips())
+)
+CONTENT = json.dumps(example_json(PROTOCOLS["revos"], TRUTH, PREDICTED)).encode()
+
+
+def apply_revos(site, tmp_path, public, **phase):
+    truth = {"path": str(write_zip(tmp_path / "revos.zip", truth_files("revos", TRUTH))), "set": None}
+    site.apply(track={"protocol": "revos"}, truth=truth | {"public": public}, max_submissions=1, **phase)
+
+
+def test_a_withheld_truth_shows_no_rows_and_a_damaged_file_costs_no_attempt(site, tmp_path):
+    with pytest.raises(InvalidInput, match="which expressions have no target"):
+        apply_revos(site, tmp_path, public=False, detail="objects")
+    apply_revos(site, tmp_path, public=False)
+    team, sent = site.user("team-a"), tmp_path / "results.json"
+
+    sent.write_bytes(CONTENT[:-30])
+    damaged = team.submit(sent)
+    assert damaged["status"] == "invalid" and "UVO/all/-three-dogs" in damaged["problems"][0]["message"]
+
+    sent.write_bytes(CONTENT)
+    scored = team.submit(sent)
+    assert scored["status"] == "finished" and not scored["scores"].get("objects")
+
+
+@pytest.mark.slow
+def test_from_the_browser_to_the_frame_viewer(site, deployment, browser, tmp_path):
+    apply_revos(site, tmp_path, public=True, detail="frames")
+    team, sent = site.user("team-a"), tmp_path / "results.json"
+    sent.write_bytes(CONTENT)
+    page = page_of(browser, serve(site, deployment), team)
+
+    page.goto(PHASE)
+    page.locator("[type=file][accept*='.json']").set_input_files(sent)
+    page.get_by_role("button", name="Upload and score").click()
+    page.wait_for_url("**/submissions/*")
+    path = "/submissions/" + page.url.rpartition("/")[2]
+    site.work()
+    page.get_by_role("navigation", name="Sequences").get_by_role("link", name="UVO/all/-swan").click()
+
+    expect(page.locator(".viewer img")).to_have_js_property("naturalWidth", 70)
+    assert team.get(f"{path}/sequences/UVO/all/-swan") == team.get(f"{path}/sequences/UVO%2Fall%2F-swan")
+    download = team.api.get(f"{path}/file")
+    assert download.content == CONTENT and download.headers["content-disposition"].endswith("results.json")
