@@ -1,6 +1,7 @@
 """Walks an untrusted JSON file, with only one of its values in memory at a time."""
 
 import codecs
+import gc
 import json
 import re
 from collections.abc import Iterator, Sequence
@@ -19,7 +20,6 @@ CHUNK_BYTES = 2**20
 
 _LONGEST_WORD = 16  # A word or an escape that starts this near the end of what was read may be cut short.
 _SPACE = re.compile(r"[ \t\n\r]*")
-_CONTAINERS = frozenset({dict, list})
 _REWRITE = "Write it with a JSON library, as UTF-8."
 _decode = json.JSONDecoder().raw_decode
 
@@ -162,15 +162,9 @@ class JsonStream:
 
 def _shallow(value: Any, place: Place) -> Any:
     """Return a value unless it is nested so deeply that showing or pickling it could fail."""
-    level = [value] if type(value) in _CONTAINERS else []
-    for _ in range(MAX_DEPTH - len(place)):
-        level = [
-            inner
-            for outer in level
-            for inner in (outer.values() if type(outer) is dict else outer)
-            if type(inner) in _CONTAINERS
-        ]
-        if not level:
+    level = [value]
+    for _ in range(MAX_DEPTH + 1 - len(place)):
+        if not (level := gc.get_referents(*level)):  # all that they hold, without a slow loop
             return value
     raise _too_deep(place)
 

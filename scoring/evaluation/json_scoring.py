@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from maskboard.scoring.contract.batches import Batch, Progress, in_threads
+from maskboard.scoring.contract.batches import Batch, Progress, in_threads, warm_allocator
 from maskboard.scoring.contract.states import State
 from maskboard.scoring.contract.upload import invalid
 from maskboard.scoring.problems.limits import Limits
@@ -38,6 +38,7 @@ def measure_videos(
     """
     protocol, lock = truth.protocol, threading.Lock()
     places = defaultdict[str, list[tuple[int, int]]](list)
+    warm_allocator()
     # A file may list its predictions in any order, so they wait on disk until all are read.
     with tempfile.TemporaryFile() as waiting:
         for name, prediction in read_predictions(results, protocol, truth.public_facts, limits):

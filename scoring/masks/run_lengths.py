@@ -25,6 +25,7 @@ StringsByFrame = Mapping[str, Sequence[str]]  # by a frame's number. Its mask is
 OFFSET = 48  # "0" is the first of the 64 characters
 MORE, SIGN, BITS = 0x20, 0x10, 0x1F
 MAX_DIGITS = 7  # 35 bits: more than any frame has pixels, and too few to overflow a sum
+_DIGIT_STEPS = SIGN << 5 * np.arange(MAX_DIGITS - 1)  # From each of these, a number needs one more digit.
 
 # A target is loaded whole, but read a few frames at a time. What a thread keeps here ends with the thread.
 _last_loaded = threading.local()
@@ -92,23 +93,7 @@ def runs_from_text(counts: object, pixels: int) -> Numbers:
     """Decode an untrusted COCO string into run lengths. Raises ValueError."""
     if not isinstance(counts, str) or not counts:
         raise ValueError('"counts" must be a string in COCO\'s compressed run-length form')
-    if len(counts) > pixels + 2 * MAX_DIGITS:  # a character a pixel is the worst that a real mask takes
-        raise ValueError('"counts" is longer than any mask of this size needs')
-    malformed = '"counts" is not a valid run-length string'
-    if not counts.isascii():
-        raise ValueError(malformed)
-    digits = np.frombuffer(counts.encode(), dtype=np.uint8) - np.uint8(OFFSET)  # lower characters wrap round
-    if digits.max() >= 2 * MORE or digits[-1] & MORE:
-        raise ValueError(malformed)
-    lasts = np.flatnonzero(digits < MORE)
-    widths = np.diff(lasts, prepend=-1)
-    if widths.max() > MAX_DIGITS:
-        raise ValueError(malformed)
-
-    firsts = lasts - widths + 1
-    places = np.arange(len(digits)) - np.repeat(firsts, widths)
-    runs = np.add.reduceat((digits & BITS).astype(np.int64) << 5 * places, firsts)
-    runs -= (digits[lasts] >= SIGN).astype(np.int64) << 5 * widths
+    runs, _ = numbers_in(counts.encode(errors="surrogatepass"), len(counts), pixels)
     runs[1::2] = runs[1::2].cumsum()
     runs[2::2] = runs[2::2].cumsum()
     if runs.min() < 0 or runs.max() > pixels or runs.sum() != pixels:
@@ -116,11 +101,45 @@ def runs_from_text(counts: object, pixels: int) -> Numbers:
     return runs
 
 
+def numbers_in(text: bytes, longest: int, pixels: int) -> tuple[Numbers, Numbers]:
+    """The numbers in strings that lie end to end, and where each one's last digit is. Raises ValueError."""
+    if longest > pixels + 2 * MAX_DIGITS:  # a character a pixel is the worst that a real mask takes
+        raise ValueError('"counts" is longer than any mask of this size needs')
+    malformed = '"counts" is not a valid run-length string'
+    # Three zeros come first, so that every digit has three before it. Lower characters wrap round.
+    digits = np.frombuffer(b"000" + text, dtype=np.uint8) - np.uint8(OFFSET)
+    if digits.max() >= 2 * MORE or digits[-1] & MORE:
+        raise ValueError(malformed)
+    goes_on, bits = digits >= MORE, digits & BITS
+    is_last = ~goes_on[3:]
+
+    # Nearly all numbers have at most three digits, which fit 16 bits. Those are read at every place at once.
+    short, is_longer = ((digits[3:] ^ SIGN).view(np.int8) - SIGN).astype(np.int16), is_last
+    for before in (slice(2, -1), slice(1, -2)):
+        is_longer = is_longer & goes_on[before]
+        short *= is_longer.view(np.uint8) * BITS + 1
+        short += is_longer.view(np.uint8) * bits[before]
+    lasts = is_last.nonzero()[0]
+    numbers = short.take(lasts).astype(np.int64)
+
+    places = (is_longer & goes_on[:-3]).nonzero()[0]
+    longer = lasts.searchsorted(places)
+    for _ in range(3, MAX_DIGITS + 1):
+        if not len(longer):
+            return numbers, lasts
+        numbers[longer] = numbers[longer] << 5 | bits[places]
+        still = goes_on[places - 1]
+        longer, places = longer[still], places[still] - 1
+    raise ValueError(malformed)
+
+
 def runs_to_text(runs: Numbers) -> str:
     numbers = runs.copy()
     numbers[3:] -= runs[1:-2]
-    rest = numbers[:, None] >> 5 * np.arange(MAX_DIGITS)
-    more = (rest < -SIGN) | (rest >= SIGN)  # what is left does not fit one signed digit
-    written = np.column_stack([np.ones(len(runs), dtype=bool), more[:, :-1]])
-    text: bytes = ((rest & BITS) + MORE * more + OFFSET)[written].astype(np.uint8).tobytes()
+    widths = _DIGIT_STEPS.searchsorted(np.maximum(numbers, ~numbers), side="right") + 1
+    ends = widths.cumsum()
+    places = np.arange(widths.sum()) - (ends - widths).repeat(widths)
+    characters = (numbers.repeat(widths) >> 5 * places & BITS) + (MORE + OFFSET)
+    characters[ends - 1] -= MORE
+    text: bytes = characters.astype(np.uint8).tobytes()
     return text.decode()

@@ -11,12 +11,8 @@ from numpy.typing import NDArray
 
 from maskboard.scoring.compat import Self
 from maskboard.scoring.masks.run_lengths import (
-    BITS,
-    MAX_DIGITS,
-    MORE,
-    OFFSET,
-    SIGN,
     Numbers,
+    numbers_in,
     runs_from_text,
     runs_to_text,
 )
@@ -170,31 +166,6 @@ def _as_text(counts: object, pixels: int, frame: int) -> str:
     if not len(runs) or runs.view(np.uint64).max() > pixels or runs.sum() != pixels:
         raise BadMask(frame, f"the runs do not add up to the frame's {pixels} pixels")
     return runs_to_text(runs)
-
-
-def numbers_in(text: bytes, longest: int, pixels: int) -> tuple[Numbers, Numbers]:
-    """The numbers in one or more strings, and the place of each one's last digit. Raises ValueError."""
-    if longest > pixels + 2 * MAX_DIGITS:  # a character a pixel is the worst that a real mask takes
-        raise ValueError('"counts" is longer than any mask of this size needs')
-    malformed = '"counts" is not a valid run-length string'
-    digits = np.frombuffer(text, dtype=np.uint8) - np.uint8(OFFSET)  # lower characters wrap round
-    if digits.max() >= 2 * MORE or digits[-1] & MORE:
-        raise ValueError(malformed)
-    is_last = digits < MORE
-    lasts = is_last.nonzero()[0]
-    numbers = ((digits.take(lasts) ^ SIGN).view(np.int8) - SIGN).astype(np.int64)
-
-    # Most numbers have one digit. Each round gives one more to those that have it, from the highest down.
-    longer = (~is_last.take(lasts - 1)).nonzero()[0]
-    places = lasts.take(longer) - 1
-    for _ in range(MAX_DIGITS):
-        if not len(longer):
-            return numbers, lasts
-        numbers[longer] = numbers.take(longer) << 5 | digits.take(places) & BITS
-        places -= 1
-        still = (~is_last.take(places)).nonzero()[0]
-        longer, places = longer.take(still), places.take(still)
-    raise ValueError(malformed)
 
 
 def _decode(text: bytes, ends: Numbers, lengths: Numbers, pixels: int) -> tuple[Numbers, Numbers, Numbers]:

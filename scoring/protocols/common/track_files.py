@@ -1,12 +1,14 @@
 """The files of YouTube-VIS, whose form others share: a truth with `annotations`, and a list of tracks."""
 
 import json
-from collections import Counter, defaultdict
+import pickle
+from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from sys import float_info
 from typing import Any, NamedTuple
 
+from maskboard.scoring.archives.deflate import zlib
 from maskboard.scoring.archives.sources import Entry
 from maskboard.scoring.contract.download import Download, unusable
 from maskboard.scoring.contract.json_benchmark import PublicFacts, Video
@@ -26,6 +28,31 @@ class Prediction(NamedTuple):
     category: int
     score: float
     track: Track
+
+
+class _Annotation(NamedTuple):
+    place: Node
+    video_id: int
+    category: int
+    frames: int
+    size: list[int] | None
+    packed: bytes
+
+
+class _PackedTracks(Mapping[int, list[dict[str, Any]]]):
+    """Each video's true tracks. They are most of a truth, so they stay compressed until they are read."""
+
+    def __init__(self, packed: Mapping[int, list[bytes]]) -> None:
+        self._packed = packed
+
+    def __getitem__(self, video_id: int) -> list[dict[str, Any]]:
+        return [pickle.loads(zlib.decompress(track)) for track in self._packed[video_id]]
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(self._packed)
+
+    def __len__(self) -> int:
+        return len(self._packed)
 
 
 @dataclass(frozen=True)
@@ -54,32 +81,33 @@ def read_track_file(
     for key, node in read_lists(download, entry, "annotations", *lists):
         if key in lists:
             lists[key].append(node)
-        else:  # Its runs take far less memory as text, so they are not kept until the videos are known.
-            size, counts = _true_masks(node["segmentations"])
-            crowd = "iscrowd" in node and bool(node["iscrowd"].value)
-            track = {
-                "category": node["category_id"].number(),
-                "crowd": crowd,
-                "counts": counts,
-                **about(node),
-            }
-            annotations.append((Node(None, node.file, node.place), node["video_id"].number(), size, track))
+        else:  # The videos may come later in the file.
+            annotations.append(_annotation(node, about))
     if not annotations:
         fix = "A split whose annotations are withheld cannot be scored."
         raise unusable("no_annotations", f"{shown(entry.path)} has no annotations.", fix)
 
-    videos, tracks = _by_id(lists.pop("videos")), defaultdict(list)
+    videos = _by_id(lists.pop("videos"))
     categories = {key: node["name"].text() for key, node in _by_id(lists.pop("categories")).items()}
-    for place, video_id, size, track in annotations:
-        if video_id not in videos or track["category"] not in categories:
-            raise place.fault("names a video or a category that the file does not list")
-        frames, *video_size = _shape(videos[video_id])
-        if len(track["counts"]) != frames:
-            raise place.fault(f"has {len(track['counts'])} masks, but its video has {frames} frames")
-        if size not in (None, video_size):
-            raise place.fault(f"has masks of size {size}, but its video's is {video_size}")
-        tracks[video_id].append(track)
-    return TrackFile(videos, categories, tracks, lists)
+    tracks: dict[int, list[bytes]] = {video_id: [] for video_id in videos}
+    for one in annotations:
+        if one.video_id not in videos or one.category not in categories:
+            raise one.place.fault("names a video or a category that the file does not list")
+        frames, *size = _shape(videos[one.video_id])
+        if one.frames != frames:
+            raise one.place.fault(f"has {one.frames} masks, but its video has {frames} frames")
+        if one.size not in (None, size):
+            raise one.place.fault(f"has masks of size {one.size}, but its video's is {size}")
+        tracks[one.video_id].append(one.packed)
+    return TrackFile(videos, categories, _PackedTracks(tracks), lists)
+
+
+def _annotation(node: Node, about: Callable[[Node], Mapping[str, Any]]) -> _Annotation:
+    (size, counts), category = _true_masks(node["segmentations"]), node["category_id"].number()
+    crowd = "iscrowd" in node and bool(node["iscrowd"].value)
+    track = {"category": category, "crowd": crowd, "counts": counts, **about(node)}
+    place, packed = Node(None, node.file, node.place), zlib.compress(pickle.dumps(track), 2)
+    return _Annotation(place, node["video_id"].number(), category, len(counts), size, packed)
 
 
 def true_tracks(video: Video, tracks: Sequence[Mapping[str, Any]]) -> list[Track]:
