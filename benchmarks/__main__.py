@@ -12,6 +12,7 @@ PROTOCOLS = [
     "large_frames",
     "in_memory",
     "protocols",
+    "instances",
     "threads",
     "stability",
     "coverage",

@@ -35,10 +35,15 @@ class StandIn:
     unsupervised: Path
 
 
-def stand_in() -> StandIn:
+def data_folder() -> Path:
     data = Path(os.environ.get("MASKBOARD_TEST_DATA") or PROJECT.parent / "shared" / "data")
     if not data.is_dir():
         raise FileNotFoundError(f"The benchmarks need the DAVIS data: set MASKBOARD_TEST_DATA (not {data})")
+    return data
+
+
+def stand_in() -> StandIn:
+    data = data_folder()
     results = data / "results" / "2017"
     return StandIn(data / "truth" / "davis2017-standin.zip", results / "osvos.zip", results / "rvos.zip")
 
