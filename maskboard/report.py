@@ -67,7 +67,7 @@ def write_report(
     scale: Scale = Scale.FRACTION,
 ) -> None:
     """Write the report on `result`. Its `results` and `truth` are read again, for the pictures."""
-    protocol, rows = protocol_of(protocol), result.rows
+    protocol, rows = protocol_of(protocol).with_options(**result.protocol.options), result.rows
     style = ScoreStyle(protocol, protocol.ranked_by, DECIMALS, DECIMALS, scale)
     interval = interval_of(protocol, style.ranked_by, result.states)
     analysis = break_down(

@@ -101,8 +101,8 @@ def print_runs(printed: Mapping[str, Printed], protocol: Benchmark, notation: No
     if any(run["notes"] or "attributes" in run for run in scored.values()):
         click.echo()
 
-    columns = [column.name for column in protocol.columns]
-    columns += dict.fromkeys(c for run in scored.values() for c in run["global"] if c not in columns)
+    columns = list(dict.fromkeys(name for run in scored.values() for name in run["global"]))
+    columns = columns or [column.name for column in protocol.columns]
     invalid = ["invalid", *[""] * (len(columns) - 1)]
     rows = [
         [name, *([notation(run["global"].get(c)) for c in columns] if name in scored else invalid)]

@@ -50,6 +50,10 @@ class JsonBenchmark(Benchmark):
     truth_help = "The benchmark's download, as it unpacks."
     packing_help = "Put results.json at the top of the zip."
 
+    def fitted_to(self, download: Download) -> "JsonBenchmark":
+        """The protocol with any option set that this truth decides, such as one that changes the columns."""
+        return self
+
     @abstractmethod
     def read_truth(self, download: Download) -> Annotations:
         """Read one split. Raises UnusableTruth."""

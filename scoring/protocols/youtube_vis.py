@@ -58,7 +58,7 @@ _OVERALL = {
     "AR100": (ApFigure(recall=True), "average recall with 100 tracks for each category in a video"),
 }
 _PARTS = {"short": "_S", "long": "_L"}
-_ONE_PART, _TWO_PARTS = "one", "short-long"
+_TWO_PARTS = "short-long"
 _SPLIT = re.compile(r"(?<![a-z])(train|valid|val|test)(?![a-z])")
 
 
@@ -75,8 +75,8 @@ class YouTubeVis(JsonBenchmark):
     choices: ClassVar[Sequence[Option]] = (
         Option(
             "parts",
-            "Whether short and long videos are scored apart, as in 2022. The truth decides this.",
-            values=(_ONE_PART, _TWO_PARTS),
+            "Whether short and long videos are scored apart, as in 2022. A truth with those parts sets it.",
+            values={"auto": "As the truth has them", _TWO_PARTS: "Short and long videos apart"},
         ),
     )
     listing = Listing(position=30, signature=(r"(instances|gt_short)\.json",))
@@ -100,31 +100,27 @@ class YouTubeVis(JsonBenchmark):
         figures = _figures_of_parts() if self._has_parts else _figures_of_whole(self.ranges)
         return {figure.column.name: figure for figure in figures}
 
-    def read_truth(self, download: Download) -> Annotations:
-        files = self._files(download)
-        videos: dict[int, Video] = {}
-        categories: dict[int, str] = {}
-        for part, entry in files.items():
-            file = read_track_file(download, entry, self.about_track)
-            categories |= file.categories
-            for video_id, video in file.videos.items():
-                if video_id in videos:
-                    raise video.fault("is in both parts")
-                paths = [path.text().replace("\\", "/") for path in video["file_names"].elements()]
-                if not paths or not (name := paths[0].rpartition("/")[0]):
-                    raise video["file_names"].fault("must list paths such as VIDEO/00000.jpg")
-                truth = {"part": part, "tracks": file.tracks[video_id]}
-                videos[video_id] = file.video(video_id, name, truth)
-        return Annotations(videos.values(), {"categories": categories})
+    def fitted_to(self, download: Download) -> JsonBenchmark:
+        has_parts = any(option.name == "parts" for option in self.choices) and len(_split_files(download)) > 1
+        return self.with_options(parts=_TWO_PARTS) if has_parts else self
 
-    def _files(self, download: Download) -> dict[str, Entry]:
-        """The truth's one file, or its two parts."""
+    def read_truth(self, download: Download) -> Annotations:
         files = _split_files(download)
-        if (len(files) > 1) != self._has_parts:
-            has, value = ("has", _TWO_PARTS) if len(files) > 1 else ("does not have", _ONE_PART)
-            text = f"The truth {has} the two parts of 2022, gt_short.json and gt_long.json."
-            raise unusable("other_parts", text, f"Set the option `parts` to {value}.")
-        return files
+        if self._has_parts and len(files) == 1:
+            text = f"The option `parts` is {_TWO_PARTS}, but the truth has no gt_short.json and gt_long.json."
+            raise unusable("missing_metadata", text)
+        parts = {part: read_track_file(download, entry, self.about_track) for part, entry in files.items()}
+        if shared := len(parts) > 1 and parts["short"].videos.keys() & parts["long"].videos.keys():
+            raise parts["long"].videos[min(shared)].fault("is in both parts")
+        videos = (
+            file.video(
+                key, _name(video), {"part": part if self._has_parts else "", "tracks": file.tracks[key]}
+            )
+            for part, file in parts.items()
+            for key, video in file.videos.items()
+        )
+        categories = {key: name for file in parts.values() for key, name in file.categories.items()}
+        return Annotations(videos, {"categories": categories})
 
     def about_track(self, annotation: Node) -> dict[str, Any]:
         """What the ranges need of a true track. Its areas are those that the file states."""
@@ -201,6 +197,13 @@ class YouTubeVis(JsonBenchmark):
         if curve := pooled.curve(_AP):
             lines = {"IoU 0.5": pooled.curve(_AP50), "IoU 0.75": pooled.curve(_AP75), "All thresholds": curve}
             yield Plot(f"Precision against recall{of_part}", "Recall", "Precision", lines)
+
+
+def _name(video: Node) -> str:
+    paths = [path.text().replace("\\", "/") for path in video["file_names"].elements()]
+    if not paths or not (folder := paths[0].rpartition("/")[0]):
+        raise video["file_names"].fault("must list paths such as VIDEO/00000.jpg")
+    return folder
 
 
 def _pooled(states: Sequence[State], part: str) -> PooledMatches:

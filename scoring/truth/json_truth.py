@@ -55,6 +55,7 @@ class JsonTruth(Truth):
     @classmethod
     def read(cls, download: Download, protocol: JsonBenchmark) -> Self:
         """Raises UnusableTruth."""
+        protocol = protocol.fitted_to(download)
         annotations = protocol.read_truth(download)
         held: dict[str, HeldVideo] = {}
         for video in annotations.videos:

@@ -80,6 +80,25 @@ def write_truth(path, document, long=None):
     return write_zip(path, {name: json.dumps(content) for name, content in files.items()})
 
 
+def example(protocol, folder, in_parts=False):
+    """A case for tests/test_every_json_protocol.py."""
+    videos, truths, sent = random_tracks(3)
+    long = [video["id"] for video in videos[:4]] if in_parts else None
+    good = as_json([truth | {"score": 2} for truth in truths[::2]] + sent)
+    ids = {video["file_names"][0].rpartition("/")[0]: video["id"] for video in videos}
+    return {
+        "protocol": protocol,
+        "truth": write_truth(folder / "truth.zip", truth_document(videos, truths), long),
+        "moved": write_truth(folder / "moved.zip", truth_document(videos, truths[1::2]), long),
+        "good": good,
+        "poor": as_json(sent[:20]),
+        "of_video": lambda name: [track for track in good if track["video_id"] == ids[name]],
+        "invalid": [good[0] | {"score": float("nan")}],
+        "refusal": f"Track [0] of video set/clip{good[0]['video_id']}",
+        "explains": ("AP by category", "AP by size", "Precision against recall"),
+    }
+
+
 def plain_iou(true, sent):
     pairs = [[np.False_ if mask is None else mask for mask in two] for two in zip(true, sent, strict=True)]
     union = sum((a | b).sum() for a, b in pairs)

@@ -64,6 +64,7 @@ def _upload(db: Db, actor: User, phase: Phase, content: IO[bytes], options: Trut
             raise Conflict(
                 "The track's protocol or options changed during the check of the truth. Send it again."
             )
+        _follow_options(db, actor, phase, truth)
         if needs_rescore(db, phase, truth):
             rescoring.start(db, actor, phase, truth)
             return UploadEffect.RESCORING
@@ -97,6 +98,7 @@ def set_truth(db: Db, actor: User | None, phase: Phase, truth: StoredTruth) -> N
     """Give a phase a truth that changes no score. Call it inside `editing`."""
     if truth is phase.truth:
         return
+    _follow_options(db, actor, phase, truth)
     if needs_rescore(db, phase, truth):
         rescoring.require_rescorable(db, phase)
         raise Conflict(
@@ -106,6 +108,24 @@ def set_truth(db: Db, actor: User | None, phase: Phase, truth: StoredTruth) -> N
         )
     phase.truth = truth
     audit(db, actor, phase.challenge, "phase.truth_set", phase.reference, digest=truth.digest)
+
+
+def _follow_options(db: Db, actor: User | None, phase: Phase, truth: StoredTruth) -> None:
+    """Give the track the options that its truth decided. They may change its columns."""
+    track = phase.track
+    if truth.options == track.options:
+        return
+    others = [other.truth for other in track.phases if other is not phase and other.truth]
+    if any(other.options != truth.options for other in others) or any(
+        has_submissions(db, other) for other in track.phases
+    ):
+        names = ", ".join(sorted({name for name, _ in truth.options.items() ^ track.options.items()}))
+        message = (
+            f"This truth differs in its {names} from what the track {track.slug} scores already, so their "
+            "figures could not be compared. Add a new track for it."
+        )
+        raise Conflict(message, code="other_options", fields={"file": message})
+    change_row(db, actor, phase.challenge, track, options=truth.options)
 
 
 def needs_rescore(db: Db, phase: Phase, truth: StoredTruth) -> bool:

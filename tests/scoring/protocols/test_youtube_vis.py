@@ -64,7 +64,7 @@ def test_every_figure_is_the_official_one(tmp_path):
 
     long = [v["id"] for v in document["videos"] if v["file_names"][0][:10] in expected["2022"]["long"]]
     parts = write_truth(tmp_path / "2022.zip", document, long)
-    result = maskboard.score(results, parts, protocol="youtube-vis", options={"parts": "short-long"})
+    result = maskboard.score(results, parts, protocol="youtube-vis")
     assert result.global_scores == pytest.approx(expected["2022"]["global"], abs=1e-9)
     assert result.protocol.ranked_by.name == expected["2022"]["ranked_by"]
 
