@@ -1,4 +1,5 @@
 import secrets
+from collections.abc import Callable
 from datetime import datetime
 from enum import StrEnum
 from functools import cache
@@ -42,6 +43,11 @@ class Ranking(StrEnum):
     BEST = "best"
     LATEST = "latest"
     CHOSEN = "chosen"
+
+
+class Part(StrEnum):
+    LIVE = "live"  # Without a private part, this is every sequence.
+    PRIVATE = "private"
 
 
 class ReportRule(StrEnum):
@@ -253,6 +259,9 @@ class Phase(Base):
     detail: Mapped[Detail] = mapped_column(default=Detail.GLOBAL)
     decimals: Mapped[int | None]  # None: unrounded
     ranking: Mapped[Ranking] = mapped_column(default=Ranking.BEST)
+    private_sequences: Mapped[list[str] | None] = mapped_column(JSON(none_as_null=True))
+    private_share: Mapped[float | None]
+    private_draw: Mapped[list[str] | None] = mapped_column(JSON(none_as_null=True))  # what the share drew
 
     questions: Mapped[JsonRows] = mapped_column(default=list)
     report: Mapped[ReportRule] = mapped_column(default=ReportRule.NONE)
@@ -282,6 +291,29 @@ class Phase(Base):
     @property
     def scale(self) -> Scale:
         return self.track.scale
+
+    @property
+    def has_private_part(self) -> bool:
+        return bool(self.private_sequences or self.private_share)
+
+    @property
+    def private_part(self) -> frozenset[str]:
+        """The names of the sequences that decide the final ranking. They are secret."""
+        return frozenset(self.private_sequences or self.private_draw or ())
+
+    def holds(self, part: Part) -> Callable[[str], bool]:
+        """A test of whether a sequence is in that part."""
+        private = self.private_part
+        return lambda sequence: (sequence in private) == (part == Part.PRIVATE)
+
+    @property
+    def is_past_reveal(self) -> bool:
+        return self.reveal_at is not None and self.reveal_at <= utcnow()
+
+    @property
+    def ranking_part(self) -> Part:
+        """The part that ranks now."""
+        return Part.PRIVATE if self.has_private_part and self.is_past_reveal else Part.LIVE
 
     @property
     def asked(self) -> list[PhaseQuestion]:

@@ -1,16 +1,17 @@
 """A phase's settings. Declare one here and give `Phase` its column: form, API, file and audit follow."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from functools import cache
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field, ValidationInfo, field_validator
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, field_validator
 
 from maskboard.app.challenges.models import Detail, Ranking, Registration, ReportRule, ScoreVisibility
 from maskboard.app.challenges.questions import Questions
-from maskboard.app.kit.text import Input, Title
+from maskboard.app.kit.text import Input, Line, Title
 
 MAX_COUNT = 1_000_000
 
@@ -41,8 +42,19 @@ def _decimals(value: object) -> object:
     return value if value == "full" else int(str(value))
 
 
+def _names(value: object) -> object:
+    """Read a form's text as a list."""
+    return re.split(r"[,\n]", value) if isinstance(value, str) else value
+
+
+def _distinct(names: list[str] | None) -> list[str] | None:
+    return sorted(set(filter(None, names or ()))) or None
+
+
 Moment = Annotated[datetime, BeforeValidator(_moment)]
 Count = Annotated[int, Field(ge=1, le=MAX_COUNT), BeforeValidator(_not_a_switch)]
+Sequences = Annotated[list[Line] | None, BeforeValidator(_names), AfterValidator(_distinct)]
+Share = Annotated[float, Field(gt=0, lt=1)]
 Decimals = Annotated[Literal[1, 2, 3, 4, 5, 6, "full"], BeforeValidator(_decimals)]
 
 
@@ -57,7 +69,7 @@ class OnForm:
 
 
 ENTRY, BOARD = "Who may submit, and when", "Ranking and visibility"
-REPORT, INTERACTIVE = "Report", "Interactive sessions"
+PRIVATE, REPORT, INTERACTIVE = "Private part", "Report", "Interactive sessions"
 
 _SCORES = {"public": "Public", "own": "A team sees only its own", "hidden": "Hidden, a team's own too"}
 _DETAILS = {
@@ -83,6 +95,9 @@ _WHY_ROUND = (
 )
 _WHY_APPROVE = "With a cap on attempts, approval keeps spare accounts from buying more."
 _WITHOUT_A_REPORT = "A team without one stays ranked. The dashboard lists those that owe it."
+_WHY_PRIVATE = (
+    "Such as 0.7, drawn once in secret. Teams see scores on the rest until the reveal. Blank: none."
+)
 _ALLOWANCE = "How far a client's own timing of an interaction may fall below the server's."
 _SHARING_RISK = "Teams could use what this phase tells them of those sequences in the other one."
 
@@ -108,7 +123,7 @@ class PhaseSettings(Input):
     )
     reveal_at: Annotated[
         Moment | None,
-        OnForm(BOARD, "Reveal", "When scores that are not public become so. Blank: when you say."),
+        OnForm(BOARD, "Reveal", "When hidden or private scores become public. Blank: when you say."),
     ] = Field(None, description="When the scores become public.")
     detail: Annotated[Detail, OnForm(BOARD, "What a team sees of its own result", choices=_DETAILS)] = Field(
         Detail.GLOBAL, description="What a team sees of its own result."
@@ -122,6 +137,13 @@ class PhaseSettings(Input):
     registration: Annotated[Registration, OnForm(ENTRY, "Registration", _WHY_APPROVE, _REGISTRATIONS)] = (
         Field(Registration.OPEN, description="Which teams may take part.")
     )
+    private_share: Annotated[
+        Share | None, OnForm(PRIVATE, "Share of the sequences that decides the final ranking", _WHY_PRIVATE)
+    ] = Field(None, description="The share of sequences, drawn once, that decides the final ranking.")
+    private_sequences: Annotated[Sequences, OnForm(PRIVATE, "Or name them", "With commas between.")] = Field(
+        None, description="Those sequences by name, in place of a share."
+    )
+    private_draw: Sequences = Field(None, description="What the share drew, as exported. Keep it secret.")
     questions: Questions = Field([], description="Up to 20, asked about each submission.")
     report: Annotated[ReportRule, OnForm(REPORT, "A PDF from each team", _WITHOUT_A_REPORT, _REPORTS)] = (
         Field(ReportRule.NONE, description="Whether each team sends a PDF.")
@@ -151,6 +173,13 @@ class PhaseSettings(Input):
                 raise ValueError("The phase must close after it opens.")
             raise ValueError("The report must be due after the phase opens.")
         return deadline
+
+    @field_validator("private_sequences")
+    @classmethod
+    def _one_way(cls, names: list[str] | None, info: ValidationInfo) -> list[str] | None:
+        if names and info.data.get("private_share"):
+            raise ValueError("Give the private part by a share or by names, and clear the other.")
+        return names
 
     @field_validator("questions", mode="before")
     @classmethod

@@ -34,6 +34,7 @@ class PhaseOut(BaseModel):
     detail: Detail
     decimals: int | Literal["full"]
     ranking: Ranking
+    has_private_part: bool = Field(description="Whether secret sequences decide the final ranking.")
     registration: Registration
     questions: list[PhaseQuestion]
     report: ReportRule

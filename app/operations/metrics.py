@@ -9,7 +9,7 @@ from sqlalchemy import func, select
 
 from maskboard.app.kit.backend import Db
 from maskboard.app.kit.database import utcnow
-from maskboard.app.submissions.models import Evaluation, Purpose, Status
+from maskboard.app.submissions.models import PARTS, Evaluation, Purpose, Status
 from maskboard.app.submissions.queue.workers import live_workers
 from maskboard.app.web.metrics import request_metrics
 
@@ -46,7 +46,7 @@ def _runs(db: Db) -> list[Metric]:
     depth = GaugeMetricFamily("maskboard_queue_depth", "Runs that wait for a worker.", labels=["purpose"])
     running = GaugeMetricFamily("maskboard_running", "Runs in progress.", labels=["purpose"])
     outcomes = GaugeMetricFamily("maskboard_outcomes", "Runs that have ended.", labels=["purpose", "status"])
-    for purpose in Purpose:
+    for purpose in (purpose for purpose in Purpose if purpose not in PARTS):
         depth.add_metric([purpose], counts.get((Status.QUEUED, purpose), 0))
         running.add_metric([purpose], counts.get((Status.RUNNING, purpose), 0))
         for status in Status:

@@ -17,6 +17,7 @@ from maskboard.app.kit.errors import Conflict
 from maskboard.app.organizing.disclosure.comparing import comparing, name_settings
 from maskboard.app.organizing.disclosure.leaks import find_leaks, refuse_new_leaks
 from maskboard.app.organizing.preview import Preview, changes_since, snapshot
+from maskboard.app.organizing.private_part import kept_in_step
 from maskboard.app.submissions.models import Submission
 
 Part = Challenge | Track | Phase | ChallengePage
@@ -54,7 +55,8 @@ def editing(db: Db, target: Challenge | Track | Phase, *named: str) -> Iterator[
                 before = snapshot(challenge)
                 comparison.confirm = lambda found: review(Preview(found, changes_since(before, challenge)))
             leaks = find_leaks(db, challenge)
-            yield
+            with kept_in_step(db, challenge):
+                yield
             db.flush()
             refuse_new_leaks(leaks, find_leaks(db, challenge))
     except IntegrityError:  # a slug was taken, or a first upload arrived, while this ran

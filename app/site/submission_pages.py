@@ -1,4 +1,5 @@
 from collections.abc import Callable
+from dataclasses import replace
 
 from fastapi import APIRouter, Request, Response
 
@@ -8,7 +9,7 @@ from maskboard.app.results.analysis import sections as analysis
 from maskboard.app.site.challenge_pages import phase_page
 from maskboard.app.submissions import answers, editing, service, views
 from maskboard.app.submissions.baselines.pages import baselines_page
-from maskboard.app.submissions.dependencies import OwnSubmission, SubmissionFilterDep
+from maskboard.app.submissions.dependencies import AskedPart, OwnSubmission, SubmissionFilterDep
 from maskboard.app.submissions.downloads import download
 from maskboard.app.submissions.models import Status
 from maskboard.app.submissions.receiving import FormKey, receive
@@ -58,8 +59,8 @@ def history_page(
 
 
 @router.get(SUBMISSION, dependencies=ONE_AT_A_TIME)
-def submission_page(page: PageDep, own: OwnSubmission) -> Response:
-    submission, viewer = own
+def submission_page(page: PageDep, own: OwnSubmission, part: AskedPart = None) -> Response:
+    submission, viewer = own[0], replace(own[1], part=part)
     # An upload's rows are shown by the analysis, a page at a time.
     with_objects = not submission.phase.protocol.takes_uploads
     (shown,) = views.present_all(page.db, [submission], viewer, with_objects=with_objects)

@@ -1,5 +1,6 @@
 import hashlib
 import time
+from dataclasses import replace
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, Header, Query, Request, Response
@@ -8,7 +9,7 @@ from fastapi.responses import StreamingResponse
 from maskboard.app.accounts.dependencies import bearer, identify, require_user
 from maskboard.app.kit.backend import Db
 from maskboard.app.submissions import editing, service, views
-from maskboard.app.submissions.dependencies import OwnSubmission, SubmissionFilterDep
+from maskboard.app.submissions.dependencies import AskedPart, OwnSubmission, SubmissionFilterDep
 from maskboard.app.submissions.downloads import download
 from maskboard.app.submissions.receiving import receive
 from maskboard.app.submissions.schemas import Description, Edit, QuotaOut, SubmissionOut
@@ -74,6 +75,7 @@ async def get_submission(
     public_id: SubmissionId,
     wait: Annotated[float, Query(ge=0, allow_inf_nan=False)] = 0,
     if_none_match: Annotated[str | None, Header()] = None,
+    part: AskedPart = None,
 ) -> Response:
     """A submission's state and scores.
 
@@ -82,7 +84,8 @@ async def get_submission(
     """
 
     def look(db: Db) -> SubmissionOut:
-        return views.present(db, *views.get_submission(db, require_user(identify(db, request)), public_id))
+        found, viewer = views.get_submission(db, require_user(identify(db, request)), public_id)
+        return views.present(db, found, replace(viewer, part=part))
 
     deadline = time.monotonic() + min(wait, MAX_WAIT_SECONDS)
     known = {tag.strip().removeprefix("W/") for tag in (if_none_match or "").split(",")} - {""}

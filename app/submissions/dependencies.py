@@ -8,6 +8,7 @@ from pydantic import BeforeValidator
 from sqlalchemy import Select, select
 
 from maskboard.app.accounts.dependencies import CurrentUser
+from maskboard.app.challenges.models import Part
 from maskboard.app.kit.backend import Db
 from maskboard.app.kit.text import Line, name_key
 from maskboard.app.submissions.models import Status, Submission
@@ -17,6 +18,11 @@ from maskboard.app.teams.service import find_team
 from maskboard.app.teams.viewers import Viewer
 from maskboard.app.web.paths import SubmissionId
 from maskboard.app.web.sessions import DbDep
+
+AskedPart = Annotated[
+    Part | None,
+    Query(description="With a private part, the default is `live` until the reveal, and then `private`."),
+]
 
 
 def _submission(db: DbDep, user: CurrentUser, public_id: SubmissionId) -> tuple[Submission, Viewer]:

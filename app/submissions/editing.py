@@ -7,7 +7,7 @@ from sqlalchemy import update
 
 from maskboard.app.accounts.dependencies import identify, require_user
 from maskboard.app.audit.service import audit
-from maskboard.app.challenges.models import PhaseState, Ranking, ScoreVisibility
+from maskboard.app.challenges.models import Part, PhaseState, Ranking, ScoreVisibility
 from maskboard.app.kit.backend import Db
 from maskboard.app.kit.database import utcnow
 from maskboard.app.kit.errors import Conflict
@@ -78,6 +78,7 @@ def entry_is_fixed(db: Db, viewer: Viewer, submission: Submission) -> bool:
     phase = submission.phase
     state = phase.state_at(utcnow(), deadline(phase, participation(db, phase, submission.team)))
     unblinded = phase.scores == ScoreVisibility.HIDDEN and is_revealed(phase)
+    unblinded |= phase.ranking_part == Part.PRIVATE
     return not viewer.is_organizer and (state == PhaseState.CLOSED or unblinded)
 
 

@@ -5,10 +5,10 @@ from datetime import datetime
 from enum import StrEnum
 
 from sqlalchemy import BigInteger, ForeignKey, Index, Select, UniqueConstraint, select, text
-from sqlalchemy.orm import Mapped, mapped_column, relationship, validates
+from sqlalchemy.orm import Mapped, QueryableAttribute, mapped_column, relationship, validates
 
 from maskboard.app.accounts.models import User
-from maskboard.app.challenges.models import Challenge, Phase, StoredTruth
+from maskboard.app.challenges.models import Challenge, Part, Phase, StoredTruth
 from maskboard.app.kit.database import NEVER_REUSE_IDS, Base, CompressedJson, JsonObject, JsonRows, utcnow
 from maskboard.app.kit.files import StoredFile
 from maskboard.app.teams.models import Team
@@ -81,6 +81,7 @@ class Submission(Base):
     # This is stored rounded, so that ranks and the choice of entry reveal no more than the shown decimals.
     # It is negated where lower is better, so the highest always leads. None keeps it off the board.
     rank_score: Mapped[float | None]
+    private_rank_score: Mapped[float | None]  # the same on the private part. It never picks an entry.
     stability: Mapped[JsonObject | None] = mapped_column(deferred=True)  # by sequence
     stability_mean: Mapped[float | None]
     imported_scores: Mapped[JsonObject | None]  # from another platform. It then has no evaluation.
@@ -96,6 +97,20 @@ class Submission(Base):
     evaluation: Mapped["Evaluation | None"] = relationship(
         primaryjoin="and_(Evaluation.submission_id == Submission.id, Evaluation.is_current)", viewonly=True
     )
+    private_evaluation: Mapped["Evaluation | None"] = relationship(
+        primaryjoin="and_(Evaluation.submission_id == Submission.id, Evaluation.purpose == 'private', "
+        "Evaluation.status == 'finished')",
+        viewonly=True,
+    )
+
+    @classmethod
+    def to_result(cls, part: Part) -> "QueryableAttribute[Evaluation | None]":
+        """The relationship to `result_in`, for a query."""
+        return cls.private_evaluation if part == Part.PRIVATE else cls.evaluation
+
+    def result_in(self, part: Part) -> "Evaluation | None":
+        """The evaluation that holds its scores on one part. Take the part from `sight`."""
+        return self.private_evaluation if part == Part.PRIVATE else self.evaluation
 
     @validates("stability")
     def _keep_the_mean(self, _name: str, by_sequence: JsonObject | None) -> JsonObject | None:
@@ -113,10 +128,23 @@ class Submission(Base):
         run = self.evaluation
         return bool(run and run.scores and run.protocol_version != self.phase.protocol.version)
 
-    @property
-    def exact_scores(self) -> JsonObject | None:
+    def exact_scores(self, part: Part) -> JsonObject | None:
         """The unrounded global scores. Show them only through `global_scores`."""
-        return self.imported_scores or (self.evaluation.scores if self.evaluation else None)
+        run = self.result_in(part)
+        return run.scores if run else self.imported_scores if part == Part.LIVE else None
+
+    def rank_score_in(self, part: Part) -> float | None:
+        return self.private_rank_score if part == Part.PRIVATE else self.rank_score
+
+    def stability_in(self, part: Part) -> JsonObject:
+        """Its stability by sequence, on one part."""
+        holds = self.phase.holds(part)
+        return {name: value for name, value in (self.stability or {}).items() if holds(name)}
+
+    def mean_stability_in(self, part: Part) -> float | None:
+        if self.stability_mean is None or not self.phase.has_private_part:
+            return self.stability_mean
+        return mean_or_none(self.stability_in(part).values())
 
     @property
     def path(self) -> str:
@@ -128,6 +156,11 @@ class Purpose(StrEnum):
     RESCORE = "rescore"  # against the truth that may replace the phase's own
     STABILITY = "stability"
     SESSION = "session"  # an interactive session, which is never queued
+    LIVE = "live"  # This and the next are no runs, but the parts of one.
+    PRIVATE = "private"
+
+
+PARTS = (Purpose.LIVE, Purpose.PRIVATE)
 
 
 class Evaluation(Base):
@@ -140,6 +173,7 @@ class Evaluation(Base):
     submission_id: Mapped[int] = mapped_column(ForeignKey("submissions.id"), index=True)
     truth_id: Mapped[int] = mapped_column(ForeignKey("truths.id"))
     is_current: Mapped[bool] = mapped_column(default=False)  # the one that its submission shows
+    whole_id: Mapped[int | None]  # of a part: the run that it is taken from
     status: Mapped[Status] = mapped_column(default=Status.QUEUED)
     created_at: Mapped[datetime] = mapped_column(default=utcnow)
     started_at: Mapped[datetime | None]

@@ -2,7 +2,7 @@ from datetime import datetime
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from maskboard.app.challenges.models import ReportRule
+from maskboard.app.challenges.models import Part, ReportRule
 from maskboard.app.kit.text import Input, Line, Link, Paragraphs
 from maskboard.app.submissions.models import Status
 
@@ -47,6 +47,11 @@ class ScoresOut(BaseModel):
         description="What each of `objects` refers to. Absent unless the targets are expressions.",
     )
     notes: list[FindingOut]
+    part: Part | None = Field(
+        default=None,
+        exclude_if=lambda part: not part,
+        description="The sequences that these are of. Absent unless the phase has a private part.",
+    )
 
 
 class SubmissionOut(BaseModel):

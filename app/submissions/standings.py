@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import CTE, case, func, select
 
-from maskboard.app.challenges.models import Phase, Ranking
+from maskboard.app.challenges.models import Part, Phase, Ranking
 from maskboard.app.kit.backend import Db
 from maskboard.app.submissions.models import ELIGIBLE, Submission
 from maskboard.app.teams.models import Team
@@ -26,9 +26,11 @@ class RankedEntry(NamedTuple):
     submission_id: int
 
 
-def standings(db: Db, phase: Phase, *, limit: int | None = None, imported: bool = True) -> list[RankedEntry]:
+def standings(
+    db: Db, phase: Phase, *, limit: int | None = None, imported: bool = True, part: Part | None = None
+) -> list[RankedEntry]:
     """The phase's entries, best first, and earliest first among equals."""
-    entry = entries(phase, imported=imported).c
+    entry = entries(phase, imported=imported, part=part).c
     rank = case((~entry.is_unranked, func.rank().over(order_by=(entry.is_unranked, entry.score.desc()))))
     ranked = select(rank, entry.team_id, entry.submission_id).order_by(
         entry.score.desc(), entry.submission_id
@@ -41,11 +43,14 @@ def leader_id(ranked: Sequence[RankedEntry]) -> int | None:
     return next((entry.submission_id for entry in ranked if entry.rank), None)
 
 
-def entries(phase: Phase, *, imported: bool = True) -> CTE:
+def entries(phase: Phase, *, imported: bool = True, part: Part | None = None) -> CTE:
     """Each entry's `team_id`, `is_baseline`, `is_unranked`, `submission_id` and `score`.
 
     It takes two lookups per team. Without `imported`, only what was scored here counts.
+    The entry is picked on the live part. Its score is on `part`, by default the one that ranks now.
     """
+    is_private = (part or phase.ranking_part) == Part.PRIVATE
+    score = Submission.private_rank_score if is_private else Submission.rank_score
     eligible = select(Submission.id).correlate(Team)
     eligible = eligible.where(Submission.phase_id == phase.id, Submission.team_id == Team.id, ELIGIBLE)
     if not imported:
@@ -56,8 +61,8 @@ def entries(phase: Phase, *, imported: bool = True) -> CTE:
         Team.is_baseline,
         (Team.is_baseline & ~Team.is_past_entry).label("is_unranked"),
         preferred.scalar_subquery().label("submission_id"),
-        preferred.with_only_columns(Submission.rank_score).scalar_subquery().label("score"),
+        preferred.with_only_columns(score).scalar_subquery().label("score"),
     ).where(Team.challenge_id == phase.track.challenge_id, Team.disqualified_reason.is_(None))
     # Unless it is materialized, the database repeats the lookups for each use of a column.
     probed = teams.cte().prefix_with("MATERIALIZED")
-    return select(probed).where(probed.c.submission_id.is_not(None)).cte()
+    return select(probed).where(probed.c.score.is_not(None)).cte()

@@ -13,7 +13,7 @@ from maskboard.app.kit.backend import Db
 from maskboard.app.kit.database import built_once, utcnow
 from maskboard.app.kit.errors import AppError, NotFound
 from maskboard.app.submissions import answers, quota
-from maskboard.app.submissions.models import Evaluation, Status, Submission
+from maskboard.app.submissions.models import PARTS, Evaluation, Status, Submission
 from maskboard.app.submissions.queue.claims import queue_positions
 from maskboard.app.submissions.schemas import FindingOut, QuotaOut, RefusalOut, ScoresOut, SubmissionOut
 from maskboard.app.submissions.visibility import global_scores, object_scores, sight
@@ -87,6 +87,7 @@ def _present(
         scores = ScoresOut.model_validate(
             {"global": overall, "objects": objects, "sentences": sentences, "notes": notes}
         )
+        scores.part = seen.part if submission.phase.has_private_part else None
     return SubmissionOut(
         id=submission.public_id,
         status=status,
@@ -142,22 +143,34 @@ def first_results(db: Db, listed: Sequence[Submission], viewer: Viewer) -> dict[
     """
     by_id = {submission.id: submission for submission in listed}
     finished = select(
-        Evaluation.submission_id, Evaluation.truth_digest, Evaluation.protocol_version, Evaluation.scores
+        Evaluation.submission_id,
+        Evaluation.purpose,
+        Evaluation.truth_digest,
+        Evaluation.protocol_version,
+        Evaluation.scores,
     ).where(
         Evaluation.submission_id.in_(by_id),
         Evaluation.status == Status.FINISHED,
         Evaluation.scores.is_not(None),
     )
-    earliest = {row.submission_id: row for row in db.execute(finished.order_by(Evaluation.id.desc()))}
+    rows = db.execute(finished.order_by(Evaluation.id.desc()))
+    # A whole run's scores hold the private part, so only earlier results on the part that is seen count.
+    sights = {id_: sight(one.phase, viewer, one.team_id) for id_, one in by_id.items()}
+    wanted = {id_: sights[id_].part if one.phase.has_private_part else None for id_, one in by_id.items()}
+    earliest = {
+        row.submission_id: row
+        for row in rows
+        if wanted[row.submission_id] == (row.purpose if row.purpose in PARTS else None)
+    }
     found = {}
     for submission_id, first in earliest.items():
         submission = by_id[submission_id]
-        phase, shown = submission.phase, submission.evaluation
+        phase, seen = submission.phase, sights[submission_id]
+        shown = submission.result_in(seen.part)
         if shown is None or shown.truth_digest is None:
             continue
         new_truth = shown.truth_digest != first.truth_digest
         if new_truth or (shown.scores and shown.protocol_version != first.protocol_version):
-            seen = sight(phase, viewer, submission.team_id)
             score = seen.round(first.scores.get(phase.ranking_column.name)) if seen.scores else None
             found[submission.public_id] = FirstResult(score, new_truth)
     return found

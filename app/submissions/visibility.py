@@ -4,9 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TypeVar
 
-from maskboard.app.challenges.models import Detail, Phase, ScoreVisibility
+from maskboard.app.challenges.models import Detail, Part, Phase, ScoreVisibility
 from maskboard.app.challenges.questions import PhaseQuestion
 from maskboard.app.kit.database import JsonObject, utcnow
+from maskboard.app.kit.errors import InvalidInput
 from maskboard.app.submissions.models import Status, Submission
 from maskboard.app.teams.viewers import Viewer
 from maskboard.scoring.contract.columns import PROPOSAL, RowValues
@@ -37,6 +38,7 @@ class Sight:
     frames: bool
     pictures: bool  # the truth itself, drawn
     decimals: int | None
+    part: Part  # the sequences that all of this is of
 
     @property
     def round(self) -> Rounder:
@@ -48,9 +50,23 @@ class Sight:
 
 def sight(phase: Phase, viewer: Viewer, team_id: int | None = None) -> Sight:
     """What `viewer` may see of a result by that team; with no team, of anyone else's."""
-    drawn = phase.protocol.has_pictures
+    drawn, part = phase.protocol.has_pictures, viewer.part or phase.ranking_part
+    if part == Part.PRIVATE and not phase.has_private_part:
+        raise InvalidInput.at("part", "This phase has no private part.")
     if viewer.is_organizer:
-        return Sight(board=True, scores=True, objects=True, frames=True, pictures=drawn, decimals=None)
+        return Sight(
+            board=True, scores=True, objects=True, frames=True, pictures=drawn, decimals=None, part=part
+        )
+    if part == Part.PRIVATE and not phase.is_past_reveal:
+        return Sight(
+            board=False,
+            scores=False,
+            objects=False,
+            frames=False,
+            pictures=False,
+            decimals=phase.decimals,
+            part=part,
+        )
     board = is_revealed(phase)
     own = team_id is not None and viewer.is_member(team_id) and (board or phase.scores == ScoreVisibility.OWN)
     frames = own and phase.detail == Detail.FRAMES and phase.truth_is_public
@@ -61,6 +77,7 @@ def sight(phase: Phase, viewer: Viewer, team_id: int | None = None) -> Sight:
         frames=frames,
         pictures=own and drawn and phase.truth_is_public,
         decimals=phase.decimals,
+        part=part,
     )
 
 
@@ -83,9 +100,12 @@ def open_questions(phase: Phase, viewer: Viewer) -> list[PhaseQuestion]:
 
 
 def is_revealed(phase: Phase) -> bool:
-    return phase.scores == ScoreVisibility.PUBLIC or (
-        phase.reveal_at is not None and phase.reveal_at <= utcnow()
-    )
+    return phase.scores == ScoreVisibility.PUBLIC or phase.is_past_reveal
+
+
+def awaits_reveal(phase: Phase) -> bool:
+    """Whether a reveal has something still to show: a blind board, or a private part."""
+    return (phase.scores != ScoreVisibility.PUBLIC or phase.has_private_part) and not phase.is_past_reveal
 
 
 def round_score(value: float, decimals: int | None) -> float:
@@ -93,22 +113,23 @@ def round_score(value: float, decimals: int | None) -> float:
 
 
 def global_scores(submission: Submission, seen: Sight) -> dict[str, float | None] | None:
-    if not seen.scores or submission.status != Status.FINISHED or not (exact := submission.exact_scores):
+    if (
+        not seen.scores
+        or submission.status != Status.FINISHED
+        or not (exact := submission.exact_scores(seen.part))
+    ):
         return None
     scores: dict[str, float | None] = dict(exact)
     if submission.is_other_version:  # It may lack a column of today's.
         scores = dict.fromkeys(column.name for column in submission.phase.protocol.columns) | scores
-    if submission.stability_mean is not None and (column := submission.phase.stability_column):
-        scores[column.name] = submission.stability_mean
+    column = submission.phase.stability_column
+    if column and (stability := submission.mean_stability_in(seen.part)) is not None:
+        scores[column.name] = stability
     return seen.round_all(scores)
 
 
 def object_scores(submission: Submission, seen: Sight) -> dict[str, JsonObject]:
     """A submission's scores by target, without the stored values that would give a target's group away."""
-    protocol = submission.phase.protocol
-    rows = (
-        submission.evaluation.objects
-        if seen.objects and protocol.has_rows and submission.evaluation
-        else None
-    )
+    protocol, run = submission.phase.protocol, submission.result_in(seen.part)
+    rows = run.objects if seen.objects and protocol.has_rows and run else None
     return {name: seen.round.row(protocol.shown_values(row)) for name, row in (rows or {}).items()}

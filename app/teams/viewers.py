@@ -9,7 +9,7 @@ from sqlalchemy.orm import contains_eager
 from maskboard.app.accounts import codes
 from maskboard.app.accounts.models import Organizer, User
 from maskboard.app.challenges.access import get_challenge, no_challenge, visible_to
-from maskboard.app.challenges.models import Challenge
+from maskboard.app.challenges.models import Challenge, Part
 from maskboard.app.kit.backend import Db
 from maskboard.app.kit.database import built_once
 from maskboard.app.kit.errors import Forbidden, Unauthenticated
@@ -22,6 +22,7 @@ class Viewer:
     user: User | None = None
     team: Team | None = None
     is_organizer: bool = False
+    part: Part | None = None  # the one asked for, which `sight` may refuse. None: the one that ranks now.
 
     def require_user(self) -> User:
         if self.user is None:

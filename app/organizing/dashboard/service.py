@@ -21,7 +21,7 @@ from maskboard.app.organizing.dashboard.schemas import (
     TeamStorageOut,
     WorkerOut,
 )
-from maskboard.app.organizing.disclosure.leaks import shared_truths, telling_rows
+from maskboard.app.organizing.disclosure.leaks import private_parts, shared_truths, telling_rows
 from maskboard.app.organizing.rescoring.service import version_notice
 from maskboard.app.submissions.models import FAILURE, Evaluation, Purpose, Review, Status, Submission
 from maskboard.app.submissions.queue.workers import live_workers
@@ -106,7 +106,8 @@ def _applicants(db: Db, challenge: Challenge) -> tuple[list[ApplicantOut], int]:
 
 def leaks(challenge: Challenge) -> Iterator[LeakOut]:
     """The leaks that the challenge was stored with, and the secrets that no cap protects."""
-    for leak in (*telling_rows(challenge), *shared_truths(challenge, utcnow())):
+    now = utcnow()
+    for leak in (*telling_rows(challenge), *shared_truths(challenge, now), *private_parts(challenge, now)):
         yield LeakOut(message=leak.refusal.detail, path=f"{leak.phase.path}/settings")
     for phase in challenge.phases:
         secret = phase.protocol.yes_or_no_secret

@@ -1,6 +1,6 @@
-"""The two kinds of fact about a challenge, and how two lists of them are compared."""
+"""The kinds of fact about a challenge, and how two lists of them are compared."""
 
-from collections.abc import Collection, Hashable, Iterable, Mapping
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -43,17 +43,35 @@ class Given:
         names = sorted({name for item, name in self.items.items() if item not in kept})
         if not names or any(request in named for request in self.requests):
             return None
-        more = f" and {len(names) - _NAMES_SHOWN} more" if names[_NAMES_SHOWN:] else ""
-        return f"{self.sentence}: {', '.join(names[:_NAMES_SHOWN])}{more}." if any(names) else self.sentence
+        return _naming(self.sentence, names) if any(names) else self.sentence
 
 
-Fact = Allowed | Given
+@dataclass(frozen=True)
+class Divided:
+    """Things that are kept on one side. A change that moves any of them to the other needs confirming."""
+
+    key: Hashable
+    kept: Set[str]
+    other_side: Set[str]
+    sentence: str  # what it means to move some. Their names follow it.
+
+    def moved(self, old: "Divided | None") -> str | None:
+        return _naming(self.sentence, sorted(old.kept & self.other_side)) if old else None
+
+
+def _naming(sentence: str, names: Sequence[str]) -> str | None:
+    more = f" and {len(names) - _NAMES_SHOWN} more" if names[_NAMES_SHOWN:] else ""
+    return f"{sentence}: {', '.join(names[:_NAMES_SHOWN])}{more}." if names else None
+
+
+Fact = Allowed | Given | Divided
 
 
 def consequences(before: Collection[Fact], after: Collection[Fact], named: Collection[str] = ()) -> list[str]:
     """A sentence for each thing that is widened or lost, but for those that the request named."""
     allowed = {fact.key: fact for fact in before if isinstance(fact, Allowed)}
     kept = {fact.key: fact for fact in after if isinstance(fact, Given)}
+    divided = {fact.key: fact for fact in before if isinstance(fact, Divided)}
     sentences: Iterable[str | None] = (
         *(
             new.sentence
@@ -61,5 +79,6 @@ def consequences(before: Collection[Fact], after: Collection[Fact], named: Colle
             if isinstance(new, Allowed) and new.widens(allowed.get(new.key), named)
         ),
         *(old.loss(kept.get(old.key), named) for old in before if isinstance(old, Given)),
+        *(new.moved(divided.get(new.key)) for new in after if isinstance(new, Divided)),
     )
     return list(dict.fromkeys(filter(None, sentences)))

@@ -8,7 +8,7 @@ from math import inf
 
 from sqlalchemy import select
 
-from maskboard.app.challenges.models import Challenge, Detail, Phase, ScoreVisibility, Track
+from maskboard.app.challenges.models import Challenge, Detail, Part, Phase, ScoreVisibility, Track
 from maskboard.app.kit.backend import Db
 from maskboard.app.kit.database import utcnow
 from maskboard.app.kit.errors import AppError, Conflict, InvalidInput
@@ -28,7 +28,12 @@ def find_leaks(db: Db, challenge: Challenge) -> list[Leak]:
     if challenge.id is None:
         return []
     others = select(Phase).join(Track).where(Phase.truth_id.is_not(None), Track.challenge_id != challenge.id)
-    return [*telling_rows(challenge), *shared_truths(challenge, utcnow(), db.scalars(others).all())]
+    now, elsewhere = utcnow(), db.scalars(others).all()
+    return [
+        *telling_rows(challenge),
+        *shared_truths(challenge, now, elsewhere),
+        *private_parts(challenge, now, elsewhere),
+    ]
 
 
 def refuse_new_leaks(before: Sequence[Leak], after: Sequence[Leak]) -> None:
@@ -61,17 +66,12 @@ def shared_truths(challenge: Challenge, now: datetime, elsewhere: Sequence[Phase
     Between this challenge and the phases `elsewhere`, only scribbles count.
     """
     ours = challenge.phases
-    across = (pair for own in ours for other in elsewhere for pair in ((own, other), (other, own)))
-    scribbled = (pair for pair in across if not pair[0].protocol.takes_uploads)
-    for teller, guarded in (*permutations(ours, 2), *scribbled):
+    for teller, guarded in _pairs(ours, elsewhere):
         if teller.allow_shared_truth or not _is_guarded(guarded, now):
             continue
         how = next(_ways_of_telling_more(teller, guarded, now), None)
         if how and (shared := _sequences(teller) & _sequences(guarded)):
-            first, second = (
-                phase.reference if phase in ours else "a phase of another challenge"
-                for phase in (teller, guarded)
-            )
+            first, second = (_name(phase, ours) for phase in (teller, guarded))
             message = (
                 f"The truth of {second}, which is capped or blind, shares {len(shared)} of its sequences "
                 f"with {first}, which {how}. Use other sequences, or allow it in the settings of {first} "
@@ -80,6 +80,43 @@ def shared_truths(challenge: Challenge, now: datetime, elsewhere: Sequence[Phase
             parts = shared | {"pictures"} if teller.truth_is_public else shared
             extent = frozenset((teller.reference, guarded.reference, part) for part in parts)
             yield Leak(teller, Conflict(message, code="truth_shared"), extent, guarded)
+
+
+def private_parts(challenge: Challenge, now: datetime, elsewhere: Sequence[Phase] = ()) -> Iterator[Leak]:
+    """The phases that tell of a private part's sequences before its reveal, be they capped or not."""
+    ours = challenge.phases
+    for phase in ours:
+        if phase.has_private_part and phase.truth_is_public and _wait_for_reveal(phase, now):
+            cause = "a private part needs a withheld truth, until its reveal."
+            setting = "private_share" if phase.private_share else "private_sequences"
+            refusal = InvalidInput.at(setting, f"{phase.reference}: {cause}")
+            yield Leak(phase, refusal, frozenset({(phase.reference, "private part")}), phase)
+    for teller, guarded in _pairs(ours, elsewhere):
+        wait = _wait_for_reveal(guarded, now)
+        if teller.allow_shared_truth or not (guarded.has_private_part and wait):
+            continue
+        is_open = teller.truth_is_public or not teller.protocol.takes_uploads
+        waits = {Part.LIVE: _wait_for_own_score(teller, now), Part.PRIVATE: _wait_for_reveal(teller, now)}
+        told = {one for part in Part if is_open or waits[part] < wait for one in _sequences(teller, part)}
+        if shared := told & _sequences(guarded, Part.PRIVATE):
+            first, second = (_name(phase, ours) for phase in (teller, guarded))
+            message = (
+                f"The private part of {second} shares {len(shared)} of its sequences with {first}, which "
+                "tells of them before the reveal. Give both the same private part and reveal, or allow it "
+                f"in the settings of {first} (allow_shared_truth)."
+            )
+            extent = frozenset((teller.reference, guarded.reference, "private", one) for one in shared)
+            yield Leak(teller, Conflict(message, code="truth_shared"), extent, guarded)
+
+
+def _pairs(ours: Sequence[Phase], elsewhere: Sequence[Phase]) -> list[tuple[Phase, Phase]]:
+    """Each phase that could tell of another's truth, with that other one."""
+    across = (pair for own in ours for other in elsewhere for pair in ((own, other), (other, own)))
+    return [*permutations(ours, 2), *(pair for pair in across if not pair[0].protocol.takes_uploads)]
+
+
+def _name(phase: Phase, ours: Sequence[Phase]) -> str:
+    return phase.reference if phase in ours else "a phase of another challenge"
 
 
 def _is_guarded(phase: Phase, now: datetime) -> bool:
@@ -108,8 +145,10 @@ def _ways_of_telling_more(teller: Phase, guarded: Phase, now: datetime) -> Itera
 
 def _wait_for_board(phase: Phase, now: datetime) -> float:
     """The seconds until everyone sees the phase's scores."""
-    if phase.scores == ScoreVisibility.PUBLIC:
-        return 0
+    return 0 if phase.scores == ScoreVisibility.PUBLIC else _wait_for_reveal(phase, now)
+
+
+def _wait_for_reveal(phase: Phase, now: datetime) -> float:
     return max((phase.reveal_at - now).total_seconds(), 0) if phase.reveal_at else inf
 
 
@@ -123,7 +162,8 @@ def _attempts(phase: Phase) -> tuple[float, float]:
     return total, min(total, phase.max_per_day or inf)
 
 
-def _sequences(phase: Phase) -> set[str]:
+def _sequences(phase: Phase, part: Part | None = None) -> set[str]:
     """The digests of its sequences' pixels, which are the same under any name."""
     truths = [truth for truth in (phase.truth, phase.pending_truth) if truth]
-    return {sequence["digest"] for truth in truths for sequence in truth.summary["sequences"]}
+    holds = phase.holds(part) if part else bool
+    return {one["digest"] for truth in truths for one in truth.summary["sequences"] if holds(one["name"])}

@@ -15,7 +15,7 @@ from maskboard.app.challenges.models import (
     ReportRule,
     ScoreVisibility,
 )
-from maskboard.app.organizing.disclosure.facts import Allowed, Fact, Given
+from maskboard.app.organizing.disclosure.facts import Allowed, Divided, Fact, Given
 from maskboard.app.organizing.disclosure.state import PhaseRecords
 from maskboard.app.submissions import answers
 from maskboard.app.web.prose import file_name, image_addresses, relative_path
@@ -86,10 +86,31 @@ def _scores(state: PhaseRecords) -> Iterator[Fact]:
         yield _setting(phase, "scores", phase.scores == ScoreVisibility.OWN, sentence)
 
 
+def _private_part(state: PhaseRecords) -> Iterator[Fact]:
+    phase, name, reveal = state.phase, state.phase.reference, _reveal(state)
+    is_secret = phase.has_private_part and not phase.is_past_reveal
+    if phase.has_private_part:
+        when = f"from {_time(reveal)}" if reveal and is_secret else "at once"
+        sentence = f"The scores on the private part of {name} would be public {when}."
+        earliness = -reveal.timestamp() if reveal else -math.inf
+        # A part that is new is compared only if its reveal has passed already.
+        unlisted = None if is_secret else -math.inf
+        yield Allowed(
+            ("private", phase.id), earliness, sentence, {"reveal_at": phase.reveal_at}, unlisted=unlisted
+        )
+    names = {sequence["name"] for sequence in phase.truth.summary["sequences"]} if phase.truth else set()
+    private, live = names & phase.private_part, names - phase.private_part
+    is_shown = state.ranked and (phase.scores != ScoreVisibility.HIDDEN or phase.is_past_reveal)
+    sentence = f"These sequences would leave the private part of {name}, and count in its live scores"
+    yield Divided(("private", phase.id), private if state.ranked else set(), live, sentence)
+    sentence = f"These sequences would be private in {name}, but they were live, so are no longer secret"
+    yield Divided(("live", phase.id), live if is_shown else set(), private, sentence)
+
+
 def _uploads_after_the_reveal(state: PhaseRecords) -> Iterator[Fact]:
-    phase, name, reveal = state.phase, state.phase.reference, _public_from(state)
-    if phase.scores == ScoreVisibility.PUBLIC:  # An open board is meant to be seen while teams submit.
-        return
+    phase, name, reveal = state.phase, state.phase.reference, _reveal(state)
+    if phase.scores == ScoreVisibility.PUBLIC and not phase.has_private_part:
+        return  # An open board is meant to be seen while teams submit.
     settings = {"reveal_at": phase.reveal_at}
 
     def seconds_until(deadline: datetime | None) -> float:
@@ -191,6 +212,10 @@ def _public_from(state: PhaseRecords) -> datetime | None:
     """When the board is first public, which is now at the earliest. None means never."""
     if state.phase.scores == ScoreVisibility.PUBLIC:
         return state.now
+    return _reveal(state)
+
+
+def _reveal(state: PhaseRecords) -> datetime | None:
     return state.phase.reveal_at and max(state.phase.reveal_at, state.now)
 
 
@@ -199,5 +224,5 @@ def _time(moment: datetime) -> str:
 
 
 _OF_A_CHALLENGE = (_publication, _content)
-_RULES_OF_A_PHASE = (_scores, _uploads_after_the_reveal, _detail, _caps)
+_RULES_OF_A_PHASE = (_scores, _private_part, _uploads_after_the_reveal, _detail, _caps)
 _OF_A_PHASE = (_truth, _entries, _answers, _reports)

@@ -6,7 +6,7 @@ from datetime import datetime
 
 from sqlalchemy import select
 
-from maskboard.app.challenges.models import Challenge, Phase
+from maskboard.app.challenges.models import Challenge, Part, Phase
 from maskboard.app.kit.backend import Db
 from maskboard.app.kit.database import utcnow
 from maskboard.app.submissions.models import Submission, TeamReport
@@ -54,7 +54,9 @@ def read_phase(db: Db, phase: Phase, answers: StoredAnswers) -> PhaseRecords:
         now=utcnow(),
         has_submissions=bool(submissions),
         ranked={id_: team for id_, team, score in submissions if score is not None},
-        entries=frozenset(db.scalars(select(entries(phase).c.submission_id)) if submissions else ()),
+        entries=frozenset(
+            db.scalars(select(entries(phase, part=Part.LIVE).c.submission_id)) if submissions else ()
+        ),
         reports=dict(newest.values()),
         grants=[(team, grant) for team, grant in db.execute(grants)],
         answers=answers,

@@ -1,5 +1,6 @@
 """The downloads, which the API and the pages both serve, the list of them, and archiving."""
 
+from dataclasses import replace
 from datetime import datetime
 from typing import Annotated, Any
 
@@ -17,6 +18,7 @@ from maskboard.app.organizing.settings.service import archive
 from maskboard.app.results.leaderboards.exports import board_csv, board_tex, export_board
 from maskboard.app.results.leaderboards.filters import AnswerFilterDep, WithImported
 from maskboard.app.results.leaderboards.schemas import BoardExport
+from maskboard.app.submissions.dependencies import AskedPart
 from maskboard.app.submissions.visibility import sight
 from maskboard.app.teams.dependencies import AnyViewer, OrganizerViewer, PhaseDep
 from maskboard.app.teams.viewers import Viewer
@@ -51,8 +53,11 @@ def _board(
     answered: AnswerFilterDep,
     rounded: Annotated[bool, Query(description="For organizers: as the public will see it.")] = False,
     imported: WithImported = True,
+    part: AskedPart = None,
 ) -> BoardExport:
-    return export_board(db, phase, viewer, rounded=rounded, answered=answered, imported=imported)
+    return export_board(
+        db, phase, replace(viewer, part=part), rounded=rounded, answered=answered, imported=imported
+    )
 
 
 BoardDep = Annotated[BoardExport, Depends(_board)]

@@ -1,15 +1,17 @@
 """A challenge's participants and a phase's submissions, as CSV."""
 
 from collections.abc import AsyncIterator, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 
-from maskboard.app.challenges.models import Challenge, Phase
+from maskboard.app.challenges.models import Challenge, Part, Phase
 from maskboard.app.kit.backend import Db
 from maskboard.app.site.teams import views as team_views
 from maskboard.app.submissions import views
 from maskboard.app.submissions.answers import FIELD
 from maskboard.app.submissions.models import Submission
 from maskboard.app.submissions.schemas import SubmissionOut
+from maskboard.app.submissions.visibility import global_scores, sight
 from maskboard.app.teams.models import Team
 from maskboard.app.teams.schemas import TeamSummaryOut
 from maskboard.app.teams.viewers import Viewer
@@ -57,27 +59,24 @@ async def submissions_csv(pool: Sessions, phase: Phase, viewer: Viewer) -> Async
     """Every submission of a phase, oldest first. No connection is held between two batches."""
     scores = [column.name for column in phase.result_columns]
     keys = [question.key for question in phase.asked]
+    private = scores if phase.has_private_part else []
+    viewer = replace(viewer, part=Part.LIVE)
+
+    def private_cells(submission: Submission) -> list[Cell]:
+        if not private:
+            return []
+        seen = sight(submission.phase, replace(viewer, part=Part.PRIVATE))
+        return list(map((global_scores(submission, seen) or {}).get, private))
 
     def batch(db: Db, after: int) -> tuple[bytes, int | None]:
         query = views.history(phase, viewer).where(Submission.id > after)
         submissions = db.scalars(query.order_by(None).order_by(Submission.id).limit(BATCH)).all()
         shown = zip(submissions, views.present_all(db, submissions, viewer), strict=True)
-        rows = (_row(out, submission, scores, keys) for submission, out in shown)
+        rows = (_row(out, submission, scores, keys) + private_cells(submission) for submission, out in shown)
         return csv_rows(rows, first=False), submissions[-1].id if len(submissions) == BATCH else None
 
-    yield csv_rows(
-        [
-            [
-                "submission_id",
-                *_BEFORE,
-                "submitted_at",
-                *scores,
-                "baseline",
-                *_AFTER,
-                *(FIELD + key for key in keys),
-            ]
-        ]
-    )
+    headings = ["submission_id", *_BEFORE, "submitted_at", *scores, "baseline", *_AFTER]
+    yield csv_rows([[*headings, *(FIELD + key for key in keys), *(f"private {name}" for name in private)]])
     last: int | None = 0
     while last is not None:
         rows, last = await pool.run(partial(batch, after=last), slow=True)

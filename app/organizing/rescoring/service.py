@@ -99,6 +99,10 @@ def switch(db: Db, actor: User, phase: Phase, choice: Switch) -> None:
         if counts[Status.FAILED] and not choice.drop_failed:
             message = f"{plural(counts[Status.FAILED], 'rescore')} failed. Retry, or switch without them."
             raise Conflict(message, code="rescore_failed")
+        current = select(Evaluation.id).where(
+            Evaluation.is_current, Evaluation.submission_id.in_(_all(phase))
+        )
+        shown = set(db.scalars(current))
         statuses_changed = adopt_all(db, phase)
         phase.truth, phase.pending_truth = new, None
         _cancel_runs(db, phase)
@@ -112,7 +116,10 @@ def switch(db: Db, actor: User, phase: Phase, choice: Switch) -> None:
         if statuses_changed or old is None or old.manifest != new.manifest:
             settling.measure_again(db, phase)
         new_version = f"version {phase.protocol.version} of the protocol is now in use"
-        announce_switch(db, phase, new_version if old is new else "the organizers replaced the truth")
+        # Teams are not told of a change that touches only a private part, which they have yet to see.
+        is_secret = phase.has_private_part and not phase.is_past_reveal
+        if not (is_secret and old and old.manifest == new.manifest and shown == set(db.scalars(current))):
+            announce_switch(db, phase, new_version if old is new else "the organizers replaced the truth")
         digests = [old and old.digest, new.digest]
         audit(db, actor, phase.challenge, "rescore.switched", phase.reference, digest=digests, runs=counts)
 

@@ -12,7 +12,7 @@ from maskboard.app.kit.database import lock
 from maskboard.app.kit.errors import NotFound
 from maskboard.app.organizing.rescoring import service as runs
 from maskboard.app.organizing.rescoring.service import adopt_all
-from maskboard.app.submissions.models import Evaluation, Purpose, Status, Submission
+from maskboard.app.submissions.models import PARTS, Evaluation, Purpose, Status, Submission
 from maskboard.app.submissions.schemas import FindingOut
 from maskboard.app.submissions.standings import standings
 from maskboard.app.teams.models import Team
@@ -108,7 +108,7 @@ def _board(db: Db, phase: Phase) -> dict[Team, PlaceOut]:
     entries = (
         select(Submission.id, Team, Submission.public_id, Evaluation.scores, Submission.imported_scores)
         .join(Submission.team)
-        .outerjoin(Submission.evaluation)
+        .outerjoin(Submission.to_result(phase.ranking_part))
         .where(Submission.id.in_([standing.submission_id for standing in board]))
     )
     rows = {row.id: row for row in db.execute(entries)}
@@ -135,7 +135,9 @@ def rescore_evaluations(phase: Phase, *statuses: Status) -> Select[Evaluation]:
 
 
 def evaluations(submission: Submission) -> Select[Evaluation]:
-    query = select(Evaluation).where(Evaluation.submission_id == submission.id)
+    query = select(Evaluation).where(
+        Evaluation.submission_id == submission.id, Evaluation.purpose.not_in(PARTS)
+    )
     return _presentable(query).order_by(Evaluation.id.desc())
 
 
@@ -151,7 +153,7 @@ def present(run: Evaluation) -> EvaluationOut:
         team=run.submission.team.name,
         purpose=run.purpose,
         status=run.status,
-        is_current=run.is_current,
+        is_current=run.is_current or bool((shown := run.submission.evaluation) and shown.whole_id == run.id),
         created_at=run.created_at,
         finished_at=run.finished_at,
         zip_sha256=run.zip_sha256,

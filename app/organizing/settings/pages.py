@@ -4,7 +4,7 @@ from fastapi import Response
 
 from maskboard.app.accounts.dependencies import PageDep
 from maskboard.app.challenges.challenge_file import MAX_FILE_BYTES
-from maskboard.app.challenges.phase_spec import INTERACTIVE, form_sections
+from maskboard.app.challenges.phase_spec import INTERACTIVE, PRIVATE, form_sections
 from maskboard.app.organizing.changes import has_submissions
 from maskboard.app.organizing.settings import apply, organizers, service, views
 from maskboard.app.organizing.settings.api import Creator, TrackDep
@@ -159,7 +159,7 @@ def add_phase(page: PageDep, viewer: OrganizerViewer, track: TrackDep) -> Respon
 
 @router.get(PHASE + "/settings")
 def phase_page(page: PageDep, viewer: OrganizerViewer, phase: PhaseDep) -> Response:
-    unused = INTERACTIVE if phase.protocol.takes_uploads else None
+    unused = INTERACTIVE if phase.protocol.takes_uploads else PRIVATE
     return page.render(
         "organizing/settings/phase.html",
         viewer=viewer,

@@ -20,10 +20,11 @@ from maskboard.app.organizing.changes import (
 )
 from maskboard.app.organizing.disclosure.comparing import comparing
 from maskboard.app.organizing.forms import settings_after
+from maskboard.app.organizing.private_part import draw_after
 from maskboard.app.organizing.settings.schemas import NewPhase, NewTrack, PhaseChanges, TrackChanges
 from maskboard.app.submissions.queue import settling
 from maskboard.app.submissions.queue.settling import round_rank_scores
-from maskboard.app.submissions.visibility import is_revealed
+from maskboard.app.submissions.visibility import awaits_reveal
 from maskboard.app.web.prose import file_name
 
 
@@ -109,6 +110,7 @@ def change_phase(db: Db, actor: User | None, phase: Phase, given: PhaseSettings)
         values = settings_after(phase, PhaseSettings, given)
         if values["decimals"] == "full":
             values["decimals"] = None
+        values["private_draw"] = draw_after(phase, values, is_stated="private_draw" in given.model_fields_set)
         if "decimals" in change_row(db, actor, phase.challenge, phase, **values):
             round_rank_scores(db, phase)
 
@@ -134,7 +136,7 @@ def pause(db: Db, actor: User, phase: Phase, paused: bool) -> None:
 
 def reveal(db: Db, actor: User, phase: Phase) -> None:
     with editing(db, phase):
-        if not is_revealed(phase):
+        if awaits_reveal(phase):
             change_phase(db, actor, phase, PhaseChanges(reveal_at=utcnow().replace(microsecond=0)))
 
 

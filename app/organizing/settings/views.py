@@ -8,7 +8,7 @@ from sqlalchemy import select
 
 from maskboard.app.audit.models import AuditEvent
 from maskboard.app.challenges.broken_links import content_faults
-from maskboard.app.challenges.models import Challenge, Phase, ScoreVisibility, StoredTruth
+from maskboard.app.challenges.models import Challenge, Phase, StoredTruth
 from maskboard.app.challenges.outlines import Outline, outline_of, sequence_sizes
 from maskboard.app.challenges.spec import AttributesSpec
 from maskboard.app.kit.backend import Db
@@ -19,6 +19,7 @@ from maskboard.app.organizing.settings.schemas import (
     TruthOut,
     TruthSequenceOut,
 )
+from maskboard.app.submissions.visibility import awaits_reveal
 from maskboard.app.web.long_tables import TablePage
 
 CONVERTED = "challenge.converted"
@@ -57,7 +58,7 @@ def _missing(challenge: Challenge) -> Iterator[tuple[str, str, str]]:
             yield "rescore_pending", f"Switch or discard the rescore of {name}", f"{phase.path}/truth"
         if phase.max_submissions and phase.closes_at is None:
             yield "no_deadline", f"Set the deadline of {name}", f"{phase.path}/settings"
-        if phase.scores != ScoreVisibility.PUBLIC and phase.reveal_at is None:
+        if awaits_reveal(phase) and phase.reveal_at is None:
             yield "no_reveal", f"Set when the scores of {name} are revealed", f"{phase.path}/settings"
 
 

@@ -153,14 +153,20 @@ def _best_entries(db: Db, phase: Phase) -> tuple[tuple[int, int | None], ...]:
     """The top entries, each as the ids of its scoring run and of its stability run."""
     top = [standing.submission_id for standing in standings(db, phase, limit=MAX_ENTRIES, imported=False)]
     rows = db.execute(
-        select(Evaluation.id, Evaluation.submission_id, Evaluation.purpose, Evaluation.is_current)
+        select(
+            Evaluation.id,
+            Evaluation.whole_id,
+            Evaluation.submission_id,
+            Evaluation.purpose,
+            Evaluation.is_current,
+        )
         .where(by_this_version(phase) | (Evaluation.purpose == Purpose.STABILITY))
         .where(Evaluation.submission_id.in_(top), Evaluation.status == Status.FINISHED)
         .order_by(Evaluation.id)
     ).all()
     measured = {row.submission_id: row.id for row in rows if row.purpose == Purpose.STABILITY}
     return tuple(
-        (row.id, measured.get(row.submission_id) if phase.stability_column else None)
+        (row.whole_id or row.id, measured.get(row.submission_id) if phase.stability_column else None)
         for row in rows
         if row.is_current
     )

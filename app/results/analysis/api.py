@@ -1,11 +1,14 @@
+from dataclasses import replace
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, Path, Query, Request, Response
 
 from maskboard.app.accounts.dependencies import bearer, identify, require_user
+from maskboard.app.challenges.models import Part
 from maskboard.app.kit.backend import Db
 from maskboard.app.results.analysis import across, comparing, drawing, service
 from maskboard.app.results.analysis.schemas import AnalysisOut, ComparisonOut, PhaseAnalysisOut
+from maskboard.app.submissions.dependencies import AskedPart
 from maskboard.app.submissions.models import Submission
 from maskboard.app.submissions.views import get_submission
 from maskboard.app.teams.dependencies import PhaseAddressDep
@@ -24,14 +27,17 @@ ObjectId = Annotated[
 ]
 
 
-def _own(db: Db, request: Request, public_id: str) -> tuple[Submission, Viewer]:
-    return get_submission(db, require_user(identify(db, request)), public_id)
+def _own(db: Db, request: Request, public_id: str, part: Part | None = None) -> tuple[Submission, Viewer]:
+    submission, viewer = get_submission(db, require_user(identify(db, request)), public_id)
+    return submission, replace(viewer, part=part)
 
 
 @router.get(SUBMISSION + "/analysis")
-async def get_submission_analysis(request: Request, public_id: SubmissionId) -> AnalysisOut:
+async def get_submission_analysis(
+    request: Request, public_id: SubmissionId, part: AskedPart = None
+) -> AnalysisOut:
     """A submission's 95% interval and where it fails, as far as you may see. 409 until it is scored."""
-    return await when_ready(request, lambda db: service.analyse(db, *_own(db, request, public_id)))
+    return await when_ready(request, lambda db: service.analyse(db, *_own(db, request, public_id, part)))
 
 
 @router.get(SUBMISSION + "/comparison")
@@ -39,11 +45,12 @@ async def compare_submissions(
     request: Request,
     public_id: SubmissionId,
     other: Annotated[str, Query(alias="with", max_length=100, description="The id of submission B.")],
+    part: AskedPart = None,
 ) -> ComparisonOut:
     """Compare this submission, A, with another in the same phase that you may open."""
 
     def look(db: Db) -> ComparisonOut:
-        submission, viewer = _own(db, request, public_id)
+        submission, viewer = _own(db, request, public_id, part)
         second = comparing.find_other(db, submission, viewer, other)
         return comparing.compare(db, submission, second, viewer).whole()
 

@@ -6,7 +6,7 @@ from datetime import datetime
 from sqlalchemy import select, union
 
 from maskboard.app.audit.models import AuditEvent
-from maskboard.app.challenges.models import Phase, Track
+from maskboard.app.challenges.models import Part, Phase, Track
 from maskboard.app.challenges.outlines import TruthInParts
 from maskboard.app.kit.backend import Db
 from maskboard.app.kit.derived import store
@@ -38,14 +38,15 @@ def plan(db: Db, since: datetime | None = None) -> None:
     for phase in db.scalars(phases).all():
         wanted: list[Recipe] = [TruthInParts(id_) for id_ in (phase.truth_id, phase.pending_truth_id) if id_]
         if phase.protocol.has_states:
-            wanted += _for_results(db, phase, since)
+            for part in Part if phase.has_private_part else [Part.LIVE]:
+                wanted += _for_results(db, phase, part, since)
         store.want(db, wanted)
 
 
-def _for_results(db: Db, phase: Phase, since: datetime | None) -> Iterator[Recipe]:
+def _for_results(db: Db, phase: Phase, part: Part, since: datetime | None) -> Iterator[Recipe]:
     """The recipes of a phase: the leaderboard's first, and then each result's, newest first."""
-    board = standings(db, phase)
-    current = select(Submission.id, Evaluation.id).join(Submission.evaluation)
+    board = standings(db, phase, part=part)
+    current = select(Submission.id, Evaluation.id).join(Submission.to_result(part))
     current = current.where(Submission.phase_id == phase.id, Submission.status == Status.FINISHED)
     current = current.where(by_this_version(phase))
     on_board = current.where(Submission.id.in_([entry.submission_id for entry in board]))
@@ -74,5 +75,5 @@ def _for_own_pages(db: Db, phase: Phase, evaluation_ids: Sequence[int]) -> Itera
                 yield from (ResultBreakdown(id_, column, decimals) for id_ in evaluation_ids)
             yield from by_attribute_recipes(db, phase, evaluation_ids, decimals)
             yield from explanation_recipes(phase, evaluation_ids, decimals)
-    if phase.protocol.has_pictures:
+    if phase.protocol.has_pictures and not phase.has_private_part:  # Parts share one, made when first opened.
         yield from map(ResultBySequence, evaluation_ids)

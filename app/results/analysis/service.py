@@ -61,7 +61,8 @@ def require_scores(submission: Submission, viewer: Viewer) -> Scored:
     seen = sight(submission.phase, viewer, submission.team_id)
     if submission.is_imported:
         raise Conflict("It was imported, and not scored here, so it has only global scores.", code="imported")
-    if submission.status != Status.FINISHED or submission.evaluation is None:
+    evaluation = submission.result_in(seen.part)
+    if submission.status != Status.FINISHED or evaluation is None:
         message = f"The submission {submission.public_id} has no scores: it is {submission.status}."
         raise Conflict(message, code="not_scored")
     scores = global_scores(submission, seen)
@@ -69,7 +70,7 @@ def require_scores(submission: Submission, viewer: Viewer) -> Scored:
         raise Forbidden("This phase hides scores for now.", code="scores_hidden")
     if submission.is_other_version:
         raise Conflict(PROTOCOL_CHANGED, code="protocol_changed")
-    return Scored(submission.evaluation, seen, scores.get(submission.phase.ranking_column.name))
+    return Scored(evaluation, seen, scores.get(submission.phase.ranking_column.name))
 
 
 def analyse(db: Db, submission: Submission, viewer: Viewer) -> AnalysisOut:
@@ -94,7 +95,7 @@ def summarise(db: Db, submission: Submission, scored: Scored) -> AnalysisOut:
         sentences = {name: text for part in parts.values() for name, text in part["sentences"].items()}
         found |= parts["worst"] | parts.get("frames", {}) | {"sentences": sentences}
         if submission.stability_mean is not None:
-            found["stability"] = seen.round_all(submission.stability or {})
+            found["stability"] = seen.round_all(submission.stability_in(seen.part))
     if seen.objects:
         for recipe in by_attribute_recipes(db, phase, [evaluation.id], seen.decimals):
             found |= store.fetch(db, recipe, "attributes")
@@ -172,7 +173,10 @@ def get_sequence(db: Db, evaluation: Evaluation, name: str, object_id: int | Non
     if facts is None:
         raise NotFound("This phase has no sequence of that name.")
     part_name = outlines.outline_of(db, evaluation.truth_id).part_of(name)
-    part = store.fetch(db, ResultBySequence(evaluation.id), part_name).get(part_name, {})
+    # Whoever may see pictures has the whole truth, and so may see both parts.
+    part = store.fetch(db, ResultBySequence(evaluation.whole_id or evaluation.id), part_name).get(
+        part_name, {}
+    )
     rows = {row: values for row, values in part.get("rows", {}).items() if sequence_of(row) == name}
     if object_id is not None and not (
         object_id <= len(facts.targets) if protocol.per_target else row_name(name, object_id) in rows

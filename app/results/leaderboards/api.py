@@ -1,3 +1,4 @@
+from dataclasses import replace
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, Query, Request
@@ -9,6 +10,7 @@ from maskboard.app.results.leaderboards.filters import AnswerFilterDep, WithImpo
 from maskboard.app.results.leaderboards.history import history
 from maskboard.app.results.leaderboards.schemas import EntryAttributesOut, HistoryOut, LeaderboardOut
 from maskboard.app.results.leaderboards.service import by_attribute
+from maskboard.app.submissions.dependencies import AskedPart
 from maskboard.app.teams.dependencies import AnyViewer, PhaseAddressDep, PhaseDep
 from maskboard.app.web.other_sites import READABLE_ANYWHERE
 from maskboard.app.web.paging import Items, PagingDep
@@ -31,12 +33,13 @@ def _board(
     answered: AnswerFilterDep,
     sort: Sort = None,
     imported: WithImported = True,
+    part: AskedPart = None,
     search: Annotated[str, Query(max_length=200, description="Part of a team's name.")] = "",
 ) -> LeaderboardOut:
     board = service.leaderboard(
         db,
         phase,
-        viewer,
+        replace(viewer, part=part),
         sort=sort,
         offset=paging.offset,
         limit=paging.limit,
@@ -63,20 +66,20 @@ async def get_leaderboard(board: BoardDep) -> LeaderboardOut:
 
 @router.get(PHASE + "/leaderboard/history")
 def get_leaderboard_history(db: DbDep, viewer: AnyViewer, phase: PhaseDep) -> HistoryOut:
-    """Each submission that set a new best score. Empty while the leaderboard is hidden."""
+    """Each submission that set a new best score, on the live part. Empty while the leaderboard is hidden."""
     return history(db, phase, viewer)
 
 
 @router.get(PHASE + "/leaderboard/attributes", dependencies=[Depends(bearer)])
 async def get_leaderboard_attributes(
-    request: Request, address: PhaseAddressDep, paging: PagingDep, sort: Sort = None
+    request: Request, address: PhaseAddressDep, paging: PagingDep, sort: Sort = None, part: AskedPart = None
 ) -> Items[EntryAttributesOut]:
     """Each entry's score with and without each attribute. Empty if the phase's truth has no attributes."""
 
     def look(db: Db) -> Items[EntryAttributesOut]:
         phase, viewer = address.look_up(db, require_user(identify(db, request)))
         viewer.require_organizer()
-        board = _board(db, viewer, phase, paging, {}, sort)
+        board = _board(db, viewer, phase, paging, {}, sort, part=part)
         return Items(items=by_attribute(db, phase, viewer, board), next=board.next)
 
     return await when_ready(request, look)

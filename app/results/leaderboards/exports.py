@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from maskboard.app.challenges.models import Phase
+from maskboard.app.challenges.models import Part, Phase
 from maskboard.app.kit.backend import Db
 from maskboard.app.kit.database import utcnow
 from maskboard.app.kit.errors import Forbidden
@@ -18,6 +18,8 @@ from maskboard.scoring.tables.spreadsheets import csv_rows
 
 def board_csv(board: BoardExport) -> bytes:
     about = ("baseline", "submitted_at", "submission_id", "paper_url", "code_url", "description", "imported")
+    moves = ("live_rank", "moved") if board.part == Part.PRIVATE else ()
+    part = {"part": board.part} if board.part else {}
     versions = ("protocol_version",) if board.protocol_version > 1 or board.caveats else ()
     people = (
         ("members", "affiliations") if any(one.members or one.affiliations for one in board.entries) else ()
@@ -27,18 +29,23 @@ def board_csv(board: BoardExport) -> bytes:
             *(entry.rank, entry.team, entry.method),
             *(entry.scores.get(column) for column in board.columns),
             *(None if name == "submitted_at" and not entry.dated else getattr(entry, name) for name in about),
-            *(getattr(entry, name) for name in versions),
+            *part.values(),
+            *(getattr(entry, name) for name in (*moves, *versions)),
             *("; ".join(getattr(entry, name)) for name in people),
             *(entry.answers.get(question.key) for question in board.questions),
         ]
         for entry in board.entries
     )
     asked = (FIELD + question.key for question in board.questions)
-    return csv_rows([["rank", "team", "method", *board.columns, *about, *versions, *people, *asked], *rows])
+    return csv_rows(
+        [["rank", "team", "method", *board.columns, *about, *part, *moves, *versions, *people, *asked], *rows]
+    )
 
 
 def board_tex(board: BoardExport) -> str:
     caption = f"{escape(board.title)}. Ranked by {escape(board.ranked_by)}."
+    if board.part:
+        caption += f" Scores are on the {board.part} part."
     if board.scale.unit:
         caption += " Scores are in percent."
     if board.unofficial_because:
@@ -52,6 +59,7 @@ def board_tex(board: BoardExport) -> str:
     for key, answer in board.filter.items():
         caption += f" Only entries with {escape(labels.get(key, key))}: {escape(answer)}."
     asked = [escape(question.label) for question in board.questions if question.on_board]
+    asked += ["Live rank"] if board.part == Part.PRIVATE else []
     lines = [
         r"  \centering\small\setlength{\tabcolsep}{4pt}",
         rf"  \caption{{{caption}}}",
@@ -73,6 +81,7 @@ def _entry(entry: EntryOut, board: BoardExport) -> str:
     scores = [number(entry.scores.get(column), board.scale, board.decimals) for column in board.columns]
     keys = [question.key for question in board.questions if question.on_board]
     answers = [escape(entry.answers.get(key, "")) or "--" for key in keys]
+    answers += [str(entry.live_rank or "--")] if board.part == Part.PRIVATE else []
     return row([str(entry.rank or "--"), team, escape(entry.method), *scores, *answers])
 
 
@@ -86,7 +95,7 @@ def export_board(
     imported: bool = True,
 ) -> BoardExport:
     """The whole board. `rounded` gives an organizer what the public has, or will have once revealed."""
-    public = Viewer(phase.challenge)
+    public = Viewer(phase.challenge, part=viewer.part)
     seen = sight(phase, public if rounded else viewer)
     board = leaderboard(
         db, phase, public if rounded and seen.board else viewer, answered=answered, imported=imported
@@ -106,6 +115,7 @@ def export_board(
         decimals=seen.decimals,
         columns=board.columns,
         ranked_by=board.ranked_by,
+        part=board.part,
         scale=board.scale,
         unofficial_because=board.unofficial_because,
         protocol_version=board.protocol_version,

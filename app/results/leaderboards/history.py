@@ -1,11 +1,12 @@
 """The best score over time."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from sqlalchemy import func, or_, select
 from sqlalchemy.orm import joinedload
 
-from maskboard.app.challenges.models import Phase, Ranking
+from maskboard.app.challenges.models import Part, Phase, Ranking
 from maskboard.app.kit.backend import Db
 from maskboard.app.kit.database import utcnow
 from maskboard.app.results.leaderboards.schemas import HistoryOut, RecordOut
@@ -21,8 +22,8 @@ NARROWEST_RISE = 0.02  # of the time axis
 
 
 def history(db: Db, phase: Phase, viewer: Viewer) -> HistoryOut:
-    """The submissions that set a new best score, as this viewer may see them."""
-    seen, column = sight(phase, viewer), phase.ranking_column.name
+    """The submissions that set a new best score on the live part, as this viewer may see them."""
+    seen, column = sight(phase, replace(viewer, part=Part.LIVE)), phase.ranking_column.name
     records = _records(db, phase) if seen.board else []
     return HistoryOut(
         column=column,
@@ -68,7 +69,7 @@ def _records(db: Db, phase: Phase) -> Sequence[Submission]:
         Submission.disqualified_reason.is_(None), Team.disqualified_reason.is_(None), ~Team.is_baseline
     )
     if phase.ranking != Ranking.BEST:  # A team's other submissions are not its entry, and some never were.
-        field = field.where(Submission.id.in_(select(entries(phase).c.submission_id)))
+        field = field.where(Submission.id.in_(select(entries(phase, part=Part.LIVE).c.submission_id)))
     row = field.subquery().c
     ids = select(row.id).where(or_(row.to_beat.is_(None), row.rank_score > row.to_beat))
     latest = db.scalars(ids.order_by(row.rank_score.desc()).limit(MAX_RECORDS)).all()

@@ -2,12 +2,13 @@
 
 from collections.abc import Collection
 from contextlib import suppress
+from dataclasses import replace
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import HTMLResponse
 
-from maskboard.app.challenges.models import Phase
+from maskboard.app.challenges.models import Part, Phase
 from maskboard.app.kit.backend import Db
 from maskboard.app.kit.derived.store import NotReady
 from maskboard.app.kit.errors import NotFound
@@ -17,8 +18,9 @@ from maskboard.app.results.leaderboards.history import history, history_chart
 from maskboard.app.results.leaderboards.schemas import EntryOut, LeaderboardOut
 from maskboard.app.results.leaderboards.service import best_first, by_attribute, leaderboard
 from maskboard.app.submissions.answers import FIELD
+from maskboard.app.submissions.dependencies import AskedPart
 from maskboard.app.submissions.standings import standings
-from maskboard.app.submissions.visibility import is_revealed, sight
+from maskboard.app.submissions.visibility import sight
 from maskboard.app.teams.dependencies import PhaseAddressDep
 from maskboard.app.teams.viewers import Viewer
 from maskboard.app.web.other_sites import allow_framing
@@ -39,6 +41,7 @@ def board_page(
     page: Page, viewer: Viewer, phase: Phase, board: LeaderboardOut, paging: Paging, curves: list[Chart]
 ) -> Response:
     """Render the leaderboard. `site` has the route, and passes in an interactive track's `curves`."""
+    viewer = replace(viewer, part=board.part)
     seen, records = sight(phase, viewer), history(page.db, phase, viewer)
     query = page.request.query_params
     sort = query.get("sort") or best_first(phase.ranking_column)
@@ -60,9 +63,9 @@ def board_page(
         best_first=best_first,
         decimals=seen.decimals,
         style=style_of(phase, seen),
-        history=history_chart(phase, records),
+        history=None if board.part == Part.PRIVATE else history_chart(phase, records),
         attributes=attributes,
-        revealed=is_revealed(phase),
+        revealed=sight(phase, Viewer(phase.challenge, part=board.part)).board,
         interactive=curves,
     )
 
@@ -74,13 +77,16 @@ def embedded_leaderboard(
     address: PhaseAddressDep,
     answered: AnswerFilterDep,
     imported: WithImported = True,
+    part: AskedPart = None,
     limit: Annotated[int, Query(ge=1, le=500)] = 100,
     theme: Literal["light", "auto"] = "light",
 ) -> Response:
     """The public leaderboard, for a frame on another site. It never asks who is looking."""
     try:
         phase, public = address.look_up(db, None)
-        board = leaderboard(db, phase, public, limit=limit, answered=answered, imported=imported)
+        board = leaderboard(
+            db, phase, replace(public, part=part), limit=limit, answered=answered, imported=imported
+        )
     except NotFound:  # An error page could not be framed, and the visitor would see the browser's own.
         phase, board = None, None
     columns = shown_columns(phase, request.query_params.getlist("columns")) if phase else []
@@ -122,8 +128,9 @@ def _own_row_link(db: Db, phase: Phase, viewer: Viewer, board: LeaderboardOut, p
         return ANCHOR
     if len(board.entries) == board.total:
         return None
-    teams = [entry.team_id for entry in standings(db, phase)]
+    teams = [entry.team_id for entry in standings(db, phase, part=board.part)]
     if viewer.team.id not in teams:
         return None
     offset = teams.index(viewer.team.id) // page_size * page_size
-    return f"{phase.path}/leaderboard?offset={offset}&limit={page_size}{ANCHOR}"
+    part = f"&part={board.part}" if board.part else ""
+    return f"{phase.path}/leaderboard?offset={offset}&limit={page_size}{part}{ANCHOR}"

@@ -2,6 +2,7 @@ from datetime import datetime
 
 from pydantic import BaseModel, Field
 
+from maskboard.app.challenges.models import Part
 from maskboard.app.challenges.questions import PhaseQuestion
 from maskboard.scoring.contract.scale import Scale
 from maskboard.scoring.reporting.schemas import AttributeOut, IntervalOut
@@ -9,6 +10,10 @@ from maskboard.scoring.reporting.schemas import AttributeOut, IntervalOut
 
 class EntryOut(BaseModel):
     rank: int | None = Field(description="Equal rounded scores share a rank. A baseline has none.")
+    live_rank: int | None = Field(default=None, description="On a private board: its rank on the live one.")
+    moved: int | None = Field(
+        default=None, description="The places that it rose from there. A fall is negative."
+    )
     team: str
     method: str
     submission_id: str
@@ -42,6 +47,7 @@ class BoardLayout(BaseModel):
 
     columns: list[str] = Field(description="Those to show, in order. An entry's `scores` may hold more.")
     ranked_by: str
+    part: Part | None = Field(default=None, description="What it is scored on; null without a private part.")
     decimals: int | None = Field(description="What the scores here are rounded to; null if they are not.")
     scale: Scale = Field(Scale.FRACTION, description="How pages show them. Here they are always from 0 to 1.")
     unofficial_because: str | None = Field(

@@ -1,13 +1,14 @@
 """The leaderboard, as one viewer may see it."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from sqlalchemy import SQLColumnExpression, func, select
 from sqlalchemy.orm import joinedload
 
 from maskboard.app.accounts.models import User
-from maskboard.app.challenges.models import Phase
+from maskboard.app.challenges.models import Part, Phase
 from maskboard.app.challenges.questions import PhaseQuestion
 from maskboard.app.kit.backend import Db
 from maskboard.app.kit.derived import store
@@ -53,7 +54,7 @@ def leaderboard(
         raise InvalidInput.at("sort", f"Sort by one of {', '.join(known)}; a leading minus reverses it.")
     questions = open_questions(phase, viewer)
     wanted = filters.read_filter(questions, answered or {})
-    ranked = standings(db, phase, imported=imported) if seen.board else []
+    ranked = standings(db, phase, imported=imported, part=seen.part) if seen.board else []
     kept = _sorted(db, phase, ranked, sort, seen) if sort else ranked
     kept = [entry for entry in kept if baselines or entry.rank]
     if wanted:
@@ -70,6 +71,8 @@ def leaderboard(
     pending = (
         bool(entries) and has_intervals(phase, seen) and _add_intervals(db, phase, entries, leader, seen)
     )
+    if entries and seen.part == Part.PRIVATE:
+        _add_moves(entries, standings(db, phase, imported=imported, part=Part.LIVE))
     versions = other_versions(db, phase, [entry.submission_id for entry in ranked]) if ranked else []
     return LeaderboardOut(
         entries=list(entries.values()),
@@ -78,6 +81,7 @@ def leaderboard(
         leader=leader.public_id if leader else None,
         columns=[column.name for column in phase.board_columns],
         ranked_by=phase.ranking_column.name,
+        part=seen.part if phase.has_private_part else None,
         decimals=seen.decimals,
         scale=phase.scale,
         unofficial_because=phase.protocol.unofficial_because or None,
@@ -111,16 +115,20 @@ def _sorted(db: Db, phase: Phase, ranked: list[RankedEntry], sort: str, seen: Si
         score = func.coalesce(
             Evaluation.scores[column].as_float(), Submission.imported_scores[column].as_float()
         )
-        exact = _values(db, ranked, Submission.stability_mean if is_stability else score)
+        exact = _values(db, ranked, Submission.stability_mean if is_stability else score, seen.part)
+        if is_stability and phase.has_private_part:
+            exact = {id_: db.get_one(Submission, id_).mean_stability_in(seen.part) for id_ in exact}
         values = {id_: seen.round(value) for id_, value in exact.items() if value is not None}
     having = [entry for entry in ranked if entry.submission_id in values]
     having.sort(key=lambda entry: values[entry.submission_id], reverse=sort.startswith("-"))
     return having + [entry for entry in ranked if entry.submission_id not in values]
 
 
-def _values(db: Db, ranked: Sequence[RankedEntry], field: SQLColumnExpression[Any]) -> dict[int, Any]:
+def _values(
+    db: Db, ranked: Sequence[RankedEntry], field: SQLColumnExpression[Any], part: Part = Part.LIVE
+) -> dict[int, Any]:
     """One field of each entry's submission, team or evaluation, by the submission's id."""
-    query = select(Submission.id, field).join(Submission.team).outerjoin(Submission.evaluation)
+    query = select(Submission.id, field).join(Submission.team).outerjoin(Submission.to_result(part))
     return dict(db.execute(query.where(Submission.id.in_([entry.submission_id for entry in ranked]))).all())
 
 
@@ -132,7 +140,8 @@ def _entries(
         return {}, None
     ids = [standing.submission_id for standing in shown]
     wanted = select(Submission).where(Submission.id.in_({*ids, leader or 0}))
-    loaded = db.scalars(wanted.options(joinedload(Submission.evaluation), joinedload(Submission.team)))
+    related = {Submission.evaluation, Submission.to_result(seen.part), Submission.team}
+    loaded = db.scalars(wanted.options(*map(joinedload, related)))
     by_id = {submission.id: submission for submission in loaded}
     entries = {
         submission: EntryOut(
@@ -159,16 +168,24 @@ def _entries(
     return entries, by_id.get(leader or 0)
 
 
+def _add_moves(entries: Mapping[Submission, EntryOut], live: Sequence[RankedEntry]) -> None:
+    live_ranks = {standing.submission_id: standing.rank for standing in live}
+    for submission, entry in entries.items():
+        if entry.rank and (live_rank := live_ranks.get(submission.id)):
+            entry.live_rank, entry.moved = live_rank, live_rank - entry.rank
+
+
 def _add_intervals(
     db: Db, phase: Phase, entries: dict[Submission, EntryOut], leader: Submission | None, seen: Sight
 ) -> bool:
     """Give each entry its interval and its tie with the leader. Returns whether some are pending."""
-    runs = {s.evaluation.id: s for s in entries if s.evaluation and not s.is_other_version}
+    runs = {run.id: s for s in entries if (run := s.result_in(seen.part)) and not s.is_other_version}
     if not runs:
         return False
     if leader and (leader.is_imported or leader.is_other_version):  # It has nothing to test against.
         leader = None
-    yardstick = leader.evaluation.id if leader and leader.evaluation else min(runs)
+    leading = leader.result_in(seen.part) if leader else None
+    yardstick = leading.id if leading else min(runs)
     tests = against_leader(db, phase, runs, yardstick, seen)
     for evaluation_id, tested in tests.items():
         submission = runs[evaluation_id]
@@ -177,7 +194,9 @@ def _add_intervals(
             entry.interval = shown_interval(tested.interval, score, phase, seen)
         if tested.tied_with_leader is not None and leader:
             # Entries that share a rank must not be put in order by the test.
-            entry.tied_with_leader = tested.tied_with_leader or submission.rank_score == leader.rank_score
+            entry.tied_with_leader = tested.tied_with_leader or (
+                submission.rank_score_in(seen.part) == leader.rank_score_in(seen.part)
+            )
     return any(tested.pending for tested in tests.values())
 
 
@@ -208,10 +227,14 @@ def by_attribute(db: Db, phase: Phase, viewer: Viewer, board: LeaderboardOut) ->
 
     Means over a few sequences tell as much as scores by object, and are shown only where those are.
     """
-    seen = sight(phase, viewer)
+    seen = sight(phase, replace(viewer, part=board.part))
     if not (seen.objects and board.entries and phase.protocol.has_states):
         return []
-    runs = select(Evaluation.id, Submission.public_id).select_from(Submission).join(Submission.evaluation)
+    runs = (
+        select(Evaluation.id, Submission.public_id)
+        .select_from(Submission)
+        .join(Submission.to_result(seen.part))
+    )
     runs = runs.where(Submission.public_id.in_([entry.submission_id for entry in board.entries]))
     runs = runs.where(by_this_version(phase))
     public_ids: dict[int, str] = dict(db.execute(runs).all())

@@ -25,6 +25,8 @@ def notify(db: Db, submission: Submission) -> None:
         for name, value in shown.items()
         if value is not None
     )
+    if scores and phase.has_private_part:
+        scores = f"On the {seen.part} part:\n{scores}"
     headline = f"Your submission to {phase.reference} {_ENDINGS[submission.status]}"
     if not submission.holds_attempt:
         headline += ", and used no attempt"

@@ -4,10 +4,11 @@ from collections.abc import Mapping
 
 from sqlalchemy import exists, func, select, update
 
-from maskboard.app.challenges.models import Phase
+from maskboard.app.challenges.models import Part, Phase
 from maskboard.app.kit.backend import Db
 from maskboard.app.kit.database import lock, utcnow
 from maskboard.app.kit.logs import log
+from maskboard.app.submissions import parts
 from maskboard.app.submissions.models import Evaluation, Purpose, Status, Submission
 from maskboard.app.submissions.queue import claims
 from maskboard.app.submissions.queue.notices import notify
@@ -47,12 +48,27 @@ def _was_scored(db: Db, submission: Submission) -> bool:
 def adopt(db: Db, evaluation: Evaluation) -> None:
     """Make this the result that its submission shows. No attempt is taken or given back."""
     submission = evaluation.submission
-    if not evaluation.is_current:
-        claims.make_current(db, evaluation)
+    divided = parts.divide(db, evaluation)
+    if not divided[Part.LIVE].is_current:
+        claims.make_current(db, divided[Part.LIVE])
     submission.status = evaluation.status
-    submission.rank_score = rank_score(submission.phase, evaluation.scores) if evaluation.scores else None
+    ranks = {part: rank_score(submission.phase, run.scores or {}) for part, run in divided.items()}
+    submission.rank_score, submission.private_rank_score = ranks[Part.LIVE], ranks.get(Part.PRIVATE)
     if submission.team.is_past_entry:
         list_one_past_entry(db, submission.team)
+
+
+def divide_again(db: Db, phase: Phase) -> None:
+    """Combine every stored result anew, after a change of the phase's parts. Hold the phase's lock."""
+    whole = select(func.coalesce(Evaluation.whole_id, Evaluation.id)).join(Evaluation.submission)
+    scored = whole.where(
+        Submission.phase_id == phase.id, Evaluation.is_current, Evaluation.scores.is_not(None)
+    )
+    run_ids = db.scalars(scored).all()
+    parts.withdraw(db, phase)
+    for run_id in run_ids:
+        adopt(db, db.get_one(Evaluation, run_id, populate_existing=True))
+        db.flush()
 
 
 def list_one_past_entry(db: Db, team: Team) -> None:
@@ -66,10 +82,12 @@ def list_one_past_entry(db: Db, team: Team) -> None:
 def round_rank_scores(db: Db, phase: Phase) -> None:
     """Renew the rank scores after a change of `decimals` or `rank_by`. Hold the phase's lock."""
     exact = func.coalesce(Evaluation.scores, Submission.imported_scores)
-    ranked = select(Submission.id, exact).outerjoin(Submission.evaluation)
-    rows = db.execute(ranked.where(Submission.phase_id == phase.id, Submission.status == Status.FINISHED))
-    if values := [{"id": id_, "rank_score": rank_score(phase, scores)} for id_, scores in rows if scores]:
-        db.execute(update(Submission), values)
+    live = select(Submission.id, exact).outerjoin(Submission.evaluation)
+    private = select(Submission.id, Evaluation.scores).join(Submission.private_evaluation)
+    for name, ranked in (("rank_score", live), ("private_rank_score", private)):
+        rows = db.execute(ranked.where(Submission.phase_id == phase.id, Submission.status == Status.FINISHED))
+        if values := [{"id": id_, name: rank_score(phase, scores)} for id_, scores in rows if scores]:
+            db.execute(update(Submission), values)
 
 
 def rank_score(phase: Phase, scores: Mapping[str, float | None]) -> float | None:

@@ -105,14 +105,21 @@ def test_every_declared_phase_setting_is_in_the_form_the_api_the_file_and_the_lo
     given |= {"opens_at": "2030-01-01T00:00Z", "max_submissions": 1, "max_per_day": 1}
     given |= dict.fromkeys(["closes_at", "reveal_at", "report_due_at"], "2031-01-01T00:00Z")
     answer = organizer.api.post(f"{challenge}/tracks/live/phases", json=given).raise_for_status()
+    # Only a phase that takes uploads has a private part, and it is given in one of two ways.
+    parts = {"a": {"private_share": 0.5, "private_draw": ["x"]}, "b": {"private_sequences": ["x"]}}
+    for slug, part in parts.items():
+        added = {"slug": slug, "title": slug, **part}
+        organizer.api.post(f"{challenge}/tracks/main/phases", json=added).raise_for_status()
 
     declared = set(PhaseSettings.model_fields)
     form = organizer.browser.get(f"{challenge}/tracks/live/phases/dev/settings").text
-    assert {name for name in declared if f'name="{name}"' not in form} == {
-        "questions"
-    }  # It has its own page.
+    form += organizer.browser.get(f"{challenge}/tracks/main/phases/a/settings").text
+    # Questions have their own page, and the server makes the draw.
+    assert {name for name in declared if f'name="{name}"' not in form} == {"questions", "private_draw"}
     assert 'min="1" max="1000000"' in form
     assert declared <= set(answer.json())
     exported = yaml.safe_load(organizer.api.get(f"{challenge}/file").text)
     assert declared <= set(exported["tracks"][-1]["phases"][0])
-    assert declared <= set(organizer.get(f"{challenge}/audit")["items"][0]["details"])
+    assert declared <= {
+        name for event in organizer.get(f"{challenge}/audit")["items"][:3] for name in event["details"]
+    }
