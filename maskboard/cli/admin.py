@@ -21,6 +21,7 @@ from maskboard.cli.backend import confirmed, open_db
 from maskboard.cli.convert import convert
 from maskboard.cli.output import plain
 from maskboard.cli.past_results import past_results
+from maskboard.cli.paths import ExistingPath
 
 
 @click.group()
@@ -33,7 +34,7 @@ challenge.add_command(past_results)
 
 
 @challenge.command()
-@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.argument("file", type=ExistingPath(dir_okay=False))
 @click.option("--dry-run", is_flag=True, help="Print what would change, and change no challenge.")
 @click.option("--yes", is_flag=True, help="Go ahead even if it shows more, lifts a cap or drops something.")
 def apply(file: Path, dry_run: bool, yes: bool) -> None:

@@ -12,6 +12,7 @@ from maskboard.app.operations.backups.restore import restore as restore_backup
 from maskboard.cli.backend import open_backend
 from maskboard.cli.errors import Refused
 from maskboard.cli.output import plain, progress_bar
+from maskboard.cli.paths import ExistingPath
 
 
 @click.command()
@@ -36,7 +37,7 @@ def backup(dest: str, skip_damaged: bool) -> None:
 
 
 @click.command()
-@click.argument("source", type=click.Path(exists=True, path_type=Path))
+@click.argument("source", type=ExistingPath())
 def restore(source: Path) -> None:
     """Fill an empty server from a backup.
 

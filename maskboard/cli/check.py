@@ -12,6 +12,7 @@ from maskboard.cli.connection import connect, phase_argument, server_options
 from maskboard.cli.errors import Refused
 from maskboard.cli.options import option_flags, with_flags
 from maskboard.cli.output import json_option, plain, print_findings, progress_bar
+from maskboard.cli.paths import ExistingPath
 from maskboard.client import Json
 from maskboard.scoring.problems.findings import InvalidSubmission
 from maskboard.scoring.problems.limits import Limits
@@ -19,7 +20,7 @@ from maskboard.scoring.protocols import PROTOCOLS
 from maskboard.scoring.submission.check import check as check_results
 from maskboard.scoring.truth.manifest import Manifest
 
-results_argument = click.argument("results", type=click.Path(exists=True, path_type=Path))
+results_argument = click.argument("results", type=ExistingPath())
 
 
 @click.command()
@@ -38,7 +39,7 @@ def manifest(phase: str, url: str | None, token: str | None) -> None:
 @click.option(
     "--manifest",
     "saved",
-    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    type=ExistingPath(dir_okay=False),
     help="A file from `maskboard manifest`, in place of the phase. It needs no network.",
 )
 @option_flags

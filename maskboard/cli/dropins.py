@@ -10,6 +10,7 @@ from maskboard import local, official_formats
 from maskboard.cli.errors import Refused
 from maskboard.cli.options import option_flags, with_flags
 from maskboard.cli.output import plain, print_findings, print_scores, print_unofficial, progress_bar
+from maskboard.cli.paths import ExistingPath
 from maskboard.cli.score import (
     EXISTING,
     PROTOCOL_NAME,
@@ -40,7 +41,7 @@ def _set_name(_context: click.Context, _parameter: click.Parameter, name: str) -
 @click.option(
     "--results_path",
     required=True,
-    type=click.Path(exists=True, file_okay=False, writable=True, path_type=Path),
+    type=ExistingPath(file_okay=False, writable=True),
     help="The folder of sequence folders. The two CSV files are written into it.",
 )
 @option_flags
@@ -84,7 +85,7 @@ def evaluate(
 
 
 @click.command()
-@click.argument("input_dir", metavar="INPUT", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.argument("input_dir", metavar="INPUT", type=ExistingPath(file_okay=False))
 @click.argument("output", type=click.Path(file_okay=False, writable=True, path_type=Path))
 @click.option("--task", type=PROTOCOL_NAME, default="semi-supervised", show_default=True)
 @click.option("--set", "subset", default="test-dev", show_default=True, callback=_set_name, help="The split.")

@@ -9,6 +9,7 @@ import click
 from maskboard.cli.connection import connect, phase_argument, server_options
 from maskboard.cli.errors import Refused
 from maskboard.cli.output import json_option, plain
+from maskboard.cli.paths import ExistingPath
 from maskboard.cli.remote import time_text
 from maskboard.client import Client, Json, ServerError
 
@@ -49,7 +50,7 @@ def answer(
 
 @click.command("send-report")
 @phase_argument
-@click.argument("pdf", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.argument("pdf", type=ExistingPath(dir_okay=False))
 @json_option
 @server_options
 def send_report(phase: str, pdf: Path, as_json: bool, url: str | None, token: str | None) -> None:

@@ -11,11 +11,12 @@ from maskboard.app.imports.past_results.schemas import DateOrder, PastResultsOut
 from maskboard.app.imports.past_results.sheets import MAX_FILE_BYTES
 from maskboard.cli.backend import open_db
 from maskboard.cli.output import plain, print_table
+from maskboard.cli.paths import ExistingPath
 
 
 @click.command("past-results")
 @click.argument("reference", metavar="CHALLENGE/TRACK/PHASE")
-@click.argument("file", required=False, type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.argument("file", required=False, type=ExistingPath(dir_okay=False))
 @click.option(
     "--column",
     "pairs",

@@ -21,6 +21,7 @@ from maskboard.cli.output import (
     print_scores,
     progress_bar,
 )
+from maskboard.cli.paths import ExistingPath
 from maskboard.cli.runs import name_runs, print_runs, score_and_save, score_each
 from maskboard.scorer import Scorer
 from maskboard.scoring.problems.findings import InvalidSubmission, ScoringError, UnusableScores, UnusableTruth
@@ -31,7 +32,7 @@ from maskboard.scoring.truth.opening import UnknownSequences
 if TYPE_CHECKING:
     from maskboard.scoring.analysis.attributes import Attributes
 
-EXISTING = click.Path(exists=True, path_type=Path)
+EXISTING = ExistingPath()
 PROTOCOL_NAME = click.Choice(list(UPLOAD_PROTOCOLS))
 threads_option = click.option(
     "--threads", type=click.IntRange(1), metavar="N", help="[default: one for each core]"
@@ -94,7 +95,7 @@ def comma_separated(_context: click.Context, _option: click.Parameter, text: str
 @click.option("--stability", is_flag=True, help=f"Add the temporal instability ({STABILITY_PROTOCOLS}).")
 @click.option(
     "--attributes",
-    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    type=ExistingPath(dir_okay=False),
     help="A db_info.yaml: adds scores by attribute, and picks the sequences for --stability.",
 )
 @click.option(

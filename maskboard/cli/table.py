@@ -5,11 +5,12 @@ from pathlib import Path
 import click
 
 from maskboard.cli.output import Notation, print_findings
+from maskboard.cli.paths import ExistingPath
 from maskboard.cli.score import comma_separated, exit_on_problems
 
 
 @click.command()
-@click.argument("runs", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path))
+@click.argument("runs", nargs=-1, required=True, type=ExistingPath())
 @click.option(
     "--format", "form", type=click.Choice(["latex", "markdown", "csv"]), default="markdown", show_default=True
 )

@@ -1,6 +1,7 @@
 """Find the pages' texts and the images that a challenge file names."""
 
 import os
+import stat
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -47,7 +48,7 @@ def read_content(db: Db, spec: ChallengeSpec, folder: Path) -> list[CheckedImage
     paths += [path for beside, text in texts for path in _shown_in(text, beside, folder)]
     paths += [folder / name for name in spec.images]
     read: dict[str, CheckedImage] = {}
-    for path in filter(os.path.isfile, dict.fromkeys(paths)):
+    for path in filter(_may_be_file, dict.fromkeys(paths)):
         with path.open("rb") as file:
             image = check_image(path.name, file.read(MAX_IMAGE_BYTES + 1))
         if read.setdefault(image.name, image) != image:
@@ -58,6 +59,14 @@ def read_content(db: Db, spec: ChallengeSpec, folder: Path) -> list[CheckedImage
 def named_path(folder: Path, path: str) -> Path:
     """Resolve a path that a challenge file in `folder` gives."""
     return folder / os.path.expanduser(path)  # noqa: PTH111  (Path's raises for ~nobody)
+
+
+def _may_be_file(path: Path) -> bool:
+    """Whether it is a file, or lies in a forbidden folder. Opening it then says so."""
+    try:
+        return stat.S_ISREG(path.stat().st_mode)
+    except (OSError, ValueError) as error:
+        return isinstance(error, PermissionError)
 
 
 def _page_text(page: PageSpec, path: Path) -> str:
@@ -79,6 +88,6 @@ def _shown_in(text: str, beside: Path, folder: Path) -> Iterator[Path]:
         named = (relative_path(address) or "").replace("\\", "/")
         if named.lower().endswith(IMAGE_ENDINGS):
             for path in (beside / named, folder / named):
-                if os.path.isfile(path) and path.resolve().is_relative_to(folder.resolve()):  # noqa: PTH113
+                if _may_be_file(path) and path.resolve().is_relative_to(folder.resolve()):
                     yield path
                     break

@@ -78,6 +78,9 @@ def _by_path() -> Iterator[type[Benchmark]]:
         return
     from maskboard.scoring.protocols.discovery import on_path
 
+    # `glob` would take a forbidden folder for an empty one.
+    if os.path.lexists(on_path.PATH) and not os.access(on_path.PATH, os.R_OK):
+        raise UnusableProtocol(f"MASKBOARD_PROTOCOL_PATH is {on_path.PATH}, which this user may not read.")
     if not (on_path.PATH.is_dir() or (on_path.PATH.is_file() and on_path.PATH.suffix == ".py")):
         raise UnusableProtocol(f"MASKBOARD_PROTOCOL_PATH is {on_path.PATH}, which is no .py file or folder.")
     kinds = []
