@@ -1,5 +1,6 @@
 """The Celery worker, and the rounds that it makes whether or not a message arrives."""
 
+import faulthandler
 import os
 import signal
 import socket
@@ -23,6 +24,7 @@ from maskboard.worker.deriving import Deriver
 from maskboard.worker.evaluator import DATABASE_AWAY, Evaluator
 from maskboard.worker.housekeeping import tidy
 
+FROZEN_SECONDS = 300
 _STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT)
 
 
@@ -40,6 +42,9 @@ def run_worker(backend: Backend) -> None:
 
     def announce(db: Db) -> None:
         with announcing:
+            # Compose restarts only a process that has ended. So if this round stops coming, log the
+            # stacks and exit. The timer needs no Python to run, and a round that fails still resets it.
+            faulthandler.dump_traceback_later(FROZEN_SECONDS, exit=True)
             workers.announce(db, name)
 
     def in_session(chore: Callable[[Db], None]) -> Callable[[], None]:
@@ -94,6 +99,7 @@ def run_worker(backend: Backend) -> None:
     announcing.acquire(timeout=2)
     with suppress(SQLAlchemyError), backend.session() as db:
         workers.leave(db, name)
+    faulthandler.cancel_dump_traceback_later()
     log.info("worker_stopped", worker=name)
 
 
