@@ -3,8 +3,8 @@
 import base64
 import smtplib
 import ssl
-from collections.abc import Mapping
-from contextlib import closing
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager
 from datetime import timedelta
 from email import policy
 from email.header import Header
@@ -61,7 +61,7 @@ def send_due(db: Db) -> None:
 
 def send_now(settings: Settings, mail: Mail, headers: Mapping[str, str] | None = None) -> None:
     """Send one mail. Only workers call this, because it waits for the mail server."""
-    url, site = urlsplit(settings.smtp_url or ""), urlsplit(settings.public_url or "").hostname
+    site = urlsplit(settings.public_url or "").hostname
     # By default a long link in a header is encoded to fold it, and mail programs no longer find it.
     message = EmailMessage(policy.default.clone(refold_source="none"))
     for name, value in (headers or {}).items():
@@ -72,6 +72,20 @@ def send_now(settings: Settings, mail: Mail, headers: Mapping[str, str] | None =
     message["Date"] = formatdate()
     message["Message-ID"] = make_msgid(domain=site)
     message.set_content(mail.body, cte="quoted-printable")
+    with _logged_in(settings) as server:
+        server.send_message(message)
+
+
+def try_logging_in(settings: Settings) -> None:
+    """Log in as a sender does, and send nothing. A failure raises OSError."""
+    with _logged_in(settings) as server:
+        server.ehlo_or_helo_if_needed()
+        server.quit()
+
+
+@contextmanager
+def _logged_in(settings: Settings) -> Iterator[smtplib.SMTP]:
+    url, site = urlsplit(settings.smtp_url or ""), urlsplit(settings.public_url or "").hostname
     host, port, tls = url.hostname or "", url.port or _PORTS[url.scheme], ssl.create_default_context()
     if url.scheme == "smtps":
         server: smtplib.SMTP = smtplib.SMTP_SSL(host, port, site, timeout=20, context=tls)
@@ -82,7 +96,7 @@ def send_now(settings: Settings, mail: Mail, headers: Mapping[str, str] | None =
             server.starttls(context=tls)
         if url.username:
             _log_in(server, unquote(url.username), unquote(url.password or ""))
-        server.send_message(message)
+        yield server
 
 
 def _subject(text: str) -> str:

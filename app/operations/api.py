@@ -16,13 +16,27 @@ from maskboard.app.accounts.models import CredentialKind
 from maskboard.app.kit.logs import log
 from maskboard.app.operations.metrics import exposition, read_gauges
 from maskboard.app.web.sessions import sessions
+from maskboard.app.web.urls import client_address
 
+PROXY_HEADER = "Maskboard-Proxy"
 router = APIRouter(tags=["Operations"])
 
 
+def _proxy_of(request: Request) -> str:
+    if not (forwarded := ",".join(request.headers.getlist("x-forwarded-for"))):
+        return "none"
+    # A client that was taken from this header has the port that it gives, or 0. No connection has port 0.
+    port = request.client.port if request.client else 0
+    if port == 0 or any(hop.strip().endswith(f":{port}") for hop in forwarded.split(",")):
+        return "trusted"
+    log.warning("proxy_not_trusted", address=client_address(request))
+    return "untrusted"
+
+
 @router.get("/healthz")
-async def alive() -> dict[str, str]:
-    """The process is up."""
+async def alive(request: Request, response: Response) -> dict[str, str]:
+    """The process is up. `Maskboard-Proxy` says if a proxy in between is `trusted`, `untrusted` or `none`."""
+    response.headers[PROXY_HEADER] = _proxy_of(request)
     return {"status": "ok"}
 
 

@@ -38,6 +38,7 @@ SERVER_COMMANDS = {
     "serve": "server:serve",
     "web-process": "server:web_process",
     "worker": "server:worker",
+    "doctor": "doctor:doctor",
     "challenge": "admin:challenge",
     "user": "users:user",
     "token": "admin:token",

@@ -50,6 +50,21 @@ async def redeem(settings: Settings, origin: str, visit: ProviderVisit, code: st
         return VerifiedClaims.model_validate(await client.parse_id_token(token, nonce=visit.nonce))
 
 
+async def rehearse(settings: Settings) -> None:
+    """Try the provider without a user, for `maskboard doctor`. A failure raises its own cause."""
+    from authlib.integrations.base_client import OAuthError
+
+    client = _client(settings)
+    await client.load_server_metadata()  # this checks the issuer
+    try:
+        callback = (settings.public_url or "http://localhost") + CALLBACK
+        await client.fetch_access_token(callback, code="doctor", code_verifier="doctor" * 8)
+    except OAuthError as refusal:
+        # The code is made up, so only a refusal of the client itself counts.
+        if refusal.error in ("invalid_client", "unauthorized_client"):
+            raise
+
+
 def _client(settings: Settings) -> "StarletteOAuth2App":
     # Imported here, so that a server without single sign-on never loads Authlib.
     from authlib.integrations.starlette_client import StarletteIntegration, StarletteOAuth2App

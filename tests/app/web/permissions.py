@@ -123,7 +123,8 @@ TABLE = [
         """
         GET /new-challenge /admin /admin/users /admin/users/{id} /admin/audit /metrics
         POST /new-challenge /challenges /challenge-files /admin/users/{id} /admin/users/{id}/reset-link
-        POST /challenge-bundles
+        GET /admin/doctor
+        POST /challenge-bundles /admin/doctor
         PATCH /admin/users/{id}
         GET /admin/users/{id}/export /admin/users/{id}/deletion
         POST /admin/users/{id}/verification /admin/users/{id}/deletion
