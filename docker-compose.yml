@@ -1,4 +1,4 @@
-# Production. Copy .env.example to .env, set a password in it, then: docker compose up --detach --build
+# Production. Copy .env.example to .env, fill it in, then: docker compose up --detach --build
 # Needs Docker Compose 2.24 or later.
 name: maskboard
 
@@ -24,6 +24,9 @@ x-maskboard: &maskboard
     MASKBOARD_DATA_DIR: /data
     MASKBOARD_DATABASE_URL: postgresql://maskboard:${POSTGRES_PASSWORD:?set it in .env, as .env.example shows}@postgres:5432/maskboard
     MASKBOARD_BROKER_URL: redis://redis:6379/0
+    MASKBOARD_PUBLIC_URL: ${MASKBOARD_PUBLIC_URL:-${WEB_DOMAIN:+https://${WEB_DOMAIN}}}
+    # Caddy is in this network, and a proxy on the host arrives from its gateway.
+    MASKBOARD_TRUSTED_PROXIES: ${MASKBOARD_TRUSTED_PROXIES:-${SUBNET:-10.87.61.0/24}}
 
 services:
   web:
@@ -91,6 +94,31 @@ services:
       timeout: 5s
       start_period: 10s
 
+  caddy:
+    image: caddy:2
+    profiles: [https]
+    restart: unless-stopped
+    logging: *logging
+    # IPv4 only, because Docker would relay every IPv6 user from one address.
+    ports: ["0.0.0.0:80:80", "0.0.0.0:443:443", "0.0.0.0:443:443/udp"]
+    environment:
+      WEB_DOMAIN: ${WEB_DOMAIN:-}
+    volumes:
+      - ./Caddyfile:/etc/caddy/Caddyfile:ro
+      - caddy:/data
+    healthcheck:
+      test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:2019/config/"]
+      interval: 10s
+      timeout: 5s
+      start_period: 10s
+
+networks:
+  default:
+    ipam:
+      config:
+        - subnet: ${SUBNET:-10.87.61.0/24}
+
 volumes:
   data:
   postgres:
+  caddy:

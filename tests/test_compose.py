@@ -78,6 +78,50 @@ def test_only_the_site_is_published_and_on_loopback(services):
     assert published == [("web", "127.0.0.1")]
 
 
+def filled_in(**values):
+    """A .env with these values, and the manual's line that turns HTTPS on."""
+    lines = [f"{name}='{value}'" for name, value in ({"POSTGRES_PASSWORD": "chosen"} | values).items()]
+    return "\n".join([*lines, "COMPOSE_PROFILES=${WEB_DOMAIN:+https}", ""])
+
+
+def test_a_domain_name_alone_puts_caddy_in_front(tmp_path):
+    plain = services_with(tmp_path, filled_in())
+    assert "caddy" not in plain
+    assert plain["web"]["environment"]["MASKBOARD_PUBLIC_URL"] == ""
+
+    services = services_with(tmp_path, filled_in(WEB_DOMAIN="board.example.org"))
+    caddy = services["caddy"]
+    assert caddy["environment"] == {"WEB_DOMAIN": "board.example.org"}
+    assert {port["published"] for port in caddy["ports"]} == {"80", "443"}
+    assert {volume["target"] for volume in caddy["volumes"]} == {"/etc/caddy/Caddyfile", "/data"}
+    for name in ("web", "worker"):
+        assert services[name]["environment"]["MASKBOARD_PUBLIC_URL"] == "https://board.example.org"
+
+
+@pytest.mark.parametrize("more", ["", "SUBNET=10.9.8.0/24"])
+def test_proxies_are_trusted_in_the_stacks_own_network_alone(tmp_path, more):
+    config = json.loads(compose_config(tmp_path, filled_in() + more).stdout)
+    [network] = config["networks"]["default"]["ipam"]["config"]
+    assert config["services"]["web"]["environment"]["MASKBOARD_TRUSTED_PROXIES"] == network["subnet"]
+    assert network["subnet"] in (more or "10.87.61.0/24")
+
+
+def test_an_operators_own_address_and_proxy_count(tmp_path):
+    given = {"MASKBOARD_PUBLIC_URL": "https://a.example.org", "MASKBOARD_TRUSTED_PROXIES": "192.0.2.1"}
+    assert given.items() <= services_with(tmp_path, filled_in(**given))["web"]["environment"].items()
+
+
+def test_a_secret_keeps_its_dollar_sign(tmp_path):
+    names = [
+        "MASKBOARD_SMTP_URL",
+        "MASKBOARD_OIDC_CLIENT_SECRET",
+        "MASKBOARD_METRICS_TOKEN",
+        "AWS_SECRET_ACCESS_KEY",
+    ]
+    environment = services_with(tmp_path, filled_in(**dict.fromkeys(names, "ab$cd9ef")))["web"]["environment"]
+    assert {environment[name] for name in names} == {"ab$$cd9ef"}  # `config` prints a literal $ doubled
+
+
 def test_other_settings_are_passed_on_only_when_given(tmp_path):
     env_file = "POSTGRES_PASSWORD=chosen\nMASKBOARD_STORAGE_URL=s3://masks\nAWS_REGION=eu-west-1\n"
     environment = services_with(tmp_path, env_file)["worker"]["environment"]

@@ -1,11 +1,12 @@
-"""Real servers that stand between Maskboard and something else: nginx, PgBouncer, and Redis over TLS."""
+"""Real servers between Maskboard and something else: nginx, Caddy, PgBouncer, and Redis over TLS."""
 
 import re
 import socket
+import ssl
 from contextlib import suppress
 
 from tests.support.needs import PROJECT
-from tests.support.services import HOST, Server
+from tests.support.services import HOST, Server, free_port
 
 
 class Listener(Server):
@@ -46,6 +47,37 @@ class Nginx(Listener):
 
     def requests(self):
         return (self.folder / "access.log").read_text()
+
+
+class Caddy(Server):
+    """Runs the Caddyfile for `localhost`, whose certificate comes from Caddy's local authority."""
+
+    def __init__(self, upstream_port):
+        super().__init__("caddy")
+        self.url, self._upstream = f"https://localhost:{self.port}", f"{HOST}:{upstream_port}"
+        self.authority = self.folder / "caddy/pki/authorities/local/root.crt"
+        self.http_port, self.admin = free_port(), f"{HOST}:{free_port()}"
+        homes = dict.fromkeys(["HOME", "XDG_DATA_HOME", "XDG_CONFIG_HOME"], str(self.folder))
+        self._run_as = {"env": homes | {"WEB_DOMAIN": "localhost"}}
+
+    def _prepare(self):
+        own = [f"https_port {self.port}", f"http_port {self.http_port}", f"admin {self.admin}"]
+        own += [f"default_bind {HOST}", "skip_install_trust"]
+        text = (PROJECT / "Caddyfile").read_text().replace("web:8000", self._upstream)
+        (self.folder / "Caddyfile").write_text(text.replace("\n{\n", "\n".join(["\n{", *own, ""]), 1))
+        return ["run", "--config", "Caddyfile"]
+
+    def connect(self):
+        plain = socket.create_connection((HOST, self.port), timeout=60)
+        return self.client_context().wrap_socket(plain, server_hostname="localhost")
+
+    def client_context(self):
+        return ssl.create_default_context(cafile=self.authority)
+
+    def _answers(self):
+        with suppress(OSError), self.connect():
+            return True
+        return False
 
 
 class PgBouncer(Listener):
