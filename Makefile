@@ -7,10 +7,10 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 LOCK := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-annotate \
 	--custom-compile-command "make lock" pyproject.toml
 
-.PHONY: help demo test quick faults lint bench docs lock
+.PHONY: help demo test quick faults image-test lint bench docs lock
 
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z]+:.*## / {printf "make %-6s %s\n", $$1, $$2}' Makefile
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "make %-10s %s\n", $$1, $$2}' Makefile
 
 demo: .venv/.installed ## Serve a synthetic challenge (PORT=8000)
 	$(BIN)/maskboard demo --port $(PORT)
@@ -23,6 +23,9 @@ quick: .venv/.installed-dev ## Run the fast tests, on SQLite only
 
 faults: .venv/.installed-dev ## Repeat the fault tests until one fails, four at once to load the machine (TIMES=10)
 	for round in $$(seq $(TIMES)); do echo "Round $$round"; $(BIN)/pytest -q -n 4 --dist loadfile tests/faults $(ARGS) || exit; done
+
+image-test: .venv/.installed-dev ## Build the image and run the Compose file in it (ENGINE=docker or buildah)
+	MASKBOARD_TEST_ENGINE=$(ENGINE) $(BIN)/pytest tests/image/journey.py $(ARGS)
 
 lint: .venv/.installed-dev ## Check style, types and the direction of imports
 	$(BIN)/ruff check
