@@ -12,6 +12,7 @@ PROTOCOLS = [
     "large_frames",
     "in_memory",
     "protocols",
+    "referring",
     "instances",
     "threads",
     "stability",

@@ -23,11 +23,11 @@ from maskboard.protocols import (
     Target,
     intersection_and_union,
     mean,
-    runs_from_text,
     shown,
     unusable,
     with_groups,
 )
+from maskboard.scoring.masks.tracks import BadMask, Track
 from maskboard.scoring.protocols.mevis import NO_TARGET
 from maskboard.scoring.protocols.ref_sav import ACCURACY, RefSav, members_beside
 
@@ -91,11 +91,7 @@ def _areas(place: Node, sequence: AnnotatedSequence) -> tuple[int, ...]:
     (size,), masks = sequence.masks.end_sizes(), place.elements()
     if len(masks) != len(sequence.frames):
         raise place.fault(f"has {len(masks)} entries, but its video has {len(sequence.frames)} frames")
-
-    def area(mask: Node) -> int:
-        try:
-            return int(runs_from_text(mask["counts"].value, size.width * size.height)[1::2].sum())
-        except ValueError as fault:
-            raise mask.fault(f"is no mask of this video: {fault}") from None
-
-    return tuple(0 if mask.value is None else area(mask) for mask in masks)
+    try:
+        return tuple(Track.of_masks(place.value, size.height, size.width).areas.tolist())
+    except BadMask as fault:
+        raise masks[fault.frame].fault(f"is no mask of this video: {fault}") from None

@@ -14,8 +14,9 @@ from maskboard.scoring.contract.targets import SequenceFacts
 from maskboard.scoring.contract.upload import FILE_NAME, Upload, invalid
 from maskboard.scoring.masks.bits import Geometry
 from maskboard.scoring.masks.ids import require_size
-from maskboard.scoring.masks.run_lengths import RunLengthMasks, StringsByFrame, runs_from_text
+from maskboard.scoring.masks.run_lengths import RunLengthMasks, StringsByFrame
 from maskboard.scoring.masks.stores import MaskStore
+from maskboard.scoring.masks.tracks import BadMask, Track
 from maskboard.scoring.problems.findings import Finding, InvalidSubmission
 from maskboard.scoring.problems.limits import Limits
 from maskboard.scoring.problems.messages import MAX_NAMES, Flaw, Report, listed, plural, shown
@@ -122,7 +123,7 @@ class JsonMasks:
         self, about: Any, sequence: SequenceFacts, target: str, frames: Sequence[int], report: Report
     ) -> StringsByFrame:
         """One target's masks. Its first fault goes to `report`, so that a broken file is soon refused."""
-        name, strings = f"{sequence.name}/{target}", {}
+        name = f"{sequence.name}/{target}"
         try:
             places = _places(about, frames)
         except Flaw as flaw:
@@ -131,18 +132,14 @@ class JsonMasks:
         if missing := [frame for frame in frames if frame not in places]:
             report.add("missing_frames", name, '"frames" does not list it', missing)
             return {}
-        for frame in frames:
-            if (mask := about[_MASKS][places[frame]]) is None:
-                continue
-            try:
-                if not self._known_valid:
-                    _require_sound(mask, sequence.geometry, self._limits)
-            except Flaw as flaw:
-                text = f"in {_MASKS}[{places[frame]}], {flaw.description}"
-                report.add(flaw.code, name, text, [frame], flaw.fix)
-                return {}
-            strings[str(frame)] = [mask["counts"]]
-        return strings
+        masks = [about[_MASKS][places[frame]] for frame in frames]
+        if not self._known_valid and (fault := _first_fault(masks, sequence.geometry, self._limits)):
+            frame, first = frames[fault[0]], fault[1]
+            report.add(
+                first.code, name, f"in {_MASKS}[{places[frame]}], {first.description}", [frame], first.fix
+            )
+            return {}
+        return {str(frame): [mask["counts"]] for frame, mask in zip(frames, masks, strict=True) if mask}
 
 
 def _places(about: Any, frames: Sequence[int]) -> dict[int, int]:
@@ -167,15 +164,28 @@ def _places(about: Any, frames: Sequence[int]) -> dict[int, int]:
     return places
 
 
-def _require_sound(mask: Any, geometry: Geometry, limits: Limits) -> None:
+def _first_fault(masks: list[Any], geometry: Geometry, limits: Limits) -> tuple[int, Flaw] | None:
+    """The place of a mask that cannot be scored, and what is wrong with it."""
+    for place, mask in enumerate(masks):
+        try:
+            if mask is not None:
+                _require_form(mask, geometry, limits)
+        except Flaw as flaw:
+            return place, flaw
+    try:
+        Track.of_counts([mask and mask["counts"] for mask in masks], geometry.width * geometry.height)
+    except BadMask as fault:
+        return fault.frame, Flaw("bad_run_lengths", str(fault))
+    return None
+
+
+def _require_form(mask: Any, geometry: Geometry, limits: Limits) -> None:
     size = mask.get("size") if isinstance(mask, dict) else None
     if not (isinstance(size, list) and len(size) == 2 and all(map(_is_side, size))):
         raise Flaw("bad_json", 'a mask must be null, or have a "size" of two whole numbers')
     require_size(Geometry(int(size[1]), int(size[0])), geometry, limits)
-    try:
-        runs_from_text(mask.get("counts"), geometry.width * geometry.height)
-    except ValueError as fault:
-        raise Flaw("bad_run_lengths", str(fault)) from None
+    if not isinstance(mask.get("counts"), str):
+        raise Flaw("bad_run_lengths", '"counts" must be a string in COCO\'s compressed run-length form')
 
 
 def _is_side(value: Any) -> bool:
