@@ -16,7 +16,7 @@ from tests.support.deployment import Deployment
 from tests.support.fronts import Nginx
 from tests.support.logins import OpenIdProvider
 from tests.support.mailbox import Mailbox
-from tests.support.services import HOST, free_port, wait_until
+from tests.support.services import HOST, S3, free_port, wait_until
 from tests.support.site import PASSWORD
 
 pytestmark = [
@@ -146,3 +146,14 @@ def test_a_proxy_must_be_trusted_even_if_it_is_on_the_same_machine(
         assert ("MASKBOARD_TRUSTED_PROXIES" in finding.fix) == (state == "failed")
         assert ("proxy_not_trusted" in site.log.read_text()) == (state == "failed")
         assert httpx2.get(f"{site.url}/healthz", trust_env=False).headers["Maskboard-Proxy"] == "none"
+
+
+def test_a_bucket_is_written_read_and_deleted(examine, monkeypatch):
+    with S3() as s3:
+        url = s3.create_bucket()
+        for name, value in s3.env.items():
+            monkeypatch.setenv(name, value)
+        right = examine("Store", storage_url=url)
+        monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", "wrong")
+        wrong = examine("Store", storage_url=url)
+    assert (right.state, wrong.state) == ("ok", "failed"), right.detail
