@@ -4,8 +4,8 @@ from datetime import datetime
 from enum import StrEnum
 from functools import cache
 
-from sqlalchemy import JSON, ForeignKey, String, UniqueConstraint
-from sqlalchemy.orm import Mapped, mapped_column, relationship, validates
+from sqlalchemy import JSON, ForeignKey, String, UniqueConstraint, select
+from sqlalchemy.orm import Mapped, column_property, mapped_column, relationship, validates
 
 from maskboard.app.accounts.models import Organizer
 from maskboard.app.challenges.absent import facts_of, stand_in
@@ -18,6 +18,7 @@ from maskboard.scoring.contract.base import Benchmark
 from maskboard.scoring.contract.columns import Column
 from maskboard.scoring.contract.options import OBJECTS, SCORED_FRAMES
 from maskboard.scoring.contract.scale import Scale
+from maskboard.scoring.problems.caveats import unofficial_reason
 from maskboard.scoring.protocols import PROTOCOLS, protocol_of
 
 
@@ -222,6 +223,7 @@ class StoredTruth(Base):
     resolution: Mapped[str]
     manifest: Mapped[JsonObject] = mapped_column(deferred=True)  # public
     summary: Mapped[JsonObject] = mapped_column(deferred=True)  # for organizers
+    caveats: Mapped[list[str]] = mapped_column(JSON, default=list, server_default="[]")  # public
     created_at: Mapped[datetime] = mapped_column(default=utcnow)
 
     file: Mapped[StoredFile] = relationship()
@@ -275,6 +277,21 @@ class Phase(Base):
     track: Mapped[Track] = relationship(back_populates="phases", lazy="joined", innerjoin=True)
     truth: Mapped[StoredTruth | None] = relationship(foreign_keys=truth_id)
     pending_truth: Mapped[StoredTruth | None] = relationship(foreign_keys=pending_truth_id)
+    _truth_caveats: Mapped[list[str] | None] = column_property(
+        select(StoredTruth.caveats)
+        .where(StoredTruth.id == truth_id)
+        .correlate_except(StoredTruth)
+        .scalar_subquery()
+    )
+
+    @property
+    def caveats(self) -> list[str]:
+        """Sentences that must stay with every figure that is scored against its truth."""
+        return self._truth_caveats or []
+
+    @property
+    def unofficial_because(self) -> str | None:
+        return self.protocol.unofficial_because or unofficial_reason(self.caveats) or None
 
     @property
     def challenge(self) -> Challenge:

@@ -42,15 +42,8 @@ class PhaseOut(BaseModel):
     truth_is_public: bool
     scale: Scale = Field(description="How pages show its scores. In JSON they are always from 0 to 1.")
     ranked_by: str = Field(validation_alias=AliasPath("ranking_column", "name"))
-    unofficial_because: str | None = Field(
-        validation_alias=AliasPath("protocol", "unofficial_because"),
-        description="null where the figures are the official scorer's.",
-    )
-
-    @field_validator("unofficial_because")
-    @classmethod
-    def _empty_is_none(cls, reason: str | None) -> str | None:
-        return reason or None
+    unofficial_because: str | None = Field(description="null where the figures are the official scorer's.")
+    caveats: list[str] = Field(description="Sentences that must stay with its figures.")
 
     @field_validator("decimals", mode="before")
     @classmethod

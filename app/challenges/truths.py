@@ -18,6 +18,7 @@ from maskboard.app.kit.files import StoredFile
 from maskboard.app.kit.settings import Settings
 from maskboard.scoring.analysis.attributes import parse_attributes
 from maskboard.scoring.contract.base import Benchmark
+from maskboard.scoring.problems.caveats import caveats_of
 from maskboard.scoring.problems.findings import UnusableTruth
 from maskboard.scoring.truth.importing import import_truth
 from maskboard.scoring.truth.prepared import PREPARED_VERSION, prepare_truth
@@ -48,7 +49,10 @@ def store_truth(
                 .join(StoredFile)
             )
             lost = db.scalar(same.where(StoredFile.removed_at.is_not(None)).limit(1))
-            if not lost and (known := db.scalar(same.where(StoredFile.sha256 == sha256).limit(1))):
+            caveats, copies = caveats_of(summary.warnings), same.where(StoredFile.sha256 == sha256)
+            if not lost and (
+                known := next((t for t in db.scalars(copies).all() if t.caveats == caveats), None)
+            ):
                 return known
             with files.storing(db, "truths", content) as file:
                 # A truth whose file a backup lacked gets this one, so that its earlier results open again.
@@ -60,6 +64,7 @@ def store_truth(
                     summary.manifest.to_json(),
                     summary.to_json(),
                 )
+                truth.caveats = caveats
                 db.add(truth)
                 files.keep(db, file)
                 db.commit()

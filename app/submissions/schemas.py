@@ -46,6 +46,9 @@ class ScoresOut(BaseModel):
         exclude_if=lambda sentences: not sentences,
         description="What each of `objects` refers to. Absent unless the targets are expressions.",
     )
+    caveats: list[str] = Field(
+        default_factory=list, description="Sentences that must stay with these figures."
+    )
     notes: list[FindingOut]
     part: Part | None = Field(
         default=None,

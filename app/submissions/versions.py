@@ -1,4 +1,4 @@
-"""Scores from another version of a protocol than the one installed. They stand, marked, until a rescore."""
+"""The caveats of a phase's figures. Another protocol version's scores stand, marked, until a rescore."""
 
 from collections.abc import Collection
 
@@ -7,6 +7,8 @@ from sqlalchemy import select
 from maskboard.app.challenges.models import Phase
 from maskboard.app.kit.backend import Db
 from maskboard.app.submissions.models import Evaluation, Status, Submission
+from maskboard.scoring.problems.caveats import caveats_of
+from maskboard.scoring.problems.findings import Finding
 
 
 def other_versions(db: Db, phase: Phase, submission_ids: Collection[int] | None = None) -> list[int]:
@@ -15,6 +17,18 @@ def other_versions(db: Db, phase: Phase, submission_ids: Collection[int] | None 
     versions = select(Evaluation.protocol_version).select_from(Submission).join(Submission.evaluation)
     scored = versions.where(among, Evaluation.status == Status.FINISHED)
     return sorted(db.scalars(scored.where(Evaluation.protocol_version != phase.protocol.version).distinct()))
+
+
+def phase_caveats(phase: Phase, versions: Collection[int]) -> list[str]:
+    """Those of its truth, and one for any other `versions` that its scores are by."""
+    return [*phase.caveats, version_caveat(phase, versions)] if versions else phase.caveats
+
+
+def submission_caveats(submission: Submission) -> list[str]:
+    if submission.is_imported or not (run := submission.evaluation):
+        return []
+    of_phase = phase_caveats(submission.phase, [run.protocol_version] * submission.is_other_version)
+    return [*of_phase, *caveats_of(Finding(**note) for note in run.notes)]
 
 
 def version_caveat(phase: Phase, versions: Collection[int]) -> str:

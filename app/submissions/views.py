@@ -16,6 +16,7 @@ from maskboard.app.submissions import answers, quota
 from maskboard.app.submissions.models import PARTS, Evaluation, Status, Submission
 from maskboard.app.submissions.queue.claims import queue_positions
 from maskboard.app.submissions.schemas import FindingOut, QuotaOut, RefusalOut, ScoresOut, SubmissionOut
+from maskboard.app.submissions.versions import submission_caveats
 from maskboard.app.submissions.visibility import global_scores, object_scores, sight
 from maskboard.app.teams.service import participation
 from maskboard.app.teams.viewers import Viewer, viewer_of
@@ -85,7 +86,13 @@ def _present(
         objects = object_scores(submission, seen if with_objects else replace(seen, objects=False))
         sentences = sentences_of(db, run.truth_id) if run and objects else {}
         scores = ScoresOut.model_validate(
-            {"global": overall, "objects": objects, "sentences": sentences, "notes": notes}
+            {
+                "global": overall,
+                "objects": objects,
+                "sentences": sentences,
+                "caveats": submission_caveats(submission),
+                "notes": notes,
+            }
         )
         scores.part = seen.part if submission.phase.has_private_part else None
     return SubmissionOut(

@@ -28,3 +28,4 @@ def test_submit_stops_unless_told_to_go_on(tmp_path, samples):
         assert "add 1" in stopped.stderr and "--yes" in stopped.stderr
         sent = json.loads(site.run("submit", REFERENCE, shifted, "--yes", "--wait", "--json", **team))
         assert sent["notes"][0]["code"] == "frames_shifted"
+        assert "one frame off" in sent["scores"]["caveats"][0]

@@ -12,6 +12,7 @@ from maskboard.app.submissions import answers
 from maskboard.app.submissions.answers import FIELD
 from maskboard.app.submissions.visibility import open_questions, sight
 from maskboard.app.teams.viewers import Viewer
+from maskboard.scoring.problems.caveats import with_unofficial
 from maskboard.scoring.tables.latex import escape, number, row, table_float
 from maskboard.scoring.tables.spreadsheets import csv_rows
 
@@ -20,7 +21,9 @@ def board_csv(board: BoardExport) -> bytes:
     about = ("baseline", "submitted_at", "submission_id", "paper_url", "code_url", "description", "imported")
     moves = ("live_rank", "moved") if board.part == Part.PRIVATE else ()
     part = {"part": board.part} if board.part else {}
-    versions = ("protocol_version",) if board.protocol_version > 1 or board.caveats else ()
+    mixed = any(map(board.is_other_version, board.entries))
+    versions = ("protocol_version",) if board.protocol_version > 1 or mixed else ()
+    caveats = {"caveats": " ".join(board.caveats)} if board.caveats else {}
     people = (
         ("members", "affiliations") if any(one.members or one.affiliations for one in board.entries) else ()
     )
@@ -33,12 +36,28 @@ def board_csv(board: BoardExport) -> bytes:
             *(getattr(entry, name) for name in (*moves, *versions)),
             *("; ".join(getattr(entry, name)) for name in people),
             *(entry.answers.get(question.key) for question in board.questions),
+            *caveats.values(),
         ]
         for entry in board.entries
     )
     asked = (FIELD + question.key for question in board.questions)
     return csv_rows(
-        [["rank", "team", "method", *board.columns, *about, *part, *moves, *versions, *people, *asked], *rows]
+        [
+            [
+                "rank",
+                "team",
+                "method",
+                *board.columns,
+                *about,
+                *part,
+                *moves,
+                *versions,
+                *people,
+                *asked,
+                *caveats,
+            ],
+            *rows,
+        ]
     )
 
 
@@ -48,9 +67,9 @@ def board_tex(board: BoardExport) -> str:
         caption += f" Scores are on the {board.part} part."
     if board.scale.unit:
         caption += " Scores are in percent."
-    if board.unofficial_because:
-        caption += f" These figures are not official. {escape(board.unofficial_because)}"
-    caption += "".join(f" {escape(caveat)}" for caveat in board.caveats)
+    caption += "".join(
+        f" {escape(caveat)}" for caveat in with_unofficial(board.unofficial_because, board.caveats)
+    )
     if any(entry.baseline for entry in board.entries):
         caption += r" $^\dagger$\,A baseline, which takes no rank."
     if any(entry.imported for entry in board.entries):

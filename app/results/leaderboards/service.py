@@ -22,7 +22,7 @@ from maskboard.app.results.leaderboards.schemas import EntryAttributesOut, Entry
 from maskboard.app.submissions import answers
 from maskboard.app.submissions.models import Evaluation, Submission
 from maskboard.app.submissions.standings import RankedEntry, leader_id, standings
-from maskboard.app.submissions.versions import other_versions, version_caveat
+from maskboard.app.submissions.versions import other_versions, phase_caveats
 from maskboard.app.submissions.visibility import Sight, global_scores, open_questions, sight
 from maskboard.app.teams.models import Membership, Team
 from maskboard.app.teams.viewers import Viewer
@@ -84,9 +84,9 @@ def leaderboard(
         part=seen.part if phase.has_private_part else None,
         decimals=seen.decimals,
         scale=phase.scale,
-        unofficial_because=phase.protocol.unofficial_because or None,
+        unofficial_because=phase.unofficial_because,
         protocol_version=phase.protocol.version,
-        caveats=[version_caveat(phase, versions)] if versions else [],
+        caveats=phase_caveats(phase, versions),
         questions=questions,
         filter=wanted,
         hides_imported=not imported,

@@ -3,6 +3,7 @@
 from maskboard.app.accounts import mail
 from maskboard.app.kit.backend import Db
 from maskboard.app.submissions.models import Evaluation, Status, Submission
+from maskboard.app.submissions.versions import submission_caveats
 from maskboard.app.submissions.visibility import global_scores, sight
 from maskboard.app.teams.viewers import Viewer
 
@@ -27,6 +28,8 @@ def notify(db: Db, submission: Submission) -> None:
     )
     if scores and phase.has_private_part:
         scores = f"On the {seen.part} part:\n{scores}"
+    if scores:
+        scores += "".join(f"{caveat}\n" for caveat in submission_caveats(submission))
     headline = f"Your submission to {phase.reference} {_ENDINGS[submission.status]}"
     if not submission.holds_attempt:
         headline += ", and used no attempt"
