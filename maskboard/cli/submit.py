@@ -104,6 +104,8 @@ def _report(submission: Json, as_json: bool, phase: Json) -> None:
     if as_json:
         click.echo(json.dumps(submission))
     elif submission["scores"]:
+        if part := submission["scores"].get("part"):
+            click.echo(f"These scores are on the {plain(part)} part.")
         print_scores(submission["scores"], Notation.of_server(phase), phase["unofficial_because"])
     elif submission["problems"]:
         print_problems(submission)

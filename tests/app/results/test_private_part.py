@@ -14,6 +14,8 @@ from sqlalchemy import func, select
 import maskboard
 from maskboard.app.kit.database import utcnow
 from maskboard.app.kit.errors import AppError, NeedsConfirmation
+from maskboard.app.operations.backups.backup import back_up
+from maskboard.app.operations.backups.restore import restore
 from maskboard.app.organizing.private_part import draw
 from maskboard.app.organizing.settings.service import reveal
 from maskboard.app.submissions.models import Evaluation, Purpose
@@ -28,6 +30,7 @@ from tests.support.forms import send
 from tests.support.pages import words
 from tests.support.planted import member, plant
 from tests.support.samples import PHASE
+from tests.support.site import Person
 from tests.support.world import World
 
 YESTERDAY = (utcnow() - timedelta(days=1)).isoformat()
@@ -208,6 +211,21 @@ def test_the_draw_survives_the_file_the_form_and_an_export(make_site, tmp_path):
         private_sequences=", ".join(drawn[:2]),
     )
     assert private_part(site) == drawn[:2]
+
+
+@pytest.mark.both_databases
+def test_a_backup_holds_the_draw_and_both_parts(make_site, tmp_path):
+    site, restored = make_site(), make_site(data_dir=tmp_path / "restored")
+    site.apply(private_share=0.5)
+    organizer = site.organizer()
+    sent = member(site, "A").submit()["id"]
+    back_up(site.backend, tmp_path / "backup.zip")
+    restore(restored.backend, tmp_path / "backup.zip")
+
+    assert private_part(restored) == private_part(site)
+    organizer = Person(restored, token=organizer.token)
+    results, truth = site.samples.results(), site.samples.truth()
+    assert_parts_equal_local_scores(restored, organizer, sent, results, truth, "semi-supervised")
 
 
 def test_a_draw_keeps_each_group_in_both_parts(site, tmp_path):
