@@ -1,6 +1,6 @@
 """A phase's private part: drawing it, checking it against the truth, and dividing the results anew."""
 
-import secrets
+import hashlib
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
@@ -59,9 +59,9 @@ def kept_in_step(db: Db, challenge: Challenge) -> Iterator[None]:
             divide_again(db, phase)
 
 
-def draw(groups: Groups, share: float, favoured: Collection[str] = ()) -> list[str]:
-    """Draw about `share` of the sequences in secret, with each group on both sides. `favoured` go first."""
-    order = secrets.SystemRandom().sample(list(groups), len(groups))
+def draw(groups: Groups, share: float, seed: str, favoured: Collection[str] = ()) -> list[str]:
+    """Draw about `share` of the sequences, with each group on both sides. `favoured` go first."""
+    order = sorted(groups, key=lambda name: hashlib.sha256(f"{seed} {name}".encode()).digest())
     alike = defaultdict(list)
     for name in sorted(order, key=lambda name: name not in favoured):
         alike[groups[name]].append(name)
@@ -91,7 +91,10 @@ def _draw_for(db: Db, phase: Phase, truth: StoredTruth, earlier: frozenset[str])
     groups = _groups(db, phase.protocol, truth)
     if len(groups) < 2:
         raise _refusal(phase, "its truth has one sequence, and two parts need more.")
-    phase.private_draw = draw(groups, phase.private_share or 0, favoured)
+    # The file's key is random and never served. It is stored already, so a draw that was shown for
+    # confirming is the one that is saved.
+    seed = f"{truth.file.key} {phase.reference}"
+    phase.private_draw = draw(groups, phase.private_share or 0, seed, favoured)
     _require_groups(phase, groups, _groups_in(groups, groups))
     audit(
         db, None, phase.challenge, "phase.private_part_drawn", phase.reference, sequences=phase.private_draw

@@ -16,6 +16,7 @@ from maskboard.app.kit.database import utcnow
 from maskboard.app.kit.errors import AppError, NeedsConfirmation
 from maskboard.app.operations.backups.backup import back_up
 from maskboard.app.operations.backups.restore import restore
+from maskboard.app.operations.schema import migrate
 from maskboard.app.organizing.private_part import draw
 from maskboard.app.organizing.settings.service import reveal
 from maskboard.app.submissions.models import Evaluation, Purpose
@@ -214,8 +215,9 @@ def test_the_draw_survives_the_file_the_form_and_an_export(make_site, tmp_path):
 
 
 @pytest.mark.both_databases
-def test_a_backup_holds_the_draw_and_both_parts(make_site, tmp_path):
-    site, restored = make_site(), make_site(data_dir=tmp_path / "restored")
+def test_a_backup_holds_the_draw_and_both_parts(site, make_site, tmp_path):
+    restored = make_site(data_dir=tmp_path / "restored", database_url=f"sqlite:///{tmp_path}/restored.db")
+    migrate(restored.backend.engine)
     site.apply(private_share=0.5)
     organizer = site.organizer()
     sent = member(site, "A").submit()["id"]
@@ -228,12 +230,23 @@ def test_a_backup_holds_the_draw_and_both_parts(make_site, tmp_path):
     assert_parts_equal_local_scores(restored, organizer, sent, results, truth, "semi-supervised")
 
 
+def test_the_draw_that_a_page_asks_about_is_the_one_that_is_saved(site):
+    site.apply()
+    organizer = site.organizer()
+    member(site, "A").submit()
+    asked = send(organizer, organizer.browser.get(SETTINGS), "Save", private_share="0.5")
+    send(organizer, asked, "Go ahead")
+    assert f"no longer secret: {', '.join(private_part(site))}." in words(asked)
+
+
 def test_a_draw_keeps_each_group_in_both_parts(site, tmp_path):
     kinds = [{"seen"}] * 8 + [{"unseen"}, {"seen", "unseen"}]
     groups = {str(place): frozenset(kind) for place, kind in enumerate(kinds)}
     for share in (0.01, 0.5, 0.99):
-        private = set(draw(groups, share))
+        private = set(draw(groups, share, "seed"))
         assert len(private & {"8", "9"}) == 1 and 0 < len(private - {"8", "9"}) < 8
+
+    assert draw(groups, 0.5, "seed") != draw(groups, 0.5, "another seed")
 
     scene = synthetic.make_scene(4, sequences=4, frames=11, width=48, height=32)
     clips = {name: np.stack(list(masks)) for name, masks in synthetic.true_clips(scene).items()}
