@@ -23,13 +23,26 @@ LIFETIMES = {
 
 
 def issue(
-    db: Db, user: User, kind: CredentialKind, label: str = "", expires_at: datetime | None = None
+    db: Db,
+    user: User,
+    kind: CredentialKind,
+    label: str = "",
+    expires_at: datetime | None = None,
+    *,
+    remembered: bool = False,
 ) -> str:
     """Commit a new credential and return its secret. Only the hash is stored, so it cannot be shown again."""
     secret = f"mb_{secrets.token_hex(24)}"
     expires_at = utcnow() + LIFETIMES[kind] if kind in LIFETIMES else expires_at
     db.add(
-        Credential(user=user, kind=kind, secret_hash=hash_secret(secret), label=label, expires_at=expires_at)
+        Credential(
+            user=user,
+            kind=kind,
+            secret_hash=hash_secret(secret),
+            label=label,
+            expires_at=expires_at,
+            remembered=remembered,
+        )
     )
     db.commit()
     return secret

@@ -88,10 +88,12 @@ def reset(page: PageDep, secret: str) -> Response:
     return reset_page(page, secret)
 
 
-def start_session(page: Page, user: User, path: str, message: str = "") -> Response:
+def start_session(
+    page: Page, user: User, path: str, message: str = "", *, remembered: bool = False
+) -> Response:
     """Log a browser in, or ask for its second factor first. Every way of logging in ends here."""
     if not codes.is_asked_of(page.db, user):
-        return open_session(page, user, path, message)
+        return open_session(page, user, path, message, remembered=remembered)
     secret = credentials.issue(page.db, user, CredentialKind.AWAITING_CODE)
     if unsent.carried_by(page.form):
         response = code_form(page, user, path)
@@ -105,9 +107,13 @@ def code_form(page: Page, user: User, path: str) -> Response:
     return page.render("accounts/code.html", holder=user, next=path, unsent=unsent.carried_by(page.form))
 
 
-def open_session(page: Page, user: User, path: str, message: str = "") -> Response:
+def open_session(
+    page: Page, user: User, path: str, message: str = "", *, remembered: bool = False
+) -> Response:
     """Give a session cookie to a browser that has shown every factor that the account has."""
-    secret = credentials.issue(page.db, user, CredentialKind.SESSION, label=client_address(page.request))
+    secret = credentials.issue(
+        page.db, user, CredentialKind.SESSION, client_address(page.request), remembered=remembered
+    )
     _end_session(page.db, page.request)
     if form := unsent.carried_by(page.form):
         page.request.state.account, page.request.state.new_session = UserOut.model_validate(user), secret

@@ -1,7 +1,7 @@
 from datetime import datetime
 from enum import StrEnum
 
-from sqlalchemy import ForeignKey, UniqueConstraint
+from sqlalchemy import ForeignKey, UniqueConstraint, false
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from maskboard.app.kit.database import NEVER_REUSE_IDS, Base, utcnow
@@ -59,6 +59,8 @@ class Credential(Base):
     kind: Mapped[CredentialKind]
     secret_hash: Mapped[str] = mapped_column(unique=True)
     label: Mapped[str] = mapped_column(default="")
+    # A session that a provider gave without asking who is there. It cannot confirm a change.
+    remembered: Mapped[bool] = mapped_column(default=False, server_default=false())
     created_at: Mapped[datetime] = mapped_column(default=utcnow)
     expires_at: Mapped[datetime | None]
 

@@ -104,7 +104,7 @@ def confirm_password(db: Db, user: User, password: str, address: str) -> None:
 def _require_recent_log_in(db: Db) -> None:
     """Require a fresh browser session. A fresh token proves nothing, because a token can make another."""
     session = credentials.in_use(db, CredentialKind.SESSION)
-    if session is None or session.created_at < utcnow() - RECENT_LOG_IN:
+    if session is None or session.remembered or session.created_at < utcnow() - RECENT_LOG_IN:
         raise Forbidden(
             "Your account has no password to confirm this with. Log in again in a browser, and do it there "
             f"within {RECENT_LOG_IN.seconds // 60} minutes.",

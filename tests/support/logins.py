@@ -19,7 +19,7 @@ TOOLS = PROJECT / ".tools/oidc-provider"
 class OpenIdProvider(Server):
     """It is `localhost`, and Maskboard is 127.0.0.1, so a browser treats them as two sites."""
 
-    def __init__(self, *origins):
+    def __init__(self, *origins, like_orcid=False):
         if not (TOOLS / "node_modules").is_dir():
             missing("oidc-provider (run .ci/tools oidc-provider)")
         super().__init__("node")
@@ -29,6 +29,9 @@ class OpenIdProvider(Server):
             "client_secret": "a secret: with+signs/that%need encoding",
             "redirect_uris": [f"{origin}/login/sso/callback" for origin in origins],
         }
+        self._quirks = ["orcid"] if like_orcid else []
+        if like_orcid:
+            self._client["token_endpoint_auth_method"] = "client_secret_post"
         self.settings = {
             "oidc_issuer": self.issuer,
             "oidc_client_id": self._client["client_id"],
@@ -38,7 +41,7 @@ class OpenIdProvider(Server):
 
     def _prepare(self):
         script = Path(__file__).with_name("provider.mjs")
-        return [str(script), str(TOOLS), str(self.port), json.dumps(self._client)]
+        return [str(script), str(TOOLS), str(self.port), json.dumps(self._client), *self._quirks]
 
     def _answers(self):
         with suppress(httpx2.TransportError), self._browser() as browser:

@@ -1,10 +1,11 @@
 // A real OpenID Connect provider on loopback. Its log-in page takes any subject, with no password.
-// Arguments: the folder that .ci/tools installed into, the port, and the client as JSON.
+// Arguments: the folder that .ci/tools installed into, the port, the client as JSON, and any quirks.
 import { generateKeyPairSync } from "node:crypto";
 import { createRequire } from "node:module";
 import { text } from "node:stream/consumers";
 
-const [tools, port, client] = process.argv.slice(2);
+const [tools, port, client, ...quirks] = process.argv.slice(2);
+const likeOrcid = quirks.includes("orcid");
 const { Provider } = await import(createRequire(`${tools}/`).resolve("oidc-provider"));
 
 const key = generateKeyPairSync("rsa", { modulusLength: 2048 }).privateKey.export({ format: "jwk" });
@@ -14,7 +15,8 @@ const provider = new Provider(`http://localhost:${port}`, {
   pkce: { required: () => true },
   features: { devInteractions: { enabled: false } },
   renderError: (context, error) => { context.body = error; },
-  claims: { profile: ["preferred_username", "name", "email", "email_verified"] },
+  ...(likeOrcid && { clientAuthMethods: ["client_secret_post"] }),
+  claims: { openid: ["sub", "amr"], profile: ["preferred_username", "name", "email", "email_verified"] },
   conformIdTokenClaims: false,
   // Everyone claims one address, so a log-in that went by addresses would open the wrong account.
   findAccount: (_context, sub) => ({
@@ -25,6 +27,10 @@ const provider = new Provider(`http://localhost:${port}`, {
 });
 
 provider.use(async (context, next) => {
+  if (context.path === "/common/.well-known/openid-configuration") {
+    context.body = { issuer: `http://localhost:${port}/{tenantid}` };
+    return;
+  }
   if (!context.path.startsWith("/interaction/")) return next();
   if (context.method === "GET") {
     context.type = "html";
@@ -36,7 +42,7 @@ provider.use(async (context, next) => {
   const grant = new provider.Grant({ accountId, clientId: params.client_id });
   grant.addOIDCScope(params.scope);
   const result = accountId
-    ? { login: { accountId }, consent: { grantId: await grant.save() } }
+    ? { login: { accountId, amr: likeOrcid ? "pwd" : ["pwd"] }, consent: { grantId: await grant.save() } }
     : { error: "access_denied" };
   context.status = 303;
   context.redirect(await provider.interactionResult(context.req, context.res, result));

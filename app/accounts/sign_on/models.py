@@ -1,6 +1,6 @@
 from datetime import datetime
 
-from sqlalchemy import ForeignKey, UniqueConstraint
+from sqlalchemy import ForeignKey, UniqueConstraint, false
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from maskboard.app.accounts.models import User
@@ -33,4 +33,5 @@ class ProviderVisit(Base):
     next_path: Mapped[str]
     user_id: Mapped[int | None] = mapped_column(ForeignKey("users.id"))  # set when it is to link an account
     subject: Mapped[str | None]  # set while a newcomer, whom the provider has vouched for, chooses a name
+    confirms: Mapped[bool] = mapped_column(default=False, server_default=false())  # the provider must ask
     expires_at: Mapped[datetime]

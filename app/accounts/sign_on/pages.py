@@ -17,7 +17,7 @@ from maskboard.app.accounts.sign_on import provider, service, visits
 from maskboard.app.accounts.sign_on.models import ProviderVisit
 from maskboard.app.accounts.sign_on.provider import VerifiedClaims
 from maskboard.app.kit.backend import Db
-from maskboard.app.kit.errors import AppError
+from maskboard.app.kit.errors import AppError, Forbidden
 from maskboard.app.kit.logs import log
 from maskboard.app.web import cookies
 from maskboard.app.web.pages import Page, page_router
@@ -29,15 +29,15 @@ router = page_router()
 
 
 @router.get("/login/sso")
-async def go_to_provider(request: Request, state: str = "") -> Response:
-    """Send the browser to the provider. A `state` names the visit that `link` began."""
+async def go_to_provider(request: Request, state: str = "", confirm: bool = False) -> Response:
+    """Send the browser to the provider. `state` names a visit that `link` began; `confirm` makes it ask."""
     pool, browser = sessions(request), _browser(request)
     back = local_path(request.query_params.get("next"))
 
     def find_or_begin(db: Db) -> ProviderVisit:
         if state:
             return visits.find(db, browser, state)
-        return visits.begin(db, browser, client_address(request), back)
+        return visits.begin(db, browser, client_address(request), back, confirms=confirm)
 
     try:
         visit = await pool.run(find_or_begin)
@@ -48,7 +48,9 @@ async def go_to_provider(request: Request, state: str = "") -> Response:
 
 
 @router.get(provider.CALLBACK)
-async def come_back(request: Request, state: str = "", code: str = "", error: str = "") -> Response:
+async def come_back(
+    request: Request, state: str = "", code: str = "", error: str = "", error_description: str = ""
+) -> Response:
     pool, back = sessions(request), "/"
     settings = pool.backend.settings
     try:
@@ -56,8 +58,10 @@ async def come_back(request: Request, state: str = "", code: str = "", error: st
         back = visit.next_path
         if visit.subject is not None:  # a newcomer has reloaded the form
             return await _on_page(request, lambda page, _user: _name_form(page, visit))
+        if error and error != "access_denied":
+            raise provider.not_accepted(settings, f"{error}: {error_description}")
         if error or not code:
-            log.warning("sign_on_failed", error=error[:100])
+            log.warning("sign_on_declined", error=error_description[:500])
             raise AppError(f"You were not logged in at {settings.sign_on_name}.", code="sign_on_declined")
         claims = await provider.redeem(settings, origin(request), visit, code)
         return await _on_page(request, partial(_arrive, visit, claims))
@@ -108,8 +112,14 @@ def _arrive(visit: ProviderVisit, claims: VerifiedClaims, page: Page, logged_in:
     if visit.user_id is not None:
         service.link(page.db, visit, logged_in, claims.sub, address)
         return page.redirect(visit.next_path, f"You can now log in with {page.db.settings.sign_on_name}.")
+    if visit.confirms and not claims.asked_during(visit):
+        raise Forbidden(
+            f"{page.db.settings.sign_on_name} did not say that it asked you to log in, so nothing is "
+            "confirmed. Log out there and try again, or ask an admin for a link to set a password.",
+            code="log_in_again",
+        )
     if user := service.recognize(page.db, visit, claims.sub, address):
-        return start_session(page, user, visit.next_path)
+        return start_session(page, user, visit.next_path, remembered=not claims.asked_during(visit))
     # A user name is public, so an address is never suggested as one.
     page.form["name"] = (claims.preferred_username or claims.name or "").partition("@")[0][:64]
     page.form["full_name"] = claims.name or ""

@@ -25,7 +25,9 @@ def require_provider(db: Db) -> str:
     return db.settings.oidc_issuer
 
 
-def begin(db: Db, browser: str, address: str, next_path: str, linking: User | None = None) -> ProviderVisit:
+def begin(
+    db: Db, browser: str, address: str, next_path: str, linking: User | None = None, *, confirms: bool = False
+) -> ProviderVisit:
     require_provider(db)
     rate_limits.spend(db, _limit(db, address), what="unfinished log-ins")
     visit = ProviderVisit(
@@ -35,6 +37,7 @@ def begin(db: Db, browser: str, address: str, next_path: str, linking: User | No
         code_verifier=secrets.token_urlsafe(48),
         next_path=next_path,
         user_id=linking.id if linking else None,
+        confirms=confirms,
         expires_at=utcnow() + LIFETIME,
     )
     db.add(visit)

@@ -172,6 +172,26 @@ def test_no_account_is_made_before_the_provider_has_answered(site, provider):
         assert db.scalar(select(User)) is None
 
 
+def test_a_provider_like_orcid_works(make_site):
+    with OpenIdProvider("http://testserver", like_orcid=True) as provider:
+        assert logged_in_as(newcomer(make_site(**provider.settings), provider, "ada")) == "ada"
+
+
+@pytest.mark.parametrize(("path", "cause"), [("/common", "many tenants"), ("/typo", "answers 404")])
+def test_a_wrong_issuer_is_named_to_the_operator(make_site, provider, caplog, path, cause):
+    site = make_site(**provider.settings | {"oidc_issuer": provider.issuer + path})
+    page = Person(site).browser.get("/login/sso")
+    assert (page.status_code, "its log has the cause" in page.text, cause in caplog.text) == (400, True, True)
+
+
+def test_the_providers_own_words_reach_the_log(site, caplog):
+    visitor = Person(site)
+    (state,) = parse_qs(urlsplit(leave(visitor)).query)["state"]
+    answer = {"state": state, "error": "invalid_scope", "error_description": "No scope profile here"}
+    assert "its log has the cause" in visitor.browser.get("/login/sso/callback", params=answer).text
+    assert "invalid_scope: No scope profile here" in caplog.text
+
+
 def test_a_wrong_setting_or_a_dead_provider_gets_a_plain_message(make_site, provider):
     def visitor(**settings):
         return Person(make_site(**provider.settings | settings))
@@ -195,8 +215,15 @@ def test_without_a_password_a_recent_log_in_confirms_a_change(site, provider):
 
     change(site, Credential, created_at=utcnow() - timedelta(minutes=11))
     page = send(ada, ada.browser.get("/account"), "Set a password", new_password=PASSWORD)
-    assert (page.status_code, 'href="/login/sso?' in page.text) == (403, True)
-    send(ada, sign_on(provider, ada, "ada", next="/account"), "Set a password", new_password=PASSWORD)
+    assert (page.status_code, 'href="/login/sso?confirm=true' in page.text) == (403, True)
+    remembered = sign_on(provider, ada, "ada", next="/account")
+    assert send(ada, remembered, "Set a password", new_password=PASSWORD).status_code == 403
+
+    url = leave(ada, confirm="true", next="/account")
+    assert {"prompt=login", "max_age=0"} <= set(urlsplit(url).query.split("&"))
+    unheeded = url.replace("&prompt=login", "").replace("&max_age=0", "")
+    assert "nothing is confirmed" in ada.browser.get(provider.log_in(unheeded, "ada")).text
+    send(ada, ada.browser.get(provider.log_in(url, "ada")), "Set a password", new_password=PASSWORD)
     assert site.anonymous.api.post("/login", json={"name": "ada", "password": PASSWORD}).status_code == 201
 
 
