@@ -146,6 +146,17 @@ def _write_challenge(folder: Path, scenes: dict[str, synthetic.Scene]) -> Path:
         "slug": SLUG,
         "title": "Synthetic Shapes Challenge",
         "description": DESCRIPTION,
+        "overall": [
+            {"slug": "overall", "title": "Overall", "phases": [f"{slug}/test-dev" for slug in DEMO_PROTOCOLS]}
+        ],
+        "files": [
+            {
+                "path": "test-dev.zip",
+                "title": "Synthetic videos and masks of Test-Dev",
+                "audience": "everyone",
+            },
+            {"path": "test-challenge.yaml", "title": "Synthetic attributes of Test-Challenge"},
+        ],
         "tracks": [*tracks, *_write_later_tracks(folder), _write_interactive_track(folder)],
     }
     file = folder / "challenge.yaml"

@@ -12,6 +12,8 @@ from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
 from maskboard.app.challenges.content.spec import PageSpec
+from maskboard.app.challenges.downloads.spec import FileSpec
+from maskboard.app.challenges.overall import OverallSpec
 from maskboard.app.challenges.questions import QuestionSpec
 from maskboard.app.challenges.spec import ChallengeSpec, PhaseSpec, TrackSpec, TruthSpec
 from maskboard.app.kit.settings import Settings
@@ -34,7 +36,16 @@ def challenge_keys() -> Iterator[str]:
     yield "These keys go in [the challenge file](challenge-file.md). A `slug` is a name in addresses and"
     yield "commands: up to 64 of `a-z A-Z 0-9 - . _`, with a letter or digit first. A `title` has up to 200"
     yield "characters. A limit or a time that is left out does not apply."
-    models: list[type[BaseModel]] = [ChallengeSpec, PageSpec, TrackSpec, PhaseSpec, QuestionSpec, TruthSpec]
+    models: list[type[BaseModel]] = [
+        ChallengeSpec,
+        PageSpec,
+        FileSpec,
+        OverallSpec,
+        TrackSpec,
+        PhaseSpec,
+        QuestionSpec,
+        TruthSpec,
+    ]
     for model in models:
         yield f"\n## {model.__name__.removesuffix('Spec')}\n"
         required_first = sorted(model.model_fields.items(), key=lambda named: not named[1].is_required())

@@ -6,6 +6,7 @@ from sqlalchemy.orm import contains_eager
 from maskboard.app.accounts import codes
 from maskboard.app.accounts.models import Organizer, User
 from maskboard.app.challenges.content.models import ChallengeImage, ChallengePage
+from maskboard.app.challenges.downloads.models import HostedFile
 from maskboard.app.challenges.models import Challenge, Phase, Track
 from maskboard.app.kit.backend import Db
 from maskboard.app.kit.database import lock
@@ -68,6 +69,12 @@ def get_image(challenge: Challenge, name: str) -> ChallengeImage:
     if (image := challenge.image(name)) is None:
         raise NotFound("This challenge has no such image. It may have been removed.")
     return image
+
+
+def get_file(challenge: Challenge, name: str) -> HostedFile:
+    if (hosted := challenge.file(name)) is None:
+        raise NotFound("This challenge has no such file. It may have been removed.")
+    return hosted
 
 
 def no_challenge(slug: str) -> NotFound:

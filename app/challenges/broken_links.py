@@ -4,7 +4,14 @@ from collections.abc import Iterator
 
 from maskboard.app.challenges.content.spec import IMAGE_ENDINGS
 from maskboard.app.challenges.models import Challenge
-from maskboard.app.web.prose import file_name, image_addresses, relative_path, unreadable_formulas
+from maskboard.app.web.paths import API
+from maskboard.app.web.prose import (
+    file_name,
+    image_addresses,
+    link_addresses,
+    relative_path,
+    unreadable_formulas,
+)
 
 _LONGEST_QUOTE = 80
 
@@ -40,5 +47,19 @@ def text_faults(challenge: Challenge, title: str, text: str) -> Iterator[str]:
                 f"{title} shows {address[:_LONGEST_QUOTE]}, but pages load nothing from other sites. "
                 "Upload the image, and give its name."
             )
+    for address in link_addresses(text):
+        if (linked := _linked_file(challenge, address)) and linked not in challenge.asset_urls:
+            yield f"Upload the file {linked[:_LONGEST_QUOTE]}, which {title} links to."
     for latex, cause in unreadable_formulas(text):
         yield f"In {title}, the formula {latex[:_LONGEST_QUOTE]} is shown as it was typed. {cause}"
+
+
+def _linked_file(challenge: Challenge, address: str) -> str | None:
+    """The name of the file that a link is meant to fetch, unless it leads to a page or another site."""
+    own = address.removeprefix(API)
+    is_download = own.startswith((f"{challenge.path}/files/", "files/"))
+    name = file_name(relative_path(own.lstrip("/") if is_download else address) or "")
+    is_page = own.lstrip("./").startswith(("pages/", "tracks/", "overall/")) or any(
+        page.slug == name for page in challenge.pages
+    )
+    return name if is_download or ("." in name.strip(".") and not is_page) else None

@@ -7,6 +7,7 @@ import yaml
 from pydantic import ValidationError
 
 from maskboard.app.challenges.content.spec import PageSettings
+from maskboard.app.challenges.downloads.spec import FileSettings
 from maskboard.app.challenges.models import Challenge, Phase, Track
 from maskboard.app.challenges.phase_spec import PhaseSettings
 from maskboard.app.challenges.spec import ChallengeSettings, ChallengeSpec, settings_of
@@ -63,7 +64,7 @@ def as_yaml(document: JsonObject) -> str:
 
 
 def challenge_document(challenge: Challenge) -> JsonObject:
-    """Every setting, defaults included. A truth or an image is named by its digest, and never written out."""
+    """Every setting, defaults included. A truth, an image or a file is named only by its digest."""
     shared: list[JsonObject] = []
     tracks = [_track(track, shared) for track in challenge.tracks]
     return {
@@ -71,6 +72,10 @@ def challenge_document(challenge: Challenge) -> JsonObject:
         **settings_of(challenge, ChallengeSettings),
         "pages": [{"slug": page.slug} | settings_of(page, PageSettings) for page in challenge.pages],
         "images": {image.name: image.digest for image in challenge.images},
+        "files": [
+            {"path": hosted.name, **settings_of(hosted, FileSettings), "sha256": hosted.file.sha256}
+            for hosted in challenge.files
+        ],
         "tracks": tracks,
     }
 

@@ -10,6 +10,8 @@ from sqlalchemy.orm import Mapped, column_property, mapped_column, relationship,
 from maskboard.app.accounts.models import Organizer
 from maskboard.app.challenges.absent import facts_of, stand_in
 from maskboard.app.challenges.content.models import ChallengeImage, ChallengePage
+from maskboard.app.challenges.downloads.models import HostedFile
+from maskboard.app.challenges.overall import Combining, OverallSpec
 from maskboard.app.challenges.questions import PhaseQuestion
 from maskboard.app.kit.database import Base, JsonObject, JsonRows, utcnow
 from maskboard.app.kit.errors import Conflict
@@ -84,6 +86,7 @@ class Challenge(Base):
     registration: Mapped[Registration] = mapped_column(default=Registration.OPEN)
     max_team_size: Mapped[int | None]
     require_verified_email: Mapped[bool] = mapped_column(default=False)
+    overall: Mapped[JsonRows] = mapped_column(default=list, server_default="[]")
     invite_code: Mapped[str] = mapped_column(default=new_invite_code)
     published: Mapped[bool] = mapped_column(default=False)
     archived_at: Mapped[datetime | None]
@@ -101,6 +104,7 @@ class Challenge(Base):
     images: Mapped[list[ChallengeImage]] = relationship(
         cascade="all, delete-orphan", order_by=ChallengeImage.id
     )
+    files: Mapped[list[HostedFile]] = relationship(cascade="all, delete-orphan", order_by=HostedFile.id)
 
     @property
     def path(self) -> str:
@@ -126,6 +130,43 @@ class Challenge(Base):
         return {
             image.name: f"{self.path}/images/{image.quoted_name}?v={image.version}" for image in self.images
         }
+
+    def file(self, name: str) -> HostedFile | None:
+        return next((hosted for hosted in self.files if hosted.name == name), None)
+
+    @property
+    def file_urls(self) -> dict[str, str]:
+        return {hosted.name: f"{self.path}/files/{hosted.quoted_name}" for hosted in self.files}
+
+    @property
+    def asset_urls(self) -> dict[str, str]:
+        """The address of each file and image that a text can name."""
+        return self.file_urls | self.image_urls
+
+    @property
+    def overall_boards(self) -> list[OverallSpec]:
+        return [OverallSpec.model_validate(board) for board in self.overall or ()]
+
+    def parts_of(self, board: OverallSpec) -> dict[str, "Phase"]:
+        phases = {phase.key: phase for phase in self.phases}
+        return {key: phases[key] for key in board.phases if key in phases}
+
+    def faults_of(self, board: OverallSpec) -> list[str]:
+        """What keeps an overall board from making sense with the phases as they are."""
+        parts = self.parts_of(board)
+        faults = [
+            f"The overall board {board.slug} needs the phase {key}, which this challenge would lack. "
+            "Name its parts as TRACK/PHASE, and take a phase off the board before removing it."
+            for key in board.phases
+            if key not in parts
+        ]
+        by_direction = {phase.ranking_column.higher_is_better: key for key, phase in parts.items()}
+        if board.by == Combining.MEAN and len(by_direction) > 1:
+            faults.append(
+                f"The overall board {board.slug} cannot take a mean: higher is better in "
+                f"{by_direction[True]}, and lower in {by_direction[False]}. Combine them by mean_rank."
+            )
+        return faults
 
     @property
     def logo_url(self) -> str | None:
@@ -370,6 +411,11 @@ class Phase(Base):
     @property
     def path(self) -> str:
         return f"{self.track.path}/phases/{self.slug}"
+
+    @property
+    def key(self) -> str:
+        """TRACK/PHASE, as an overall board names the phase."""
+        return f"{self.track.slug}/{self.slug}"
 
     @property
     def reference(self) -> str:

@@ -4,6 +4,7 @@ from typing import Literal, Self
 from pydantic import AliasPath, BaseModel, ConfigDict, Field, field_validator
 
 from maskboard.app.challenges.content.models import ChallengeImage
+from maskboard.app.challenges.downloads.models import Audience, HostedFile
 from maskboard.app.challenges.models import (
     Challenge,
     Detail,
@@ -13,6 +14,7 @@ from maskboard.app.challenges.models import (
     ReportRule,
     ScoreVisibility,
 )
+from maskboard.app.challenges.overall import OverallSpec
 from maskboard.app.challenges.questions import PhaseQuestion
 from maskboard.scoring.contract.scale import Scale
 
@@ -95,6 +97,26 @@ class ImageOut(BaseModel):
         )
 
 
+class FileOut(BaseModel):
+    name: str
+    title: str
+    audience: Audience
+    size: int
+    sha256: str
+    url: str = Field(description="Its path on this server, for a browser. With a token, put /api/v1 first.")
+
+    @classmethod
+    def of(cls, challenge: Challenge, hosted: HostedFile) -> Self:
+        return cls(
+            name=hosted.name,
+            title=hosted.title,
+            audience=hosted.audience,
+            size=hosted.file.size,
+            sha256=hosted.file.sha256,
+            url=challenge.file_urls[hosted.name],
+        )
+
+
 class ChallengeOut(BaseModel):
     model_config = ConfigDict(from_attributes=True)
 
@@ -113,3 +135,4 @@ class ChallengeOut(BaseModel):
     published: bool
     archived_at: datetime | None
     tracks: list[TrackOut]
+    overall: list[OverallSpec]

@@ -23,7 +23,9 @@ from maskboard.app.challenges.content.spec import (
     PageSpec,
     free_slug,
 )
+from maskboard.app.challenges.downloads.spec import MAX_FILES, FileSpec
 from maskboard.app.challenges.models import Registration
+from maskboard.app.challenges.overall import MAX_OVERALL_BOARDS, OverallSpec
 from maskboard.app.challenges.phase_spec import (
     Count,
     PhaseSettings,
@@ -116,6 +118,15 @@ class ChallengeSettings(Input):
     registration: Registration = Field(Registration.OPEN, description="Who may create a team.")
     max_team_size: Count | None = Field(None, description="The most members of a team.")
     require_verified_email: bool = Field(False, description="Whether participants need a verified address.")
+    overall: list[OverallSpec] = Field(
+        [], max_length=MAX_OVERALL_BOARDS, description="Up to 20 boards over several phases."
+    )
+
+    @field_validator("overall")
+    @classmethod
+    def _boards_are_distinct(cls, boards: list[OverallSpec]) -> list[OverallSpec]:
+        _refuse_repeats(board.slug for board in boards)
+        return boards
 
     @field_validator("description", "data", "rules", "terms", mode="before")
     @classmethod
@@ -130,6 +141,13 @@ class ChallengeSpec(ChallengeSettings):
     images: dict[ImageName, ImageDigest] = Field(
         {}, max_length=MAX_IMAGES, description="Each image's name and digest, as exported."
     )
+    files: list[FileSpec] = Field([], max_length=MAX_FILES, description="Up to 50 files to download.")
+
+    @field_validator("files")
+    @classmethod
+    def _names_are_distinct(cls, files: list[FileSpec]) -> list[FileSpec]:
+        _refuse_repeats((file.name for file in files), "name")
+        return files
 
     @field_validator("pages")
     @classmethod
@@ -146,9 +164,9 @@ class ChallengeSpec(ChallengeSettings):
         return tracks
 
 
-def _refuse_repeats(slugs: Iterable[str]) -> None:
+def _refuse_repeats(slugs: Iterable[str], noun: str = "slug") -> None:
     if repeated := [slug for slug, count in Counter(slugs).items() if count > 1]:
-        raise ValueError(f"The slug {repeated[0]!r} is used twice.")
+        raise ValueError(f"The {noun} {repeated[0]!r} is used twice.")
 
 
 def attribute_of(setting: str) -> str:

@@ -24,8 +24,9 @@ def tab_title(challenge: Challenge, page: ChallengePage) -> str:
 
 
 def _is_taken(challenge: Challenge, title: str, pages: Iterable[ChallengePage]) -> bool:
-    texts = {"Data": challenge.data, "Rules": challenge.rules or challenge.terms}
+    texts = {"Data": challenge.data or challenge.files, "Rules": challenge.rules or challenge.terms}
     titles = ["Announcements", "Your team", "Manage", *filter(texts.get, texts)]
+    titles += [board.title for board in challenge.overall_boards]
     titles += [page.title for page in pages if not page.is_overview]
     return name_key(title) in map(name_key, titles)
 

@@ -25,7 +25,8 @@ class Store(Protocol):
     def put(self, key: str, source: IO[bytes]) -> None:
         """Store a file, which is durable once this returns."""
 
-    def read(self, key: str) -> Iterator[bytes]: ...
+    def read(self, key: str, span: range | None = None) -> Iterator[bytes]:
+        """The file in chunks, or only its bytes in `span`."""
 
     def delete(self, key: str) -> None: ...
 
@@ -59,9 +60,11 @@ class FolderStore:
         sync_folder(path.parent)
         sync_folder(self.root)
 
-    def read(self, key: str) -> Iterator[bytes]:
+    def read(self, key: str, span: range | None = None) -> Iterator[bytes]:
         with (self.root / key).open("rb") as file:
-            yield from iter(lambda: file.read(CHUNK), b"")
+            span = span or range(os.fstat(file.fileno()).st_size)
+            file.seek(span.start)
+            yield from iter(lambda: file.read(min(CHUNK, span.stop - file.tell())), b"")
 
     def delete(self, key: str) -> None:
         (self.root / key).unlink(missing_ok=True)
@@ -97,9 +100,10 @@ class BucketStore:
         with _as_os_error():
             self.bucket.put(key, iter(lambda: source.read(CHUNK), b""), max_concurrency=2)
 
-    def read(self, key: str) -> Iterator[bytes]:
+    def read(self, key: str, span: range | None = None) -> Iterator[bytes]:
         with _as_os_error():
-            yield from map(bytes, self.bucket.get(key).stream(min_chunk_size=CHUNK))
+            found = self.bucket.get(key, options={"range": (span.start, span.stop)} if span else None)
+            yield from map(bytes, found.stream(min_chunk_size=CHUNK))
 
     def delete(self, key: str) -> None:
         with _as_os_error(), suppress(FileNotFoundError):

@@ -4,6 +4,7 @@ import maskboard.app.accounts.models
 import maskboard.app.accounts.sign_on.models
 import maskboard.app.audit.models
 import maskboard.app.challenges.content.models
+import maskboard.app.challenges.downloads.models
 import maskboard.app.challenges.models
 import maskboard.app.interactive.models
 import maskboard.app.kit.derived.models

@@ -13,7 +13,7 @@ from maskboard.app.challenges.content.models import ChallengePage
 from maskboard.app.challenges.models import Challenge, Phase, StoredTruth, Track
 from maskboard.app.challenges.spec import attribute_of
 from maskboard.app.kit.backend import Db
-from maskboard.app.kit.errors import Conflict
+from maskboard.app.kit.errors import Conflict, InvalidInput
 from maskboard.app.organizing.disclosure.comparing import comparing, name_settings
 from maskboard.app.organizing.disclosure.leaks import find_leaks, refuse_new_leaks
 from maskboard.app.organizing.preview import Preview, changes_since, snapshot
@@ -54,16 +54,22 @@ def editing(db: Db, target: Challenge | Track | Phase, *named: str) -> Iterator[
             if review := db.info.get("review"):
                 before = snapshot(challenge)
                 comparison.confirm = lambda found: review(Preview(found, changes_since(before, challenge)))
-            leaks = find_leaks(db, challenge)
+            leaks, faults = find_leaks(db, challenge), _overall_faults(challenge)
             with kept_in_step(db, challenge):
                 yield
             db.flush()
             refuse_new_leaks(leaks, find_leaks(db, challenge))
+            if new := [fault for fault in _overall_faults(challenge) if fault not in faults]:
+                raise InvalidInput.at("overall", new[0])
     except IntegrityError:  # a slug was taken, or a first upload arrived, while this ran
         db.rollback()
         raise Conflict("Someone else's change came first. Nothing was saved; try again.") from None
     finally:
         del db.info["editing"]
+
+
+def _overall_faults(challenge: Challenge) -> list[str]:
+    return [fault for board in challenge.overall_boards for fault in challenge.faults_of(board)]
 
 
 def has_submissions(db: Db, phase: Phase) -> bool:

@@ -33,11 +33,14 @@ def snapshot(challenge: Challenge) -> Snapshot:
     document = challenge_document(challenge)
     tracks = document.pop("tracks")
     pages, images = document.pop("pages"), document.pop("images")
+    files, boards = document.pop("files"), document.pop("overall")
     own = {"published": challenge.published, "order": [track["slug"] for track in tracks]}
     own["page order"] = [page["slug"] for page in pages]
     found = {("challenge", challenge.slug): document | own}
     found |= {("page", f"{challenge.slug}/pages/{page['slug']}"): page for page in pages}
     found |= {("image", name): {"digest": digest} for name, digest in images.items()}
+    found |= {("file", file["path"]): file for file in files}
+    found |= {("overall board", board["slug"]): board for board in boards}
     for track, settings in zip(challenge.tracks, tracks, strict=True):
         phases = settings.pop("phases")
         order = {"order": [phase["slug"] for phase in phases]}

@@ -98,6 +98,6 @@ IMPERSONAL = {
     "decisions, by id": "participations reviews",
     "scores and times": "interactive_starts interactive_turns derivations derived_parts",
     "random keys and hashes of files": "files upload_parts",
-    "about the challenge or the server": "truths workers challenge_images",
+    "about the challenge or the server": "truths workers challenge_images hosted_files",
     "hashed or sealed, gone within a day, and in no backup": "rate_counters form_receipts",
 }

@@ -12,6 +12,7 @@ from maskboard.app.accounts.uploads import NamedUpload, ReceivedFile, receive_fi
 from maskboard.app.challenges.models import Phase
 from maskboard.app.kit.backend import Db
 from maskboard.app.submissions import answers, editing, resumable, service, views
+from maskboard.app.submissions.models import ResumableUpload
 from maskboard.app.submissions.schemas import Description, FindingOut, SubmissionOut
 from maskboard.app.teams.dependencies import PhaseAddress
 from maskboard.app.teams.viewers import Viewer
@@ -95,9 +96,27 @@ async def receive_zip(
     A used upload is gone, but its sender may have lost the answer. `recall` finds that by the upload's id.
     """
 
+    def find(db: Db, user: User, upload_id: str) -> ResumableUpload:
+        return resumable.get_upload(db, address.look_up(db, user)[0], user, upload_id)
+
+    try:
+        return await receive_file(request, max_bytes, precheck, store, joining(find, max_bytes, store))
+    except resumable.UploadGone as gone:
+        upload_id = gone.public_id
+        if recall and (earlier := await sessions(request).run(lambda db: recall(db, upload_id))):
+            return earlier
+        raise
+
+
+def joining(
+    find: Callable[[Db, User, str], ResumableUpload],
+    max_bytes: int,
+    store: Callable[[Db, User, ReceivedFile], Answer],
+) -> Callable[[Db, User, NamedUpload], Answer]:
+    """Make `store` take a resumable upload, which `find` looks up by its id."""
+
     def store_named(db: Db, user: User, named: NamedUpload) -> Answer:
-        phase, _ = address.look_up(db, user)
-        upload = resumable.get_upload(db, phase, user, named.id)
+        upload = find(db, user, named.id)
         require_size(upload.length, max_bytes)
         name = resumable.parse_metadata(upload.raw_metadata).get("filename", "")
         with resumable.assembled(db, upload) as content:
@@ -107,10 +126,4 @@ async def receive_zip(
         resumable.end(db, upload)
         return answer
 
-    try:
-        return await receive_file(request, max_bytes, precheck, store, store_named)
-    except resumable.UploadGone as gone:
-        upload_id = gone.public_id
-        if recall and (earlier := await sessions(request).run(lambda db: recall(db, upload_id))):
-            return earlier
-        raise
+    return store_named

@@ -14,7 +14,7 @@ from typing import IO
 from sqlalchemy import ColumnElement, Select, delete, func, select, update
 
 from maskboard.app.accounts.models import User
-from maskboard.app.challenges.models import Phase
+from maskboard.app.challenges.models import Challenge, Phase
 from maskboard.app.kit.backend import Db
 from maskboard.app.kit.database import utcnow
 from maskboard.app.kit.errors import AppError, Conflict, NotFound, RateLimited, TooLarge, Unavailable
@@ -39,15 +39,16 @@ def is_live() -> ColumnElement[bool]:
     return ResumableUpload.expires_at > utcnow()
 
 
-def uploads_of(phase: Phase, user: User) -> Select[ResumableUpload]:
-    """A user's unused uploads in a phase, oldest first."""
-    own = select(ResumableUpload).filter_by(phase_id=phase.id, user_id=user.id)
+def uploads_of(place: Phase | Challenge, user: User) -> Select[ResumableUpload]:
+    """A user's unused uploads in a phase, or in all of a challenge's, oldest first."""
+    phases = [phase.id for phase in (place.phases if isinstance(place, Challenge) else [place])]
+    own = select(ResumableUpload).filter_by(user_id=user.id).where(ResumableUpload.phase_id.in_(phases))
     return own.where(is_live()).order_by(ResumableUpload.id)
 
 
-def get_upload(db: Db, phase: Phase, user: User, public_id: str) -> ResumableUpload:
+def get_upload(db: Db, place: Phase | Challenge, user: User, public_id: str) -> ResumableUpload:
     """Find one of the user's uploads. Another user's gets the same error as one that does not exist."""
-    named = uploads_of(phase, user).where(ResumableUpload.public_id == public_id)
+    named = uploads_of(place, user).where(ResumableUpload.public_id == public_id)
     upload = db.scalar(named) if public_id.isalnum() else None  # Postgres cannot look for a NUL
     if upload is None:
         raise UploadGone(public_id)

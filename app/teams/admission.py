@@ -8,6 +8,8 @@ from maskboard.app.kit.backend import Db
 from maskboard.app.kit.errors import Forbidden
 from maskboard.app.teams.models import Approval, Participation, Team, TermsAcceptance
 
+_WHERE = "See “Your team” on the challenge's page."
+
 
 def has_accepted_terms(db: Db, challenge: Challenge, user: User) -> bool:
     accepted = select(TermsAcceptance.id).filter_by(challenge_id=challenge.id, user_id=user.id)
@@ -39,26 +41,39 @@ def require_verified_address(challenge: Challenge, user: User) -> None:
 
 
 def require_admission(db: Db, phase: Phase, user: User, team: Team | None, standing: Participation) -> None:
-    challenge = phase.challenge
-    where = "See “Your team” on the challenge's page."
+    _require_in_challenge(phase.challenge, user, team)
+    _require_admitted("phase", phase.registration, standing.approval)
+    _require_terms(db, phase.challenge, user)
+
+
+def require_participant(db: Db, challenge: Challenge, user: User, team: Team | None) -> None:
+    """Refuse a user who is in no admitted team of the challenge, or has not accepted its terms."""
+    if team is None:
+        raise Forbidden(
+            f"This is for the challenge's teams. Create or join one. {_WHERE}", code="not_registered"
+        )
+    _require_in_challenge(challenge, user, team)
+    _require_terms(db, challenge, user)
+
+
+def _require_in_challenge(challenge: Challenge, user: User, team: Team | None) -> None:
     if team is not None:
         require_not_barred(team)
     require_verified_address(challenge, user)
-    for scope, registration, approval in (
-        ("challenge", challenge.registration, team.approval if team else None),
-        ("phase", phase.registration, standing.approval),
-    ):
-        require_not_declined(scope, approval)
-        if admits(registration, approval):
-            continue
-        if approval == Approval.PENDING:
-            message = f"The organizers have not yet approved your team for this {scope}."
-            raise Forbidden(message, code="approval_pending")
-        how = (
-            "by invitation"
-            if registration == Registration.INVITE
-            else "for teams that the organizers approve"
-        )
-        raise Forbidden(f"This {scope} is {how}. {where}", code="not_registered")
+    _require_admitted("challenge", challenge.registration, team.approval if team else None)
+
+
+def _require_admitted(scope: str, registration: Registration, approval: Approval | None) -> None:
+    require_not_declined(scope, approval)
+    if admits(registration, approval):
+        return
+    if approval == Approval.PENDING:
+        message = f"The organizers have not yet approved your team for this {scope}."
+        raise Forbidden(message, code="approval_pending")
+    how = "by invitation" if registration == Registration.INVITE else "for teams that the organizers approve"
+    raise Forbidden(f"This {scope} is {how}. {_WHERE}", code="not_registered")
+
+
+def _require_terms(db: Db, challenge: Challenge, user: User) -> None:
     if not has_accepted_terms(db, challenge, user):
-        raise Forbidden(f"Accept the challenge's terms first. {where}", code="terms_not_accepted")
+        raise Forbidden(f"Accept the challenge's terms first. {_WHERE}", code="terms_not_accepted")

@@ -50,7 +50,7 @@ for _kind in _FORMULAS:
 
 
 def markdown(text: str, images: Mapping[str, str] | None = None) -> Markup:
-    """Render Markdown, with raw HTML as text and h1 as h2. `images` gives each image's address, by name."""
+    """Render Markdown, with raw HTML as text and h1 as h2. `images` has images' and files' addresses."""
     return _html(text, tuple((images or {}).items()))
 
 
@@ -69,6 +69,12 @@ def _html(text: str, images: tuple[tuple[str, str], ...]) -> Markup:
 
 def image_addresses(text: str) -> list[str]:
     return [str(token.attrs["src"]) for token in _flattened(_parser.parse(text)) if token.type == "image"]
+
+
+def link_addresses(text: str) -> list[str]:
+    return [
+        str(token.attrs["href"]) for token in _flattened(_parser.parse(text)) if token.type == "link_open"
+    ]
 
 
 def unreadable_formulas(text: str) -> Iterator[tuple[str, str]]:

@@ -12,6 +12,7 @@ from maskboard.app.accounts.models import User
 from maskboard.app.accounts.uploads import ReceivedFile, receive_file
 from maskboard.app.audit.service import audit
 from maskboard.app.challenges.challenge_file import parse_challenge_file
+from maskboard.app.challenges.hosted_masks import withheld_masks_in
 from maskboard.app.challenges.models import Challenge, StoredTruth
 from maskboard.app.challenges.schemas import ChallengeOut
 from maskboard.app.challenges.spec import ChallengeSpec, ShortName
@@ -24,6 +25,7 @@ from maskboard.app.kit.errors import InvalidInput, NotFound
 from maskboard.app.kit.text import Input
 from maskboard.app.organizing.content.files import read_content
 from maskboard.app.organizing.disclosure.leaks import find_leaks
+from maskboard.app.organizing.downloads.service import remove, staging
 from maskboard.app.organizing.settings.apply import apply_spec, drafting
 from maskboard.app.organizing.settings.service import require_creator
 from maskboard.app.organizing.settings.truths import set_truth
@@ -78,9 +80,10 @@ def _make_draft(db: Db, user: User, file: ReceivedFile) -> ConversionOut:
         spec = parse_challenge_file((folder / CHALLENGE_FILE).read_bytes())
         images = read_content(db, spec, folder)
         truths = _take_truths(db, spec, folder, report)
-    with drafting(db, user, spec.slug) as challenge:
-        apply_spec(db, user, challenge, spec, {}, images)
-        _set_safe_truths(db, user, challenge, truths, report)
+        with staging(db, spec, folder) as staged, drafting(db, user, spec.slug) as challenge:
+            apply_spec(db, user, challenge, spec, {}, images, staged)
+            _set_safe_truths(db, user, challenge, truths, report)
+            _drop_telling_files(db, user, challenge, report)
     lines = {section: "\n".join(lines) for section, lines in report.model_dump().items()}
     audit(db, user, challenge, CONVERTED, challenge.slug, **lines)
     db.commit()
@@ -136,6 +139,17 @@ def _set_safe_truths(
         truth, phase.truth = phase.truth, None
         if truth:
             set_truth(db, user, phase, truth)
+
+
+def _drop_telling_files(db: Db, user: User, challenge: Challenge, report: ConversionReport) -> None:
+    """Host no file that holds withheld masks, since only organizers may allow that."""
+    for phase in challenge.phases:
+        for name in {hosted.name for hosted, _ in withheld_masks_in(db, phase)}:
+            remove(db, user, challenge, name)
+            report.leave(
+                f"files/{name} is not hosted after all: it holds masks of the truth of {phase.key}. "
+                "If teams may have them, upload it under Manage, Files."
+            )
 
 
 def report_of(db: Db, challenge: Challenge) -> ConversionReport:

@@ -11,6 +11,7 @@ from maskboard.app.imports.bundles.codabench import read_codabench
 from maskboard.app.imports.bundles.codalab import read_codalab
 from maskboard.app.imports.bundles.competition import Competition
 from maskboard.app.imports.bundles.content import ContentWriter, one_line, paragraphs
+from maskboard.app.imports.bundles.downloads import is_download, write_downloads
 from maskboard.app.imports.bundles.files import Bundle, UnusableBundle, open_bundle
 from maskboard.app.imports.bundles.keys import Keys
 from maskboard.app.imports.bundles.markup import as_markdown
@@ -73,6 +74,8 @@ def _challenge(
         **ContentWriter(bundle, folder, report).write(competition, logo=keys.text("image")),
         "tracks": TrackWriter(bundle, folder, report, program_paths(keys)).write(competition, protocol),
     }
+    if files := write_downloads(bundle, keys, folder, report):
+        document["files"] = files
     report_leftovers(keys, report)
     return document
 
@@ -109,8 +112,8 @@ _KEYS_BY_REASON = {
         "scoring_program ingestion_program docker_image competition_docker_image execution_time_limit "
         "is_scoring_only ingestion_only_during_scoring queue"
     ),
-    "Put it where teams can download it, and link to it from a page.": (
-        "input_data public_data starting_kit datasets show_datasets_from_yaml make_input_data_available"
+    "If teams should have it, host it under Manage, Files.": (
+        "input_data datasets show_datasets_from_yaml make_input_data_available"
     ),
     "Upload a sample submission as a baseline.": "solutions",
     "Add them under Manage, Organizers, once they have accounts here.": "admin_names",
@@ -137,7 +140,7 @@ _REASONS = {key: reason for reason, keys in _KEYS_BY_REASON.items() for key in k
 def report_leftovers(keys: Keys, report: ConversionReport) -> None:
     places = defaultdict[str, list[str]](list)
     for key, place, value in keys.unread():
-        if value not in (None, "", [], {}):
+        if value not in (None, "", [], {}) and not (is_download(key) and isinstance(value, str)):
             places[key].append(place)
     unexplained = []
     for key, found in places.items():

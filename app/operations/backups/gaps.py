@@ -8,7 +8,8 @@ from sqlalchemy import Connection, select
 from sqlalchemy.orm import Session
 
 from maskboard.app.audit.service import audit
-from maskboard.app.challenges.models import Phase, StoredTruth
+from maskboard.app.challenges.downloads.models import HostedFile
+from maskboard.app.challenges.models import Challenge, Phase, StoredTruth
 from maskboard.app.kit.backend import Db
 from maskboard.app.kit.files import StoredFile
 from maskboard.app.submissions.models import Submission, TeamReport
@@ -23,7 +24,7 @@ def settle(staged: Connection, keys: Sequence[str], moment: datetime) -> list[st
         for key in keys:
             file = db.scalars(select(StoredFile).filter_by(key=key)).one()
             file.removed_at = moment
-            for consequences in (_drop_reports, _name_submissions, _pause_phases):
+            for consequences in (_drop_reports, _name_submissions, _name_downloads, _pause_phases):
                 sentences += consequences(db, file)
         db.flush()
     return sentences
@@ -43,6 +44,12 @@ def _name_submissions(db: Db, file: StoredFile) -> Iterator[str]:
             f"The zip of submission {submission.public_id} to {submission.phase.reference} is gone. "
             "Any score stays, but it cannot be downloaded or scored again."
         )
+
+
+def _name_downloads(db: Db, file: StoredFile) -> Iterator[str]:
+    hosted = select(HostedFile.name, Challenge.slug).join(Challenge).where(HostedFile.file_id == file.id)
+    for name, slug in db.execute(hosted):
+        yield f"The file {name} that {slug} hosts is lost. Upload it again."
 
 
 def _pause_phases(db: Db, file: StoredFile) -> Iterator[str]:

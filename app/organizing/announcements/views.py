@@ -76,7 +76,7 @@ def atom(db: Db, challenge: Challenge, origin: str) -> bytes:
         _describe(entry, origin + announcement.path, announcement.title, changed_at)
         SubElement(entry, "published").text = announcement.created_at.isoformat(timespec="seconds")
         SubElement(entry, "content", type="html").text = str(
-            markdown(announcement.text, challenge.image_urls)
+            markdown(announcement.text, challenge.asset_urls)
         )
     document = tostring(feed, encoding="unicode").translate(_NOT_IN_XML)
     return f'<?xml version="1.0" encoding="utf-8"?>\n{document}'.encode()

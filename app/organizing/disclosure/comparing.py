@@ -9,16 +9,18 @@ from sqlalchemy.orm import ORMExecuteState, Session, object_session
 
 from maskboard.app.challenges.access import lock_challenge
 from maskboard.app.challenges.content.models import ChallengeImage, ChallengePage
+from maskboard.app.challenges.downloads.models import HostedFile
 from maskboard.app.challenges.models import Challenge, Phase, Track
 from maskboard.app.kit.backend import Confirm, Db
 from maskboard.app.kit.database import Base
 from maskboard.app.kit.errors import NeedsConfirmation
 from maskboard.app.organizing.disclosure.facts import Fact, consequences
+from maskboard.app.organizing.disclosure.hosting import hosting_facts
 from maskboard.app.organizing.disclosure.listing import disclosures
 from maskboard.app.organizing.disclosure.state import read_answers, read_phase
 from maskboard.app.teams.models import Participation
 
-_COMPARED_ROWS = (Challenge, Track, Phase, ChallengePage, ChallengeImage)
+_COMPARED_ROWS = (Challenge, Track, Phase, ChallengePage, ChallengeImage, HostedFile)
 # Every other column of those rows, including any that is added later, changes only inside `comparing`.
 _FREE_COLUMNS = {"title", "description", "data", "rules", "terms", "text", "invite_code"}
 
@@ -47,7 +49,7 @@ def comparing(db: Db, challenge: Challenge) -> Iterator[Comparison]:
         def facts(*, all_rules: bool) -> list[Fact]:
             db.flush()
             phases = [read_phase(db, phase, answers.get(phase.id, {})) for phase in challenge.phases]
-            return disclosures(challenge, phases, all_rules=all_rules)
+            return [*disclosures(challenge, phases, all_rules=all_rules), *hosting_facts(db, challenge)]
 
         before = [] if is_new else facts(all_rules=True)
         yield comparison

@@ -56,6 +56,8 @@ def _admission(challenge: Challenge) -> Iterator[Fact]:
 def _content(challenge: Challenge) -> Iterator[Fact]:
     pages = {page.id: page.title for page in challenge.pages}
     yield Given("pages", pages, "These pages would be removed", ["remove page"])
+    boards = {board.slug: board.title for board in challenge.overall_boards}
+    yield Given("overall", boards, "These overall boards would be removed", ["overall"])
     texts = [challenge.description, challenge.data, challenge.rules, challenge.terms]
     texts += [page.text for page in challenge.pages]
     addresses = [address for text in texts if challenge.logo for address in image_addresses(text)]

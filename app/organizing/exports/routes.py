@@ -114,7 +114,7 @@ def export_participants(db: DbDep, viewer: OrganizerViewer) -> Response:
 def export_site(request: Request, db: DbDep, viewer: OrganizerViewer) -> Response:
     """The challenge as a static site, as an anonymous visitor sees it now. For organizers."""
     packed = site_zip(db, viewer.challenge, origin(request))
-    return Response(packed, media_type=ZIP, headers=_saved_as(f"{viewer.challenge.slug}-site.zip"))
+    return StreamingResponse(packed, media_type=ZIP, headers=_saved_as(f"{viewer.challenge.slug}-site.zip"))
 
 
 class PhaseExportsOut(BaseModel):

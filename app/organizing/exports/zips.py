@@ -41,7 +41,7 @@ class Packed:
 
 def stream_zip(store: Store, packed: Sequence[Packed], headings: Sequence[str]) -> Iterator[bytes]:
     index: list[list[Cell]] = [[*headings, "file", "sha256", "note"]]
-    buffer = _ChunkBuffer()
+    buffer = ChunkBuffer()
     # Deflate at level 0 costs nothing and, unlike storing, marks its own end for readers that stream.
     with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, compresslevel=0) as archive:
         for one in packed:
@@ -60,7 +60,7 @@ def stream_zip(store: Store, packed: Sequence[Packed], headings: Sequence[str]) 
     yield buffer.drain()
 
 
-class _ChunkBuffer(io.RawIOBase):
+class ChunkBuffer(io.RawIOBase):
     """Collects what zipfile writes. It cannot seek, so zipfile writes each byte once, in order."""
 
     def __init__(self) -> None:

@@ -9,7 +9,7 @@ from pathlib import Path
 from sqlalchemy import ColumnElement, select
 
 from maskboard.app.accounts.models import Organizer, User
-from maskboard.app.challenges.access import find_challenge, new_challenge
+from maskboard.app.challenges.access import find_challenge, new_challenge, organized_by
 from maskboard.app.challenges.challenge_file import MAX_FILE_BYTES, parse_challenge_file
 from maskboard.app.challenges.content.spec import CheckedImage
 from maskboard.app.challenges.models import Challenge, Phase, StoredTruth, Track
@@ -26,6 +26,7 @@ from maskboard.app.kit.errors import AppError, InvalidInput
 from maskboard.app.organizing.changes import editing, reviewing
 from maskboard.app.organizing.content import service as content
 from maskboard.app.organizing.content.files import named_path, read_content
+from maskboard.app.organizing.downloads import service as downloads
 from maskboard.app.organizing.preview import Preview
 from maskboard.app.organizing.settings import service, truths
 from maskboard.app.organizing.settings.schemas import NewChallenge, TruthChanges
@@ -71,8 +72,8 @@ def apply_file(db: Db, file: Path) -> Challenge:
 
     resolved = resolve_truths(spec, resolve)
     challenge = find_challenge(db, spec.slug) or new_challenge(db, spec.slug)
-    with editing(db, challenge):
-        apply_spec(db, None, challenge, spec, resolved, images)
+    with downloads.staging(db, spec, file.parent) as staged, editing(db, challenge):
+        apply_spec(db, None, challenge, spec, resolved, images, staged)
         service.publish(db, None, challenge, True)
     return challenge
 
@@ -114,11 +115,13 @@ def apply_spec(
     spec: ChallengeSpec,
     resolved: ResolvedTruths,
     images: Sequence[CheckedImage],
+    staged: Mapping[str, downloads.Content],
 ) -> None:
     """Make the challenge match a file that has been read. Call it inside `editing`."""
     service.change_challenge(db, actor, challenge, spec)
     content.apply_pages(db, actor, challenge, spec.pages)
     content.put_images(db, actor, challenge, images)
+    downloads.apply_files(db, actor, challenge, spec.files, staged)
     tracks = {track.slug: track for track in challenge.tracks}
     for position, track_spec in enumerate(spec.tracks):
         track = tracks.pop(track_spec.slug, None) or Track(slug=track_spec.slug, challenge=challenge)
@@ -183,8 +186,11 @@ def create(db: Db, actor: User, new: NewChallenge) -> Challenge:
 def create_draft(
     db: Db, actor: User, spec: ChallengeSpec, resolved: ResolvedTruths, images: Sequence[CheckedImage]
 ) -> Challenge:
-    with drafting(db, actor, spec.slug) as challenge:
-        apply_spec(db, actor, challenge, spec, resolved, images)
+    with (
+        downloads.staging(db, spec, None, organized_by(actor)) as staged,
+        drafting(db, actor, spec.slug) as challenge,
+    ):
+        apply_spec(db, actor, challenge, spec, resolved, images, staged)
     return challenge
 
 

@@ -20,6 +20,7 @@ from maskboard.app.kit.backend import Db
 from maskboard.app.kit.errors import InvalidInput
 from maskboard.app.organizing.changes import editing
 from maskboard.app.organizing.content.files import held_images
+from maskboard.app.organizing.downloads.service import staging
 from maskboard.app.organizing.settings.apply import (
     ResolvedTruth,
     ResolvedTruths,
@@ -67,8 +68,8 @@ def import_into(db: Db, viewer: Viewer, content: bytes) -> ImportOut:
     if spec.slug != challenge.slug:
         raise InvalidInput.at("file", f"The file describes {spec.slug}, but this is {challenge.slug}.")
     resolved = _own_truths(db, actor, spec)
-    with editing(db, challenge):
-        apply_spec(db, actor, challenge, spec, resolved, held_images(db, spec, organized_by(actor)))
+    with staging(db, spec, None, organized_by(actor)) as staged, editing(db, challenge):
+        apply_spec(db, actor, challenge, spec, resolved, held_images(db, spec, organized_by(actor)), staged)
     return _outcome(challenge, spec, resolved)
 
 
@@ -102,6 +103,11 @@ def _outcome(challenge: Challenge, spec: ChallengeSpec, resolved: ResolvedTruths
         f"The page {page.title} is named by a path, which the server does not open. Paste in its text."
         for page in spec.pages
         if page.file
+    ]
+    notes += [
+        f"The file {file.name} is named by a path, which the server does not open. Upload it under Files."
+        for file in spec.files
+        if not challenge.file(file.name)
     ]
     notes += content_faults(challenge)
     return ImportOut(

@@ -10,7 +10,7 @@ from maskboard.scoring.protocols.common.examples import example_truth
 from maskboard.scoring.submission.sample import write_sample
 from maskboard.scoring.truth.importing import import_truth
 from maskboard.scoring.truth.manifest import Manifest
-from tests.support import pooled
+from tests.support import instances, pooled
 from tests.support.site import PHASE
 
 
@@ -38,6 +38,15 @@ def test_a_protocol_that_reads_json_has_a_sample_too(tmp_path):
     assert (
         score_of_sample(tmp_path / "truth.zip", protocol, tmp_path).global_scores[protocol.ranked_by.name]
         == 0
+    )
+
+
+def test_a_sample_with_no_tracks_is_valid(tmp_path):
+    instances.write_truth(
+        tmp_path / "truth.zip", instances.truth_document(*instances.random_tracks(3, videos=2)[:2])
+    )
+    assert (
+        score_of_sample(tmp_path / "truth.zip", PROTOCOLS["youtube-vis"], tmp_path).global_scores["AP"] == 0
     )
 
 

@@ -1,0 +1,1 @@
+"""The files that a challenge hosts for teams to download."""

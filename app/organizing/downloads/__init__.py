@@ -1,0 +1,1 @@
+"""Organizers add, change and remove the files that a challenge hosts."""

@@ -1,0 +1,1 @@
+"""Boards that rank teams over several phases."""
