@@ -175,7 +175,7 @@ def score(
         else:
             print_scores(scores, notation, protocol.unofficial_because)
             if tags:
-                print_attributes(scores["attributes"], protocol.attribute_column.heading, notation)
+                print_attributes(scores["attributes"], result.protocol.attribute_column.heading, notation)
         if report:
             from maskboard.report import write_report
 
