@@ -75,6 +75,7 @@ def test_a_further_page_cannot_duplicate_a_tab(site):
     pages = [{"title": title, "text": "Soon."} for title in ("Prizes", "Rules")]
     site.apply(challenge={"rules": "Be fair.", "pages": pages})
     organizer = site.organizer()
+    assert "Rules Prizes Rules (page 2)" in words(organizer.browser.get(CHALLENGE))
     for title in ("rules", "Prizes", "Your team"):
         refused = organizer.post_form(f"{CHALLENGE}/pages", title=title, text="More.")
         assert f"There is a tab named {title} already" in refused.text
