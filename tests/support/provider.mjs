@@ -31,6 +31,11 @@ provider.use(async (context, next) => {
     context.body = { issuer: `http://localhost:${port}/{tenantid}` };
     return;
   }
+  if (likeOrcid && context.path === "/token" && context.get("authorization")) {
+    context.status = 401;
+    context.body = { error: "invalid_client" };
+    return;
+  }
   if (!context.path.startsWith("/interaction/")) return next();
   if (context.method === "GET") {
     context.type = "html";
