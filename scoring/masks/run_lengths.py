@@ -79,14 +79,22 @@ def add_runs(mask: Ids, runs: Numbers) -> None:
     edges = np.cumsum(runs[: len(runs) // 2 * 2])
     if not len(edges):
         return
-    # Transposing is slow, so only the box that holds the object is unpacked.
-    height = mask.shape[0]
-    left, right = edges[0] // height, -(-edges[-1] // height)
-    lengths = np.diff(edges, prepend=left * height, append=right * height)
-    columns = np.repeat((np.arange(len(lengths)) & 1).astype(np.uint8), lengths).reshape(-1, height)
-    if len(rows := np.flatnonzero(columns.any(axis=0))):
-        used = slice(rows[0], rows[-1] + 1)
-        mask[used, left:right] |= columns[:, used].T
+    # Transposing is slow. So each edge is marked in the box that holds the object, and the marks are summed
+    # down the rows, eight columns at a time. A pixel is the object's after an odd number of edges.
+    height, width = mask.shape
+    columns, rows = np.divmod(edges, height)
+    left, right = columns[0], columns[-1] + 1
+    wraps = (columns[::2] != columns[1::2]).any()  # whether a run goes on in the next column
+    top, bottom = (0, height) if wraps else (rows.min(), rows.max() + 1)
+    box = np.zeros((bottom - top, -((left - right) // 8) * 8), np.uint8)
+    if wraps:
+        box[0, : right - left] = edges.searchsorted(np.arange(left, right) * height) & 1
+    marks = (rows - top) * box.shape[1] + columns - left
+    np.add.at(box.reshape(-1), marks, np.uint8(1))  # Runs of no length put several edges on one pixel.
+    words = box.view(np.uint64)
+    np.bitwise_xor.accumulate(words, out=words)
+    box &= 1
+    mask[top:bottom, left:right] |= box[:, : min(right, width) - left]
 
 
 def runs_from_text(counts: object, pixels: int) -> Numbers:

@@ -13,7 +13,7 @@ from click.testing import CliRunner
 import maskboard
 from maskboard.cli import main
 from maskboard.scoring.archives.packing import pack
-from maskboard.scoring.masks.run_lengths import runs_to_text
+from maskboard.scoring.masks.run_lengths import add_runs, runs_to_text
 from maskboard.scoring.problems.findings import InvalidSubmission
 from maskboard.scoring.problems.limits import Limits
 from maskboard.scoring.protocols import PROTOCOLS
@@ -233,3 +233,16 @@ def test_seeded_damage_is_valid_or_refused_within_caps_on_time_and_memory(tmp_pa
     verdicts = done.stdout.split()
     assert len(verdicts) == len(paths) and verdicts[-1] == "json_too_large"
     assert {"valid", "bad_json", "bad_run_lengths", "missing_sequences"} <= set(verdicts)
+
+
+def test_any_runs_paint_the_pixels_that_they_count():
+    """Some runs have no length, go on in the next column, or end with the frame."""
+    rng = np.random.default_rng(0)
+    for _ in range(500):
+        height, width = rng.integers(1, 20, 2)
+        edges = np.sort(rng.integers(0, height * width + 1, rng.integers(12)))
+        runs = np.diff(edges, prepend=0, append=height * width)
+        mask = (rng.random((height, width)) < 0.1).astype(np.uint8)
+        expected = mask | np.repeat(np.arange(len(runs)) % 2, runs).reshape(width, height).T
+        add_runs(mask, runs)
+        assert (mask == expected).all()
