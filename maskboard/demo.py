@@ -48,6 +48,7 @@ from maskboard.worker.evaluator import Evaluator
 
 SLUG = "demo"
 LATER_PHASE = "valid"
+PAST_PHASE = "last-year"  # It is over, so it shows a private part after its reveal.
 LATER_SCENE = synthetic.make_scene(4, sequences=8, frames=8, width=192, height=108, max_objects=2)
 QUALITY_BY_TEAM = {"amber": 0.88, "cobalt": 0.86, "jade": 0.78, "coral": 0.7, "slate": 0.58, "violet": 0.45}
 REACH_BY_TEAM = {"slate": 0, "jade": 1, "cobalt": 3}  # in frames, of the interactive baseline
@@ -106,6 +107,7 @@ def seed_demo(backend: Backend) -> Demo:
             scenes = {
                 "test-dev": synthetic.make_scene(1, sequences=12, frames=8, width=256, height=144),
                 "test-challenge": synthetic.make_scene(2, sequences=6, frames=5, width=256, height=144),
+                PAST_PHASE: synthetic.make_scene(5, sequences=6, frames=4, width=128, height=72),
             }
             challenge = apply_file(db, _write_challenge(folder, scenes))
             _enter_teams(db, challenge, scenes, folder)
@@ -113,6 +115,10 @@ def seed_demo(backend: Backend) -> Demo:
                 scoring = pool.submit(_score_everything, backend)
                 _play_sessions(db, challenge, folder)
                 scoring.result()
+            for phase in challenge.phases:
+                if phase.slug == PAST_PHASE:
+                    phase.closes_at = phase.reveal_at = utcnow().replace(microsecond=0)
+            db.commit()
             if cover := cover_recipe(challenge):  # Else the first visitor would see none.
                 store.make(db, [cover])
             # Last: it marks the end.
@@ -136,7 +142,8 @@ def _write_challenge(folder: Path, scenes: dict[str, synthetic.Scene]) -> Path:
             "public": name == "test-dev",
         }
         closes_at = f"{utcnow() + timedelta(days=365):%Y-%m-%d}T23:59:00Z"
-        rules = {"detail": "frames"} if truth["public"] else {"max_submissions": 5, "closes_at": closes_at}
+        final = {"max_submissions": 5, "closes_at": closes_at, "private_share": 0.5, "reveal_at": closes_at}
+        rules = {"detail": "frames"} if truth["public"] else final
         phases.append({"slug": name, "title": name.title(), "truth": truth, **rules})
     tracks = [
         {"slug": slug, "title": protocol.title, "protocol": slug, "phases": phases}

@@ -16,6 +16,7 @@ from maskboard.scoring.problems.messages import plural
 
 REMOVED, VISIBILITY, ADDED, CHANGED = "Removed", "Who sees what", "Added", "Other changes"
 _VISIBILITY_KEYS = {"published", "board", "scores", "reveal_at", "detail", "decimals", "truth.public"}
+_VISIBILITY_KEYS |= {"private_share", "private_sequences", "private_draw"}
 _LONGEST_VALUE, _MOST_LINES = 100, 12
 
 Snapshot = dict[tuple[str, str], JsonObject]  # flat settings, by kind and reference

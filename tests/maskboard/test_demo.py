@@ -47,6 +47,7 @@ def test_the_demo_is_filled_and_does_what_it_prints(tmp_path):
         process, printed = start(deployment)
         assert deployment.url in printed
         assert {phase: len(entries(deployment, phase)) for phase in PHASES} == PHASES
+        assert entries(deployment, "semi-supervised/phases/last-year")[0]["live_rank"]
         areas = [entry["scores"]["AUC"] for entry in entries(deployment, "interactive/phases/test-dev")]
         assert 1 > areas[0] > areas[1] > areas[2] > 0.1
         logins = re.findall(r"(\S+) +password: (\S+)", printed)

@@ -12,7 +12,7 @@ from markupsafe import Markup, escape
 
 from maskboard.app.challenges.content.models import ChallengeImage
 from maskboard.app.challenges.downloads.models import Audience, HostedFile
-from maskboard.app.challenges.models import Challenge, Phase
+from maskboard.app.challenges.models import Challenge, Part, Phase
 from maskboard.app.challenges.tabs import tab_title
 from maskboard.app.kit.backend import Db
 from maskboard.app.kit.database import utcnow
@@ -124,6 +124,13 @@ def _files(db: Db, challenge: Challenge, origin: str) -> Iterator[tuple[str, str
         )
         for number, phase in enumerate(challenge.phases, 1)
     ]
+    live_pages = [
+        BoardPage(
+            f"{page.stem}-live", page.phase, export_board(db, page.phase, Viewer(challenge, part=Part.LIVE))
+        )
+        for page in pages
+        if page.phase.ranking_part == Part.PRIVATE
+    ]
     texts = _texts(db, challenge)
     images = {_file_of(image): image for image in challenge.images}
     copies = {challenge.path: "index.html"} | {text.path: text.file for text in texts}
@@ -153,7 +160,7 @@ def _files(db: Db, challenge: Challenge, origin: str) -> Iterator[tuple[str, str
     yield "index.html", render("overview", tab="index.html")
     for text in texts:
         yield text.file, render("text", tab=text.file, shown=text)
-    for page in pages:
+    for page in (*pages, *live_pages):
         yield f"{page.stem}.html", render("leaderboard", tab="", page=page)
         if page.board:
             yield f"{page.stem}.csv", board_csv(page.board)

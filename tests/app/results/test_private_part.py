@@ -183,6 +183,9 @@ def test_the_entry_is_picked_on_the_live_part_and_ranked_on_the_private_one_afte
     assert [first[key] for key in ("team", "part", "live_rank", "moved")] == ["Honest", "private", "2", "1"]
     first = rows(organizer.api.get(f"{PHASE}/submissions.csv").content)[0]
     assert (float(first["J-Mean"]), float(first["private J-Mean"])) == (0.9, 0.2)
+    archive = zipfile.ZipFile(io.BytesIO(organizer.api.get("/challenges/davis/site.zip").content))
+    leaders = {rows(archive.read(name))[0]["team"] for name in archive.namelist() if name.endswith(".csv")}
+    assert leaders == {"Honest", "Fitted"}
 
 
 def test_the_draw_survives_the_file_the_form_and_an_export(make_site, tmp_path):
