@@ -118,6 +118,7 @@ def test_in_the_terminal(case, server, tmp_path):
     assert "Valid" in run("check", reference, case.good, *options)
     assert case.refusal in run("check", reference, case.invalid, *options, status=1)
     assert case.percent in run("submit", reference, case.good, "--wait", *options)
+    server.run("challenge", "apply", tmp_path / "c.yaml")  # It keeps any option that the truth decided.
     assert case.percent in run("leaderboard", reference, *options)
     poor = json.loads(run("submit", reference, case.poor, "--wait", "--json", *options))
     with server.api(server.admin) as api:

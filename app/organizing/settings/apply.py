@@ -134,7 +134,10 @@ def apply_spec(
 
 def _apply_track(db: Db, actor: User | None, track: Track, spec: TrackSpec, resolved: ResolvedTruths) -> None:
     had_truth = [phase for phase in track.phases if phase.truth]
-    service.change_track(db, actor, track, spec)
+    # The file need not repeat an option that a truth decides.
+    named = [one.truth for (slug, _), one in resolved.items() if slug == spec.slug and one.truth]
+    options = spec.options | {name: value for truth in named for name, value in truth.options.items()}
+    service.change_track(db, actor, track, spec.model_copy(update={"options": options}))
     phases = {phase.slug: phase for phase in track.phases}
     for position, phase_spec in enumerate(spec.phases):
         phase = phases.pop(phase_spec.slug, None) or Phase(slug=phase_spec.slug, track=track)
