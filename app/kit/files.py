@@ -3,16 +3,17 @@
 import hashlib
 import secrets
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from datetime import datetime, timedelta
 from typing import IO
 
-from sqlalchemy import BigInteger, delete, false, select, update
+from sqlalchemy import BigInteger, delete, false, func, select, update
 from sqlalchemy.orm import Mapped, mapped_column
 
 from maskboard.app.kit.backend import Db
 from maskboard.app.kit.database import Base, utcnow
 from maskboard.app.kit.errors import AppError, Unavailable
+from maskboard.app.kit.logs import log
 from maskboard.app.kit.stores import CHUNK
 
 
@@ -83,11 +84,27 @@ def require_present(file: StoredFile) -> None:
         )
 
 
+@contextmanager
+def logging_failed_delete() -> Iterator[None]:
+    """Log the store's failure and go on, since the file's row stays and a worker tries again."""
+    try:
+        yield
+    except OSError as error:
+        log.error("delete_failed", error=str(error))
+
+
+def count_undeleted(db: Db) -> int:
+    """The number of removed files that the store still holds after several tries."""
+    overdue = StoredFile.awaits_deletion & (StoredFile.removed_at < utcnow() - ABANDONED_AFTER)
+    return db.execute(select(func.count()).where(overdue)).scalar_one()
+
+
 def delete_removed(db: Db) -> None:
     """Delete the bytes of removed files, and commit. If the store fails, the next call tries again."""
-    keys = db.scalars(select(StoredFile.key).where(StoredFile.awaits_deletion)).all()
+    # The order is random, so that a file which the store refuses to delete holds up no other for long.
+    keys = db.scalars(select(StoredFile.key).where(StoredFile.awaits_deletion).order_by(func.random())).all()
     db.commit()
-    with suppress(OSError):
+    with logging_failed_delete():
         for key in keys:
             db.backend.store.delete(key)
             db.execute(update(StoredFile).filter_by(key=key).values(awaits_deletion=False))
@@ -108,7 +125,7 @@ def _discard(db: Db, key: str) -> None:
     kept = db.scalar(select(StoredFile.kept).where(this))  # None if it was collected while being written
     db.commit()
     if not kept:
-        with suppress(OSError):
+        with logging_failed_delete():
             db.backend.store.delete(key)
             db.execute(delete(StoredFile).where(this))
             db.commit()

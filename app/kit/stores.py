@@ -87,13 +87,23 @@ class BucketStore:
             _check_endpoint(variable, allow_http)
         self.bucket = S3Store.from_url(
             url,
+            disable_bulk_delete=True,  # which some services lack
             client_options={
                 "timeout": timedelta(minutes=30),
                 "read_timeout": timedelta(seconds=30),
                 # These options replace those that the library would read from the environment.
                 "allow_http": allow_http,
             },
-            retry_config={"max_retries": 3, "retry_timeout": timedelta(seconds=10)},
+            # The retries last four to six seconds, which outlasts a short spell of `503 SlowDown`.
+            retry_config={
+                "max_retries": 8,
+                "retry_timeout": timedelta(seconds=10),
+                "backoff": {
+                    "init_backoff": timedelta(seconds=0.5),
+                    "max_backoff": timedelta(seconds=0.75),
+                    "base": 2,
+                },
+            },
         )
 
     def put(self, key: str, source: IO[bytes]) -> None:

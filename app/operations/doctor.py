@@ -7,6 +7,7 @@ import ssl
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal
 
@@ -17,9 +18,11 @@ from sqlalchemy.exc import DBAPIError
 from maskboard.app.accounts import mail
 from maskboard.app.accounts.sign_on import provider
 from maskboard.app.kit.backend import Backend
+from maskboard.app.kit.files import count_undeleted
 from maskboard.app.operations.api import PROXY_HEADER
 from maskboard.app.operations.schema import known_revisions, revision_of
 from maskboard.app.submissions.queue.workers import live_workers
+from maskboard.scoring.problems.messages import plural
 
 PATIENCE_SECONDS = 20
 
@@ -103,6 +106,11 @@ def _store(backend: Backend) -> str:
     try:
         list(backend.store.read(key))
     except FileNotFoundError:
+        # The database has a check of its own.
+        with suppress(DBAPIError), backend.session() as db:
+            if count := count_undeleted(db):
+                fix = "Read `delete_failed` in the worker's log. Workers keep trying."
+                raise Fault(f"It still holds {plural(count, 'removed file')}", fix) from None
         return "A file was written, read and deleted."
     raise OSError(f"{key} is still there after it was deleted")
 

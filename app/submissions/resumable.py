@@ -18,7 +18,7 @@ from maskboard.app.challenges.models import Challenge, Phase
 from maskboard.app.kit.backend import Db
 from maskboard.app.kit.database import utcnow
 from maskboard.app.kit.errors import AppError, Conflict, NotFound, RateLimited, TooLarge, Unavailable
-from maskboard.app.kit.files import ABANDONED_AFTER
+from maskboard.app.kit.files import ABANDONED_AFTER, logging_failed_delete
 from maskboard.app.kit.text import printable
 from maskboard.app.submissions.models import ResumableUpload, UploadPart
 from maskboard.app.teams.viewers import Viewer
@@ -154,7 +154,7 @@ def _part_keys(db: Db, upload: ResumableUpload) -> list[str]:
 def _delete_parts(db: Db, keys: list[str]) -> None:
     """Commit, and delete these parts. If the store fails, the rows stay for `collect_expired`."""
     db.commit()
-    with suppress(OSError):
+    with logging_failed_delete():
         for first in range(0, len(keys), 500):
             batch = keys[first : first + 500]
             for key in batch:

@@ -13,6 +13,7 @@ from maskboard.cli.backend import open_backend
 from maskboard.cli.errors import Refused
 from maskboard.cli.output import plain, progress_bar
 from maskboard.cli.paths import ExistingPath
+from maskboard.scoring.problems.messages import plural
 
 
 @click.command()
@@ -63,7 +64,7 @@ def _only_backup_in(folder: Path) -> Path:
 
 def _contents(manifest: BackupManifest) -> str:
     files = sum(member.startswith("files/") for member in manifest.sha256)
-    return f"{manifest.rows['submissions']:,} submission(s) and {files:,} file(s)"
+    return f"{plural(manifest.rows['submissions'], 'submission')} and {plural(files, 'file')}"
 
 
 def _warn(sentence: str) -> None:

@@ -190,6 +190,6 @@ def test_both_commands_name_what_is_missing(scene, database_url, tmp_path):
         backed_up = commands.command("backup", "--skip-damaged", scene.path, **source)
         restored = commands.command("restore", scene.path)
 
-    assert "and 3 file(s)" in backed_up.stdout and "and 3 file(s)" in restored.stdout
+    assert "and 3 files" in backed_up.stdout and "and 3 files" in restored.stdout
     assert backed_up.stderr.count("missing or damaged on the server: reports/") == 2
     assert "The report of team-a for davis/main/dev is lost" in restored.stderr
