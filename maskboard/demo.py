@@ -154,7 +154,11 @@ def _write_challenge(folder: Path, scenes: dict[str, synthetic.Scene]) -> Path:
         "title": "Synthetic Shapes Challenge",
         "description": DESCRIPTION,
         "overall": [
-            {"slug": "overall", "title": "Overall", "phases": [f"{slug}/test-dev" for slug in DEMO_PROTOCOLS]}
+            {
+                "slug": "overall",
+                "title": "Both tracks",
+                "phases": [f"{slug}/test-dev" for slug in DEMO_PROTOCOLS],
+            }
         ],
         "files": [
             {

@@ -15,6 +15,7 @@ SOURCES = ("app", "worker", "scoring", "maskboard", "migrations", "templates")
 NOT_SEARCHED = ("scoring/protocols/", "maskboard/protocols.py", "templates/static/vendor/")
 # Each of these may name one protocol's things, and no other's.
 OWN_NAMES = {
+    ("migrations/versions/0018_",): ["mose", "mevis", "mevis-v2"],  # It mends their stored truths.
     ("app/interactive/", "scoring/interactive/", "templates/interactive/", "maskboard/interactive.py"): [
         "interactive"
     ],

@@ -43,4 +43,4 @@ class OverallOut(BaseModel):
 
     @property
     def heading(self) -> str:
-        return "Mean" if self.by == Combining.MEAN else "Mean rank"
+        return "Mean score" if self.by == Combining.MEAN else "Mean rank"
