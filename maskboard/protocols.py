@@ -24,13 +24,15 @@ from maskboard.scoring.masks.ids import VOID
 from maskboard.scoring.masks.run_lengths import RunLengthMasks, StringsByFrame, runs_from_text, runs_to_text
 from maskboard.scoring.masks.shapes import Scores, Shape, boundary_match, intersection_and_union
 from maskboard.scoring.masks.stores import PngMasks
-from maskboard.scoring.masks.tracks import BadMask, Track, intersections, track_ious
+from maskboard.scoring.masks.tracks import BadMask, Track, box_ious, intersections, track_ious
 from maskboard.scoring.problems.findings import Finding, InvalidSubmission, UnusableTruth
 from maskboard.scoring.problems.limits import TRUTH_LIMITS
 from maskboard.scoring.problems.messages import Flaw, Report, listed, plural, shown
 
 if TYPE_CHECKING:
     from maskboard.scoring.evaluation.conformance import BrokenContract, check_protocol
+    from maskboard.scoring.protocols.burst import Burst
+    from maskboard.scoring.protocols.burst_exemplar import BurstExemplar
     from maskboard.scoring.protocols.common.average_precision import (
         THRESHOLDS,
         ApFigure,
@@ -38,6 +40,13 @@ if TYPE_CHECKING:
         Range,
         best_first,
         match_tracks,
+    )
+    from maskboard.scoring.protocols.common.burst_files import (
+        Detection,
+        Detections,
+        read_burst_results,
+        read_burst_truth,
+        true_detections,
     )
     from maskboard.scoring.protocols.common.davis import F_COLUMNS, J_COLUMNS, Davis
     from maskboard.scoring.protocols.common.folders import (
@@ -48,6 +57,15 @@ if TYPE_CHECKING:
         videos_in,
     )
     from maskboard.scoring.protocols.common.groups import group_at, with_groups
+    from maskboard.scoring.protocols.common.hota import (
+        HOTA_PARTS,
+        HOTA_SUMS,
+        Overlaps,
+        assign,
+        hota_by_level,
+        hota_plot,
+        hota_sums,
+    )
     from maskboard.scoring.protocols.common.listed import (
         SEEN,
         UNSEEN,
@@ -80,6 +98,7 @@ if TYPE_CHECKING:
         Prediction,
         TrackFile,
         checked_score,
+        choose_file,
         read_track_file,
         read_tracks,
         true_tracks,
@@ -98,6 +117,7 @@ if TYPE_CHECKING:
     from maskboard.scoring.protocols.ref_sav import RefSav
     from maskboard.scoring.protocols.ref_youtube_vos import RefYouTubeVos
     from maskboard.scoring.protocols.revos import Revos
+    from maskboard.scoring.protocols.sa_co import SaCo
     from maskboard.scoring.protocols.sa_v import SaV
     from maskboard.scoring.protocols.semi_supervised import SemiSupervised
     from maskboard.scoring.protocols.single_object import SingleObject
@@ -107,24 +127,26 @@ if TYPE_CHECKING:
     from maskboard.scoring.protocols.youtube_vos import YouTubeVos
 
 __all__ = [
-    "F_COLUMNS", "F_MEASURE", "J_AND_F", "J_COLUMNS", "J_MEASURE", "OBJECTS", "SCORED_FRAMES", "SEEN",
-    "THRESHOLDS", "TRUTH_LIMITS", "UNSEEN", "VOID", "AnnotatedSequence", "Annotations", "ApFigure", "BadMask",
-    "Benchmark", "BrokenContract", "Column", "Curves", "Davis", "Disclosure", "Download", "Entry", "F",
-    "Finding", "Flaw", "FolderPerTarget", "Footprint", "Geometry", "Ids", "Interactive", "InvalidSubmission",
-    "J", "JsonBenchmark", "Listed", "Listing", "LongRvos", "Lvos", "MaskKind", "MaskRules", "Measure",
-    "Members", "Mevis", "MevisV2", "Mose", "MoseV2", "MultiSegment", "Node", "Option", "Ovis", "Plot",
+    "F_COLUMNS", "F_MEASURE", "HOTA_PARTS", "HOTA_SUMS", "J_AND_F", "J_COLUMNS", "J_MEASURE", "OBJECTS",
+    "SCORED_FRAMES", "SEEN", "THRESHOLDS", "TRUTH_LIMITS", "UNSEEN", "VOID", "AnnotatedSequence",
+    "Annotations", "ApFigure", "BadMask", "Benchmark", "BrokenContract", "Burst", "BurstExemplar", "Column",
+    "Curves", "Davis", "Detection", "Detections", "Disclosure", "Download", "Entry", "F", "Finding", "Flaw",
+    "FolderPerTarget", "Footprint", "Geometry", "Ids", "Interactive", "InvalidSubmission", "J",
+    "JsonBenchmark", "Listed", "Listing", "LongRvos", "Lvos", "MaskKind", "MaskRules", "Measure", "Members",
+    "Mevis", "MevisV2", "Mose", "MoseV2", "MultiSegment", "Node", "Option", "Overlaps", "Ovis", "Plot",
     "PngMasks", "PooledMatches", "Prediction", "PublicFacts", "Range", "ReadIds", "ReasonVos", "RefDavis",
-    "RefSav", "RefYouTubeVos", "Report", "Revos", "RunLengthMasks", "SaV", "Scores", "SemiSupervised",
+    "RefSav", "RefYouTubeVos", "Report", "Revos", "RunLengthMasks", "SaCo", "SaV", "Scores", "SemiSupervised",
     "SequenceFacts", "Shape", "SingleObject", "Stability", "State", "StringsByFrame", "Table", "Target",
     "Track", "TrackFile", "Unsupervised", "UnusableTruth", "Upload", "ValuesByFrame", "Video", "Vost",
-    "YouTubeVis", "YouTubeVos", "as_mean", "beside", "best_first", "boundary_accuracy", "boundary_match",
-    "check_protocol", "checked_score", "choose_metadata", "decay", "disk", "expression", "folder_of",
-    "group_at", "images_in", "intersection_and_union", "intersections", "invalid", "last_name", "listed",
-    "listed_videos", "masks_by_target", "match_tracks", "mean", "mean_or_none", "mean_recall_decay",
-    "numbered_targets", "object_id", "plural", "read_json", "read_lists", "read_members", "read_track_file",
-    "read_tracks", "recall", "region_similarity", "require_masks", "runs_from_text", "runs_to_text",
-    "sequence_with", "shown", "target_name", "track_ious", "true_tracks", "unusable", "values_in",
-    "videos_in", "with_groups",
+    "YouTubeVis", "YouTubeVos", "as_mean", "assign", "beside", "best_first", "boundary_accuracy",
+    "boundary_match", "box_ious", "check_protocol", "checked_score", "choose_file", "choose_metadata",
+    "decay", "disk", "expression", "folder_of", "group_at", "hota_by_level", "hota_plot", "hota_sums",
+    "images_in", "intersection_and_union", "intersections", "invalid", "last_name", "listed", "listed_videos",
+    "masks_by_target", "match_tracks", "mean", "mean_or_none", "mean_recall_decay", "numbered_targets",
+    "object_id", "plural", "read_burst_results", "read_burst_truth", "read_json", "read_lists",
+    "read_members", "read_track_file", "read_tracks", "recall", "region_similarity", "require_masks",
+    "runs_from_text", "runs_to_text", "sequence_with", "shown", "target_name", "track_ious",
+    "true_detections", "true_tracks", "unusable", "values_in", "videos_in", "with_groups",
 ]  # fmt: skip
 
 _BUILT_IN = "maskboard.scoring.protocols"
@@ -136,6 +158,8 @@ _SHARED = (
     "common.davis",
     "common.average_precision",
     "common.track_files",
+    "common.hota",
+    "common.burst_files",
 )
 
 

@@ -28,7 +28,7 @@ from maskboard.app.operations.schema import migrate
 from maskboard.cli import main
 from maskboard.protocols import check_protocol
 from maskboard.scoring.protocols import BUILT_IN, UPLOAD_PROTOCOLS
-from tests.support import instances
+from tests.support import hota, instances
 from tests.support.browser import serious_violations
 from tests.support.clips import write_zip
 from tests.support.deployment import Deployment
@@ -48,6 +48,9 @@ CASES = {
     "youtube-vis": partial(instances.example, "youtube-vis"),
     "youtube-vis-2022": partial(instances.example, "youtube-vis", in_parts=True),
     "ovis": partial(instances.example, "ovis"),
+    "sa-co": hota.phrases_example,
+    "burst": partial(hota.sequences_example, "burst"),
+    "burst-exemplar": partial(hota.sequences_example, "burst-exemplar"),
 }
 
 

@@ -102,6 +102,18 @@ class Track:
             ends_in_background = (firsts + counts - 1)[counts & 1 == 1]
             yield frames, counts >> 1, np.delete(runs.cumsum(out=runs), ends_in_background)
 
+    def boxes(self, height: int) -> Numbers:
+        """Each frame's tight box, as left, top, and just past right and bottom. An empty mask's is all 0."""
+        boxes = np.zeros((len(self.areas), 4), np.int64)
+        for _, _, edges in self.spans():
+            starts, ends = edges.reshape(-1, 2)[edges[1::2] > edges[::2]].T
+            frames, firsts = np.unique(starts // self.pixels, return_index=True)
+            (left, top), (right, bottom) = (np.divmod(at % self.pixels, height) for at in (starts, ends - 1))
+            top[left < right], bottom[left < right] = 0, height - 1  # Such a run goes on in the next column.
+            boxes[frames, :2] = np.minimum.reduceat([left, top], firsts, axis=1).T
+            boxes[frames, 2:] = np.maximum.reduceat([right, bottom], firsts, axis=1).T + 1
+        return boxes
+
     def _batches(self) -> Iterator[_Batch]:
         frames = self.lengths.nonzero()[0]
         ends = self.lengths[frames].cumsum()
@@ -140,6 +152,15 @@ def track_ious(
     areas = [np.array([track.areas.sum() for track in side], np.int64) for side in (true, predicted)]
     unions = np.add.outer(*areas) - (both := shared.sum(axis=2))
     return np.where(unions > 0, both / np.maximum(unions, 1), both_empty)
+
+
+def box_ious(true: Numbers, predicted: Numbers) -> NDArray[np.float64]:
+    """The IoUs of `Track.boxes`, shaped (true, predicted). Two empty boxes give 0."""
+    sides = np.minimum(true[:, None, 2:], predicted[:, 2:]) - np.maximum(true[:, None, :2], predicted[:, :2])
+    shared = np.maximum(sides, 0).prod(axis=2)
+    areas = [(boxes[:, 2:] - boxes[:, :2]).prod(axis=1) for boxes in (true, predicted)]
+    ious: NDArray[np.float64] = shared / np.maximum(np.add.outer(*areas) - shared, 1)
+    return ious
 
 
 def _coverage(track: Track) -> tuple[NDArray[np.float64], NDArray[np.float64]]:

@@ -130,7 +130,7 @@ def _outcomes(truths, sent, ious, suffix, threshold):
         yield counted[best] or None
 
 
-def plain_figures(truths, sent):
+def plain_figures(truths, sent, iou=plain_iou):
     """The columns of OVIS, which include those of YouTube-VIS."""
     cells, found = {}, {}
     for video, category in sorted({(t["video_id"], t["category_id"]) for t in truths + sent}):
@@ -139,7 +139,7 @@ def plain_figures(truths, sent):
             for side in (truths, sent)
         )
         own = sorted(own, key=lambda track: -track["score"])[:100]
-        ious = [[plain_iou(t["masks"], p["masks"]) for t in true] for p in own]
+        ious = [[iou(t["masks"], p["masks"]) for t in true] for p in own]
         cells.setdefault(category, []).append((true, own, ious))
     for suffix, limit in [*((suffix, 100) for suffix in AREAS | LEVELS), ("", 1), ("", 10)]:
         for videos in cells.values():

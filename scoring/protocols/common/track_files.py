@@ -72,6 +72,13 @@ class TrackFile:
         )
 
 
+def choose_file(download: Download, usual: str, example: str) -> Entry:
+    """The chosen split's file: one like `usual`, whose group names the split, or else any JSON file."""
+    splits = [(match[1] or "", entry) for match, entry in download.documents(usual)]
+    others = [(match[1], entry) for match, entry in download.documents(r"(?!results\.json)([^/]+)\.json")]
+    return download.choose_split(splits or others, f"The truth has no JSON file, such as {example}.")[1]
+
+
 def read_track_file(
     download: Download, entry: Entry, about: Callable[[Node], Mapping[str, Any]], *others: str
 ) -> TrackFile:
