@@ -2,7 +2,8 @@
 
     python -m benchmarks.chaos --submissions 500 --seed 1 [--embedded]
 
-Half of the uploads go by tus, are cut in the middle, and resume on another web process.
+The phase has a private part, and half of the zips hold a results.json. Half of the uploads go by tus,
+are cut in the middle, and resume on another web process.
 The seed fixes the uploads and the order of the faults. Where each fault lands is up to the machine.
 """
 
@@ -25,15 +26,13 @@ from sqlalchemy import func, select
 
 from benchmarks.chaos_counts import Counts, Sent, count, note_every_ending
 from benchmarks.chaos_fleet import Fleet
+from benchmarks.chaos_samples import ChaosSamples, write_samples
 from benchmarks.chaos_senders import Receipt, Sender, Upload
 from benchmarks.figures import Figure, markdown_table
 from maskboard.app.kit.backend import Backend
 from maskboard.app.organizing.settings.apply import apply_file
 from maskboard.app.submissions.models import Evaluation, Status, Submission
-from maskboard.scoring.evaluation.evaluate import evaluate
-from maskboard.scoring.truth.opening import open_truth
 from tests.support.deployment import Deployment
-from tests.support.samples import Samples
 from tests.support.services import Postgres, Redis, Server
 
 QUOTA = 5
@@ -66,10 +65,9 @@ def run(submissions: int, seed: int, *, embedded: bool) -> Report:
             urls = {"database_url": postgres.create_database(), "broker_url": redis.url}
         deployment = stack.enter_context(Deployment(folder, lease_seconds=LEASE_SECONDS, **urls))
         backend: Backend = stack.enter_context(deployment.backend())
-        # Large enough that a run lasts while a fault arrives.
-        samples = Samples(folder / "samples", sequences=4, frames=16, width=427, height=240)
+        samples = write_samples(folder / "samples", QUOTA)
         with backend.session() as db:
-            apply_file(db, samples.challenge_file(folder / "challenge.yaml", max_submissions=QUOTA))
+            apply_file(db, samples.challenge_file)
             note_every_ending(db)
         tokens = deployment.tokens(*(f"team-{n}" for n in range(math.ceil(submissions / QUOTA))))
         uploads = _plan_uploads(samples, tokens, chance)
@@ -95,20 +93,16 @@ def run(submissions: int, seed: int, *, embedded: bool) -> Report:
             )
 
 
-def _plan_uploads(samples: Samples, tokens: list[str], chance: random.Random) -> list[Upload]:
+def _plan_uploads(samples: ChaosSamples, tokens: list[str], chance: random.Random) -> list[Upload]:
     """Each team sends one good zip more than it may, all at once, and some send an invalid one too."""
-    with open_truth(samples.truth(), "semi-supervised", subset="val") as truth:
-        good = [samples.results(seed=seed) for seed in range(3)]
-        scores = {path: evaluate(path, truth).to_json()["global"] for path in good}
-    invalid = samples.invalid()
     uploads: list[Upload] = []
     for token in tokens:
-        paths = chance.choices(good, k=QUOTA + 1) + [invalid] * (chance.random() < 0.3)
-        for path in chance.sample(paths, len(paths)):
-            buffer = io.BytesIO(path.read_bytes())
+        chosen = chance.choices(samples.good, k=QUOTA + 1) + [samples.invalid] * (chance.random() < 0.3)
+        for sample in chance.sample(chosen, len(chosen)):
+            buffer = io.BytesIO(sample.path.read_bytes())
             with zipfile.ZipFile(buffer, "a") as archive:
                 archive.comment = b"%d" % len(uploads)  # or it would be taken for a repeat
-            sent = Sent(hashlib.sha256(buffer.getvalue()).hexdigest(), scores.get(path))
+            sent = Sent(hashlib.sha256(buffer.getvalue()).hexdigest(), sample.live, sample.private)
             cut_at = chance.randrange(1, len(buffer.getvalue())) if len(uploads) % 2 else None
             uploads.append(Upload(token, buffer.getvalue(), sent, chance.randrange(2), cut_at))
     return uploads

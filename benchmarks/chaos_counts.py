@@ -8,18 +8,20 @@ from dataclasses import dataclass
 
 from sqlalchemy import select, text
 
+from maskboard.app.challenges.models import Part
 from maskboard.app.kit.backend import Db
 from maskboard.app.submissions.models import Purpose, Status, Submission
 
 _FINAL = ", ".join(f"'{status}'" for status in Status if status.is_final)
 _NOTE_ENDING = "INSERT INTO chaos_endings VALUES (NEW.id);"
-_WHEN_ENDING = f"AFTER UPDATE ON evaluations FOR EACH ROW WHEN (NEW.status IN ({_FINAL}))"
+_WHEN_ENDING = f"AFTER UPDATE OF status, scores ON evaluations FOR EACH ROW WHEN (NEW.status IN ({_FINAL}))"
 
 
 @dataclass(frozen=True)
 class Sent:
     sha256: str
-    scores: dict[str, float] | None  # None: it is invalid
+    scores: dict[str, float] | None  # on the live part; None: it is invalid
+    private_scores: dict[str, float] | None = None
 
 
 @dataclass(frozen=True)
@@ -86,6 +88,9 @@ def _is_wrong(row: Submission, sent: Sent) -> bool:
         return False
     if sent.scores is None:
         return row.status != Status.INVALID
-    scores = (row.evaluation and row.evaluation.scores) or {}
     # The server sums the sequences in another order, which can move the last bit.
-    return any(not abs(scores.get(name, math.inf) - value) <= 1e-9 for name, value in sent.scores.items())
+    return any(
+        not abs((row.exact_scores(part) or {}).get(name, math.inf) - value) <= 1e-9
+        for part, expected in ((Part.LIVE, sent.scores), (Part.PRIVATE, sent.private_scores or {}))
+        for name, value in expected.items()
+    )

@@ -4,6 +4,8 @@ import random
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import psutil
 from sqlalchemy import select
@@ -34,6 +36,7 @@ class Fleet:
             "kill a worker": lambda: self._kill(self._busy_worker()),
             "kill a scoring process": self._kill_scorer,
             "freeze a worker": self._freeze_worker,
+            "take a backup": self._back_up,
             "kill them all": lambda: self._kill(self._busy_worker(), *self._workers, *self._webs.values()),
             **{f"restart {name}": server.restart for name, server in servers.items()},
         }
@@ -92,6 +95,13 @@ class Fleet:
         for scorer in self._busy_worker().children():
             with suppress(psutil.NoSuchProcess):
                 scorer.kill()
+
+    def _back_up(self) -> None:
+        """Back up while uploads arrive. The command names any file that it left out on standard error."""
+        with TemporaryDirectory() as folder:
+            done = self._deployment.command("backup", Path(folder, "backup.zip"))
+        if done.returncode or done.stderr:
+            raise RuntimeError(f"A backup is not whole:\n{done.stderr}")
 
     def _freeze_worker(self) -> None:
         worker = self._busy_worker()

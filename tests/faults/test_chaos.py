@@ -49,6 +49,8 @@ def test_each_count_notices_its_fault(site):
     assert counted(quota=1) == Counts(over_quota=1)
     misjudged = Sent(acknowledged[first].sha256, acknowledged[second].scores)
     assert counted(told=acknowledged | {first: misjudged}) == Counts(wrong_result=1)
+    no_private_part = Sent(acknowledged[first].sha256, acknowledged[first].scores, acknowledged[first].scores)
+    assert counted(told=acknowledged | {first: no_private_part}) == Counts(wrong_result=1)
     assert counted(that.values(status="failed")) == Counts(wrong_charge=1)
     assert counted(told={second: acknowledged[second]}) == Counts(wrong_charge=1)
     next(site.settings.data_dir.glob("files/submissions/*")).unlink()
