@@ -147,10 +147,13 @@ class SaCo(JsonBenchmark):
         }
         by_level = hota_by_level(np.sum([state["hota"] for state in states], axis=0))
         parts = {"All phrases": [float(values.mean()) for values in by_level.values()]}
+        curve = _pooled(states).curve(ApFigure())
+        plots = [Plot("Precision against recall", "Recall", "Precision", {"All thresholds": curve})]
         return [
             Table("Phrases answered rightly", "The phrase names", ("Share",), answers),
             Table("HOTA's parts", "Clips", tuple(by_level), parts),
             hota_plot(by_level),
+            *(plots if curve else ()),
         ]
 
 

@@ -120,7 +120,12 @@ def phrases_example(folder):
         "of_video": lambda name: [track for track in good if track["video_id"] == ids[name]],
         "invalid": [good[0] | {"category_id": 5}],
         "refusal": f"Track [0] of video set/clip{good[0]['video_id']}",
-        "explains": ("Phrases answered rightly", "DetRe", "HOTA by IoU threshold"),
+        "explains": (
+            "Phrases answered rightly",
+            "DetRe",
+            "HOTA by IoU threshold",
+            "Precision against recall",
+        ),
     }
 
 

@@ -1,6 +1,7 @@
 """BURST's files. A truth and a submission both list `sequences`, with each frame's masks by track id."""
 
 from collections.abc import Iterator, Mapping
+from itertools import islice
 from typing import Any, NamedTuple
 
 from maskboard.scoring.contract.download import Download, unusable
@@ -14,6 +15,8 @@ from maskboard.scoring.problems.findings import UnusableTruth
 from maskboard.scoring.problems.limits import TRUTH_LIMITS
 from maskboard.scoring.problems.messages import near_name, shown
 from maskboard.scoring.protocols.common.track_files import checked_score, choose_file
+
+MAX_MASKS_A_VIDEO = 300_000  # in annotated frames. That is all that can count in 1,000 of them.
 
 
 class Detection(NamedTuple):
@@ -93,7 +96,11 @@ def _predicted(sequence: Node, video: SequenceFacts, with_classes: bool) -> Dete
     for side, size in (("height", video.height), ("width", video.width)):
         if side in sequence and sequence[side].number() != size:
             raise sequence[side].fault(f"must be {size}, as the video's is")
-    found = list(_masks(sequence, {path: frame for frame, path in enumerate(video.public["paths"])}))
+    frames = {path: frame for frame, path in enumerate(video.public["paths"])}
+    found = list(islice(_masks(sequence, frames), MAX_MASKS_A_VIDEO + 1))
+    if len(found) > MAX_MASKS_A_VIDEO:
+        text = f"Video {shown(video.name)} is past the limit of {MAX_MASKS_A_VIDEO:,} masks."
+        raise invalid("too_many_tracks", text, "Leave out the masks with the lowest scores.")
     about, place = [], f"Video {shown(video.name)}, "
     for frame, track, key, node in found:
         score = checked_score(node.value, place + shown(node.place, 160)) if "score" in node else 1

@@ -11,6 +11,7 @@ import maskboard
 from maskboard import InvalidSubmission, UnusableTruth
 from maskboard.protocols import Track, check_protocol
 from maskboard.scoring.protocols import BUILT_IN, burst, sa_co
+from maskboard.scoring.protocols.common import burst_files
 from tests.support import hota
 from tests.support.clips import write_zip
 from tests.support.instances import as_json, encoded, truth_document
@@ -187,6 +188,12 @@ def test_burst_refuses_with_the_video_and_the_place(sequences, change, words):
 def test_burst_refuses_a_video_that_is_sent_twice(sequences):
     with pytest.raises(InvalidSubmission, match=r"sequences\[1\] lists it a second time"):
         scores({"sequences": [SEQUENCE] * 2}, sequences, "burst")
+
+
+def test_burst_refuses_too_many_masks(sequences, monkeypatch):
+    monkeypatch.setattr(burst_files, "MAX_MASKS_A_VIDEO", 1)
+    with pytest.raises(InvalidSubmission, match="Video a/b is past the limit of 1 masks"):
+        scores({"sequences": [SEQUENCE]}, sequences, "burst")
 
 
 def test_a_team_cannot_choose_its_frames_or_which_classes_are_exhaustive(sequences):
