@@ -4,6 +4,7 @@ import json
 import os
 import sys
 import tempfile
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -33,6 +34,15 @@ def follow_the_manual_on_protocols(stack):
     output_of(*install, PROJECT / "examples/m3-vos", cwd=stack.folder, env=os.environ)
 
 
+def as_m3_vos(davis, path):
+    """The same truth, laid out as the example protocol's download is."""
+    with zipfile.ZipFile(davis) as source, zipfile.ZipFile(path, "w") as target:
+        for name in source.namelist():
+            if "Annotations/" in name or "ImageSets/" in name:
+                target.writestr(name.replace("480p/", "").replace("2017/", ""), source.read(name))
+    return path
+
+
 def as_client(stack, token, *arguments):
     return json.loads(stack.maskboard(*arguments, "--json", "--url", SITE, "--token", token))
 
@@ -48,21 +58,21 @@ def submit(stack, token, phase):
 
 
 def test_a_challenge_is_scored_backed_up_and_restored(new_stack, samples, tmp_path):
-    truth = {"truth": {"path": "truth.zip"}}
-    usual = samples.challenge_file(tmp_path / "usual.yaml", **truth)
+    truth, other_truth = samples.truth(), as_m3_vos(samples.truth(), tmp_path / "m3.zip")
+    usual = samples.challenge_file(tmp_path / "usual.yaml", truth={"path": truth.name})
     example = {"challenge": {"slug": "m3"}, "track": {"protocol": "m3-vos"}}
-    example = samples.challenge_file(tmp_path / "example.yaml", **example, **truth)
+    example = samples.challenge_file(tmp_path / "example.yaml", **example, truth={"path": other_truth.name})
     with new_stack("first") as stack:
         stack.up()
         assert int(stack.execute("id", "-u")) == USER
-        for path, name in [(usual, usual.name), (example, example.name), (samples.truth(), "truth.zip")]:
-            stack.put(f"/data/{name}", path.read_bytes())
+        for path in (usual, example, truth, other_truth):
+            stack.put(f"/data/{path.name}", path.read_bytes())
         stack.put("/data/results.zip", samples.results(quality=1).read_bytes())
         stack.maskboard("challenge", "apply", usual.name)
         stack.maskboard("user", "create", "team-a")
         token = stack.maskboard("token", "create", "team-a").strip()
         scored = submit(stack, token, REFERENCE)
-        assert scored["scores"]["J&F-Mean"] == 1
+        assert scored["scores"]["global"]["J&F-Mean"] == 1
         # With a small limit, the check of free space passes on any disk.
         checked = stack.execute("env", "MASKBOARD_MAX_UPLOAD_BYTES=1000", "maskboard", "doctor")
         assert b"Worker: 1 running" in checked
@@ -76,7 +86,7 @@ def test_a_challenge_is_scored_backed_up_and_restored(new_stack, samples, tmp_pa
         stack.up()
         stack.maskboard("challenge", "apply", example.name)
         scored = submit(stack, token, "m3/main/dev")
-        assert scored["scores"]["J_cc-Mean"] > 0.5
+        assert scored["scores"]["global"]["J_cc-Mean"] == pytest.approx(1)
 
     with new_stack("restored") as stack:
         stack.up("web")

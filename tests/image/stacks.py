@@ -11,7 +11,7 @@ import shutil
 import signal
 import subprocess
 import tempfile
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import psutil
@@ -21,6 +21,8 @@ from tests.support.needs import PROJECT, missing, program
 from tests.support.services import free_port, wait_until
 
 USER, NOBODY = 10001, 65534
+# buildah writes here, whatever store it is given.
+BUILDAH_CACHES = (Path("/var/lib/containers/cache"), Path("/var/cache/containers"))
 
 
 def output_of(*command, stdin=b"", **options):
@@ -125,7 +127,13 @@ class BuildahStack(Stack):
         if os.geteuid() != 0:
             missing("a Docker engine, or root")
         program("debootstrap")
-        with tempfile.TemporaryDirectory(prefix="maskboard-image-", dir="/var/tmp") as store:
+        with ExitStack() as tidying:
+            store = tidying.enter_context(
+                tempfile.TemporaryDirectory(prefix="maskboard-image-", dir="/var/tmp")
+            )
+            for cache in BUILDAH_CACHES:
+                if not cache.exists():
+                    tidying.callback(shutil.rmtree, cache, ignore_errors=True)
             commit_stand_in_base(store)
             build_container(store)
             yield store
