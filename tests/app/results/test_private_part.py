@@ -273,7 +273,7 @@ def test_a_part_that_cannot_be_or_would_not_be_secret_is_refused(site):
         ({"private_sequences": names}, "each need at least one"),
         ({"private_sequences": [7]}, "has no sequence 7"),
         ({"private_sequences": names[:1], "private_share": 0.5}, "clear the other"),
-        ({"private_share": 70}, "less than 1"),
+        ({"private_share": 70}, "below 1"),
         ({"private_share": 0.5, "truth": {"public": True}}, "needs a withheld truth"),
         ({"private_share": 0.5, "track": {"protocol": "interactive"}}, "can have no private part"),
         ({"phases": {"dev": {"private_share": 0.5}, "open": {}}}, "tells of them before the reveal"),
