@@ -1,117 +1,126 @@
-"""The outbox. Nothing depends on it: without MASKBOARD_SMTP_URL it stays empty."""
+"""The outbox, and the one sender that empties it and every mailing. Without MASKBOARD_SMTP_URL it is idle."""
 
-import base64
-import smtplib
-import ssl
-from collections.abc import Iterator, Mapping
-from contextlib import closing, contextmanager
+import sys
+from abc import ABC, abstractmethod
 from datetime import timedelta
-from email import policy
-from email.header import Header
-from email.message import EmailMessage
-from email.utils import formatdate, make_msgid
-from urllib.parse import unquote, urlsplit
+from typing import Generic, TypeVar
 
-from sqlalchemy import delete, select, update
+from sqlalchemy import ColumnElement, delete, select, update
 
-from maskboard.app.accounts.models import Mail, User
+from maskboard.app.accounts import rate_limits, smtp
+from maskboard.app.accounts.models import MAIL_IS_OF_USE_FOR, Mail, Queued, User
+from maskboard.app.accounts.rate_limits import Limit
+from maskboard.app.accounts.smtp import Letter, NotSent, ServerFault
 from maskboard.app.kit.backend import Db
 from maskboard.app.kit.database import utcnow
+from maskboard.app.kit.errors import RateLimited
 from maskboard.app.kit.logs import log
-from maskboard.app.kit.settings import Settings
 
-MAX_TRIES = 8
+MAX_TRIES = 12
 FIRST_PAUSE = timedelta(minutes=1)  # doubles with each try
-_PORTS = {"smtp": 25, "smtp+starttls": 587, "smtps": 465}
+LASTING_FAULT_PAUSE = timedelta(minutes=30)  # after a wrong password or a spent quota
+BULK_SHARE = 0.8  # of the daily cap. The rest is kept for account mail.
+# This outlasts the slowest exchange with a mail server. After a worker's death, another tries then.
+_CLAIMED_FOR = timedelta(seconds=2 * smtp.REPLY_SECONDS)
+_AT_ONCE = 100
+
+Row = TypeVar("Row", bound=Queued)
 
 
 def post(db: Db, user: User, subject: str, body: str) -> None:
-    """Add a mail to the outbox. The caller commits."""
-    if db.settings.smtp_url and user.email:
-        db.add(Mail(user_id=user.id, recipient=user.email, subject=subject, body=body))
+    """Add a notice to the outbox. The caller commits."""
+    _add(db, user, subject=subject, body=body, is_bulk=True)
+
+
+def post_for_account(
+    db: Db, user: User, subject: str, body: str, lasts: timedelta = MAIL_IS_OF_USE_FOR
+) -> None:
+    """Add a mail that the daily cap never holds back, such as a reset link. The caller commits."""
+    _add(db, user, subject=subject, body=body, expires_at=utcnow() + lasts)
 
 
 def warn(db: Db, user: User, subject: str) -> None:
     """Tell a user of something that bears on their account's safety. The caller commits."""
-    post(db, user, subject, "If you did not ask for this, tell the organizers.\n")
+    post_for_account(db, user, subject, "If you did not ask for this, tell the organizers.\n")
+
+
+def _add(db: Db, user: User, **columns: object) -> None:
+    if db.settings.smtp_url and user.email:
+        db.add(Mail(user_id=user.id, recipient=user.email, **columns))
+
+
+class Queue(ABC, Generic[Row]):
+    """Rows that each stand for one mail. A subclass says how a row is written out, and how it ends."""
+
+    def __init__(self, model: type[Row], waiting: ColumnElement[bool], *, is_bulk: bool) -> None:
+        self._model, self._waiting, self._is_bulk = model, waiting, is_bulk
+
+    @abstractmethod
+    def compose(self, db: Db, row: Row) -> Letter | None:
+        """Write the mail. If it should no longer go, end the row and return None."""
+
+    @abstractmethod
+    def end(self, db: Db, row: Row, *, sent: bool) -> None: ...
+
+    def send_due(self, db: Db) -> None:
+        """Send the mail that is due, with no transaction open. Several workers may do so at once."""
+        if not db.settings.smtp_url:
+            return
+        model = self._model
+        due = self._waiting & (model.send_after <= utcnow())
+        for row_id in db.scalars(select(model.id).where(due).order_by(model.id).limit(_AT_ONCE)).all():
+            db.expunge_all()  # The text, the address and any opt-out are read afresh for each mail.
+            claim = update(model).where(model.id == row_id, due).returning(model)
+            row = db.scalar(claim.values(send_after=utcnow() + _CLAIMED_FOR))
+            letter = row and self.compose(db, row)
+            db.commit()
+            if row and letter:
+                self._try(db, row, letter)
+                db.commit()
+
+    def _try(self, db: Db, row: Row, letter: Letter) -> None:
+        most = max(int(db.settings.mail_per_day * BULK_SHARE), 1) if self._is_bulk else sys.maxsize
+        cap = Limit("mail", most, timedelta(days=1))
+        try:
+            rate_limits.spend(db, cap, what="mails")
+            smtp.send(db.settings, letter)
+        except RateLimited as spent:
+            log.warning("mail_capped", mail_per_day=db.settings.mail_per_day)
+            self._pause(db, row, timedelta(seconds=spent.retry_after or 0))
+        except ServerFault as fault:
+            log.warning("mail_not_sent", error=str(fault))
+            rate_limits.give_back(db, cap)
+            self._pause(db, row, LASTING_FAULT_PAUSE if fault.is_lasting else FIRST_PAUSE)
+        except NotSent as refusal:
+            log.warning("mail_not_sent", table=self._model.__tablename__, id=row.id, error=str(refusal))
+            if refusal.is_lasting or row.tries + 1 >= MAX_TRIES:
+                self.end(db, row, sent=False)
+            else:
+                later = {"tries": row.tries + 1, "send_after": utcnow() + FIRST_PAUSE * 2**row.tries}
+                db.execute(update(self._model).filter_by(id=row.id).values(later))
+        else:
+            self.end(db, row, sent=True)
+
+    def _pause(self, db: Db, row: Row, pause: timedelta) -> None:
+        """Hold back the whole queue. That costs no mail a try, because no mail is at fault."""
+        model, until = self._model, utcnow() + pause
+        held = self._waiting & ((model.send_after < until) | (model.id == row.id))
+        db.execute(update(model).where(held).values(send_after=until))
+
+
+class _Outbox(Queue[Mail]):
+    def compose(self, db: Db, row: Mail) -> Letter | None:
+        if row.expires_at > utcnow():
+            return Letter(row.recipient, row.subject, row.body)
+        log.warning("mail_expired", id=row.id)
+        self.end(db, row, sent=False)
+        return None
+
+    def end(self, db: Db, row: Mail, *, sent: bool) -> None:
+        db.execute(delete(Mail).filter_by(id=row.id))
 
 
 def send_due(db: Db) -> None:
-    """Send the mails that are due. Any number of workers may call this at once."""
-    if not db.settings.smtp_url:
-        return
-    for mail in db.scalars(
-        select(Mail).where(Mail.send_after <= utcnow()).order_by(Mail.id).limit(100)
-    ).all():
-        tries = mail.tries + 1
-        unclaimed = update(Mail).where(Mail.id == mail.id, Mail.tries == mail.tries).returning(Mail.id)
-        claimed = db.scalar(unclaimed.values(tries=tries, send_after=utcnow() + FIRST_PAUSE * 2**mail.tries))
-        db.commit()
-        if claimed is None:
-            continue
-        try:
-            send_now(db.settings, mail)
-        except (OSError, ValueError) as error:  # smtplib's errors are OSErrors
-            log.warning("mail_not_sent", mail_id=mail.id, tries=tries, error=repr(error))
-            if tries < MAX_TRIES:
-                continue
-        db.execute(delete(Mail).where(Mail.id == mail.id))
-        db.commit()
-
-
-def send_now(settings: Settings, mail: Mail, headers: Mapping[str, str] | None = None) -> None:
-    """Send one mail. Only workers call this, because it waits for the mail server."""
-    site = urlsplit(settings.public_url or "").hostname
-    # By default a long link in a header is encoded to fold it, and mail programs no longer find it.
-    message = EmailMessage(policy.default.clone(refold_source="none"))
-    for name, value in (headers or {}).items():
-        message.set_raw(name, value)
-    message["From"] = settings.mail_from or f"Maskboard <maskboard@{site}>"
-    message["To"] = mail.recipient
-    message.set_raw("Subject", _subject(mail.subject))
-    message["Date"] = formatdate()
-    message["Message-ID"] = make_msgid(domain=site)
-    message.set_content(mail.body, cte="quoted-printable")
-    with _logged_in(settings) as server:
-        server.send_message(message)
-
-
-def try_logging_in(settings: Settings) -> None:
-    """Log in as a sender does, and send nothing. A failure raises OSError."""
-    with _logged_in(settings) as server:
-        server.ehlo_or_helo_if_needed()
-        server.quit()
-
-
-@contextmanager
-def _logged_in(settings: Settings) -> Iterator[smtplib.SMTP]:
-    url, site = urlsplit(settings.smtp_url or ""), urlsplit(settings.public_url or "").hostname
-    host, port, tls = url.hostname or "", url.port or _PORTS[url.scheme], ssl.create_default_context()
-    if url.scheme == "smtps":
-        server: smtplib.SMTP = smtplib.SMTP_SSL(host, port, site, timeout=20, context=tls)
-    else:
-        server = smtplib.SMTP(host, port, site, timeout=20)
-    with closing(server):
-        if url.scheme == "smtp+starttls":
-            server.starttls(context=tls)
-        if url.username:
-            _log_in(server, unquote(url.username), unquote(url.password or ""))
-        yield server
-
-
-def _subject(text: str) -> str:
-    """Encode a subject here, because EmailMessage decodes any `=?...?=`, which can spell a line break."""
-    line = " ".join(text.split())
-    is_plain = line.isascii() and "=?" not in line
-    return Header(line, "us-ascii" if is_plain else "utf-8", header_name="Subject").encode()
-
-
-def _log_in(server: smtplib.SMTP, user: str, password: str) -> None:
-    if (user + password).isascii():
-        server.login(user, password)
-        return
-    # smtplib sends only ASCII, and its error would quote the password. AUTH PLAIN takes UTF-8 (RFC 4616).
-    server.ehlo_or_helo_if_needed()
-    code, reply = server.docmd("AUTH PLAIN", base64.b64encode(f"\0{user}\0{password}".encode()).decode())
-    if code != 235:
-        raise smtplib.SMTPAuthenticationError(code, reply)
+    """Send the outbox's account mail, and then its notices."""
+    for is_bulk in (False, True):
+        _Outbox(Mail, Mail.is_bulk == is_bulk, is_bulk=is_bulk).send_due(db)

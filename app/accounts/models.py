@@ -1,4 +1,4 @@
-from datetime import datetime
+from datetime import datetime, timedelta
 from enum import StrEnum
 
 from sqlalchemy import ForeignKey, UniqueConstraint, false
@@ -77,7 +77,19 @@ class RateCounter(Base):
     expires_at: Mapped[datetime]
 
 
-class Mail(Base):
+MAIL_IS_OF_USE_FOR = timedelta(days=7)
+
+
+class Queued(Base):
+    """A row that stands for a mail on its way."""
+
+    __abstract__ = True
+
+    tries: Mapped[int] = mapped_column(default=0)  # those that the recipient's side refused
+    send_after: Mapped[datetime] = mapped_column(default=utcnow)
+
+
+class Mail(Queued):
     """An outbox row, committed with the event that it tells of. A worker sends it."""
 
     __tablename__ = "mails"
@@ -86,8 +98,8 @@ class Mail(Base):
     recipient: Mapped[str]
     subject: Mapped[str]
     body: Mapped[str]
-    tries: Mapped[int] = mapped_column(default=0)
-    send_after: Mapped[datetime] = mapped_column(default=utcnow)
+    is_bulk: Mapped[bool] = mapped_column(default=False)
+    expires_at: Mapped[datetime] = mapped_column(default=lambda: utcnow() + MAIL_IS_OF_USE_FOR)
 
 
 class SecondFactor(Base):

@@ -48,7 +48,8 @@ def mail_link(db: Db, name: str, address: str) -> None:
         body = (
             f"Choose a new password within 24 hours:\n\n{link}\n\nIf you did not ask for this, do nothing.\n"
         )
-        mail.post(db, user, "Reset your Maskboard password", body)
+        lasts = credentials.LIFETIMES[CredentialKind.RESET]
+        mail.post_for_account(db, user, "Reset your Maskboard password", body, lasts)
         db.commit()
 
 

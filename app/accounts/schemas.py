@@ -55,7 +55,11 @@ class LogIn(Input):
     password: Password
 
 
-class SignUp(Profile, LogIn):
+class NewProfile(Profile):
+    email: Email = Field("", description="For reset links and announcements.")
+
+
+class SignUp(NewProfile, LogIn):
     """A new account."""
 
 
@@ -101,7 +105,7 @@ class UserName(Input):
     name: Name
 
 
-class Newcomer(Profile, UserName):
+class Newcomer(NewProfile, UserName):
     """A new account, for someone whom single sign-on has vouched for."""
 
 

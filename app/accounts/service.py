@@ -6,7 +6,7 @@ from sqlalchemy.exc import IntegrityError
 from maskboard.app.accounts import credentials, passwords, profiles, rate_limits, verification
 from maskboard.app.accounts.models import CredentialKind, User
 from maskboard.app.accounts.rate_limits import Limit
-from maskboard.app.accounts.schemas import LogIn, MailSettings, Profile
+from maskboard.app.accounts.schemas import LogIn, MailSettings, NewProfile
 from maskboard.app.audit.service import audit
 from maskboard.app.kit.backend import Db
 from maskboard.app.kit.database import utcnow
@@ -35,12 +35,13 @@ def create_user(db: Db, account: LogIn, *, admin: bool = False) -> User:
         name_key=name_key(account.name),
         password_hash=passwords.hash_password(account.password),
         is_admin=admin,
-        **account.model_dump(include=set(Profile.model_fields)),
+        **account.model_dump(include=set(NewProfile.model_fields)),
     )
     return save_new_user(db, user)
 
 
 def save_new_user(db: Db, user: User) -> User:
+    user.email = user.email or None
     db.add(user)
     try:
         if user.is_admin:

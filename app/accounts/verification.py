@@ -32,7 +32,8 @@ def mail_link(db: Db, user: User, address: str) -> None:
         f"Confirm within 24 hours that this address is yours:\n\n{db.settings.public_url}/verify/{secret}\n\n"
         "If you did not ask for this, do nothing.\n"
     )
-    mail.post(db, user, "Verify your address for Maskboard", body)
+    lasts = credentials.LIFETIMES[CredentialKind.VERIFICATION]
+    mail.post_for_account(db, user, "Verify your address for Maskboard", body, lasts)
     db.commit()
 
 

@@ -36,6 +36,9 @@ class Settings(BaseSettings):
         None, pattern=r"^smtp(s|\+starttls)?://", description="The mail server. Unset, no mail is sent."
     )
     mail_from: str | None = Field(None, description="The sender. Unset: `maskboard@` the public URL's host.")
+    mail_per_day: int = Field(
+        500, ge=1, description="The mail provider's daily quota. Announcements and notices stop at 80% of it."
+    )
     metrics_token: str | None = Field(None, description="A bearer token that opens only `/metrics`.")
     privacy_notice: str | None = Field(None, description="Markdown for the top of `/privacy`.")
     contact: str | None = Field(None, description="Whom users ask about their data.")

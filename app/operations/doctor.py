@@ -15,7 +15,7 @@ import anyio
 import httpx2
 from sqlalchemy.exc import DBAPIError
 
-from maskboard.app.accounts import mail
+from maskboard.app.accounts import smtp
 from maskboard.app.accounts.sign_on import provider
 from maskboard.app.kit.backend import Backend
 from maskboard.app.kit.files import count_undeleted
@@ -116,7 +116,7 @@ def _store(backend: Backend) -> str:
 
 
 def _mail(backend: Backend) -> str:
-    mail.try_logging_in(backend.settings)
+    smtp.try_logging_in(backend.settings)
     return "The mail server let us in. Nothing was sent."
 
 

@@ -1,9 +1,11 @@
 """Whom an announcement is mailed to, and how a user opts out."""
 
+from dataclasses import dataclass
+
 from sqlalchemy import Select, func, select
 
 from maskboard.app.accounts.models import User
-from maskboard.app.challenges.models import Challenge, Phase
+from maskboard.app.challenges.models import Challenge, Phase, Registration
 from maskboard.app.kit.backend import Db
 from maskboard.app.kit.database import lock
 from maskboard.app.kit.errors import InvalidInput, NotFound
@@ -12,14 +14,40 @@ from maskboard.app.organizing.announcements.schemas import ALL_TEAMS
 from maskboard.app.submissions.models import Submission
 from maskboard.app.teams.models import Approval, Membership, Participation, Team
 
+_TEAMS_THAT_ARE = {
+    Approval.APPROVED: "Approved teams",
+    Approval.PENDING: "Waiting teams",
+    Approval.REJECTED: "Declined teams",
+}
 
-def audiences(challenge: Challenge) -> dict[str, Phase | None]:
-    """The audiences by the name that `mail_to` takes: all teams as None, and each phase."""
-    return {ALL_TEAMS: None, **{f"{phase.track.slug}/{phase.slug}": phase for phase in challenge.phases}}
+
+@dataclass(frozen=True)
+class Teams:
+    """The teams of a challenge or of one phase: those with one approval, or all but the declined."""
+
+    phase: Phase | None = None
+    approval: Approval | None = None
+
+    @property
+    def title(self) -> str:
+        kind = _TEAMS_THAT_ARE[self.approval] if self.approval else "Teams"
+        if self.phase:
+            return f"{kind} of {self.phase.track.title} / {self.phase.title}"
+        return kind if self.approval else "All teams"
 
 
-def phase_named(challenge: Challenge, audience: str) -> Phase | None:
-    """The phase that an audience names, or None for all teams."""
+def audiences(challenge: Challenge) -> dict[str, Teams]:
+    """The audiences, by the name that `mail_to` takes. Where teams need approval, each answer is one too."""
+    known = {}
+    for phase in (None, *challenge.phases):
+        name = f"{phase.track.slug}/{phase.slug}" if phase else ALL_TEAMS
+        known[name] = Teams(phase)
+        if (phase or challenge).registration == Registration.APPROVAL:
+            known |= {f"{name}:{approval}": Teams(phase, approval) for approval in _TEAMS_THAT_ARE}
+    return known
+
+
+def named(challenge: Challenge, audience: str) -> Teams:
     known = audiences(challenge)
     name = audience if audience in known else audience.removeprefix(f"{challenge.slug}/")
     if name not in known:
@@ -28,16 +56,23 @@ def phase_named(challenge: Challenge, audience: str) -> Phase | None:
 
 
 def members(challenge: Challenge, audience: str) -> Select[int]:
-    """The ids of the users in those teams. A declined or disqualified team is left out."""
+    """The ids of the users in those teams. A disqualified team is left out."""
+    wanted = named(challenge, audience)
     teams = select(Team.id).filter_by(challenge_id=challenge.id, disqualified_reason=None)
-    teams = teams.where(Team.approval != Approval.REJECTED)
-    if phase := phase_named(challenge, audience):
-        submitted = select(Submission.team_id).filter_by(phase_id=phase.id)
-        applied = select(Participation.team_id).filter_by(phase_id=phase.id)
-        teams = teams.where(
-            Team.id.in_(submitted) | Team.id.in_(applied.where(Participation.approval.is_not(None))),
-            Team.id.not_in(applied.filter_by(approval=Approval.REJECTED)),
-        )
+    if wanted.approval and not wanted.phase:
+        teams = teams.where(Team.approval == wanted.approval)
+    else:
+        teams = teams.where(Team.approval != Approval.REJECTED)
+    if wanted.phase:
+        submitted = select(Submission.team_id).filter_by(phase_id=wanted.phase.id)
+        applied = select(Participation.team_id).filter_by(phase_id=wanted.phase.id)
+        if wanted.approval:
+            teams = teams.where(Team.id.in_(applied.filter_by(approval=wanted.approval)))
+        else:
+            teams = teams.where(
+                Team.id.in_(submitted) | Team.id.in_(applied.where(Participation.approval.is_not(None))),
+                Team.id.not_in(applied.filter_by(approval=Approval.REJECTED)),
+            )
     return select(Membership.user_id).where(Membership.team_id.in_(teams))
 
 

@@ -4,6 +4,7 @@ from enum import StrEnum
 from sqlalchemy import ForeignKey, Index, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
+from maskboard.app.accounts.models import Queued
 from maskboard.app.challenges.models import Challenge, new_invite_code
 from maskboard.app.kit.database import NEVER_REUSE_IDS, Base, utcnow
 
@@ -29,9 +30,13 @@ class DeliveryState(StrEnum):
     WAITING = "waiting"
     SENT = "sent"
     FAILED = "failed"
+    UNREACHABLE = "unreachable"  # The user has no address, is disabled, or has opted out.
 
 
-class Delivery(Base):
+MISSED = (DeliveryState.FAILED, DeliveryState.UNREACHABLE)
+
+
+class Delivery(Queued):
     """One announcement on its way to one user. The address is looked up only as the mail is sent."""
 
     __tablename__ = "deliveries"
@@ -44,8 +49,6 @@ class Delivery(Base):
     announcement_id: Mapped[int] = mapped_column(ForeignKey("announcements.id", ondelete="CASCADE"))
     user_id: Mapped[int] = mapped_column(ForeignKey("users.id", ondelete="CASCADE"))
     state: Mapped[DeliveryState] = mapped_column(default=DeliveryState.WAITING)
-    tries: Mapped[int] = mapped_column(default=0)
-    send_after: Mapped[datetime] = mapped_column(default=utcnow)
 
 
 class Subscription(Base):

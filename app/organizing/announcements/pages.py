@@ -1,7 +1,7 @@
 from fastapi import Request, Response
 
 from maskboard.app.accounts.dependencies import MaybeUser, PageDep
-from maskboard.app.challenges.models import Challenge, Phase
+from maskboard.app.challenges.models import Challenge
 from maskboard.app.organizing.announcements import audiences, service, views
 from maskboard.app.organizing.announcements.api import (
     ANNOUNCEMENT,
@@ -120,8 +120,8 @@ def _about_mail(page: Page, viewer: Viewer) -> dict[str, object]:
         "sends_mail": bool(page.db.settings.smtp_url),
         "no_mail": service.why_no_mail(page.db, viewer.challenge),
         "audiences": {
-            name: _teams_of(phase)
-            for name, phase in (audiences.audiences(viewer.challenge) if viewer.is_organizer else {}).items()
+            name: teams.title
+            for name, teams in (audiences.audiences(viewer.challenge) if viewer.is_organizer else {}).items()
         },
     }
 
@@ -133,15 +133,11 @@ def _ask_before_mailing(
         raise refusal
     mails = audiences.count(page.db, service.still_to_reach(challenge, announcement, audience))
     members = audiences.count(page.db, audiences.members(challenge, audience))
-    teams = _teams_of(audiences.phase_named(challenge, audience))
+    teams = audiences.named(challenge, audience).title
     warnings = [f"{teams}: “{title}” goes to {_people(mails)}. A mail cannot be taken back."]
     if missed := members - audiences.count(page.db, audiences.recipients(challenge, audience)):
         warnings.append(f"{_people(missed)} in these teams cannot be mailed: no address, or opted out.")
     page.ask(Question("Mail this announcement?", "Mail it", warnings, {}))
-
-
-def _teams_of(phase: Phase | None) -> str:
-    return f"Teams of {phase.track.title} / {phase.title}" if phase else "All teams"
 
 
 def _people(count: int) -> str:

@@ -1,5 +1,5 @@
 from datetime import datetime
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
 
@@ -7,7 +7,12 @@ from maskboard.app.kit.text import Input, Line, Markdown, Title
 
 ALL_TEAMS = "all"
 Audience = Annotated[
-    Line, Field(max_length=200, description="`all` for every team, or a phase, as TRACK/PHASE.")
+    Line,
+    Field(
+        max_length=200,
+        description="`all` for every team, or a phase, as TRACK/PHASE. "
+        "Where teams need approval, `:approved`, `:pending` or `:rejected` may follow.",
+    ),
 ]
 
 
@@ -30,6 +35,13 @@ class MailProgressOut(BaseModel):
     failed: int = Field(default=0, description="Mail it again to retry these.")
 
 
+class MissedOut(BaseModel):
+    user: str
+    cause: Literal["failed", "unreachable"] = Field(
+        description="The mail was refused; or the user has no address, is disabled or has opted out."
+    )
+
+
 class AnnouncementOut(BaseModel):
     id: int
     title: str
@@ -37,6 +49,7 @@ class AnnouncementOut(BaseModel):
     created_at: datetime
     edited_at: datetime | None
     mail: MailProgressOut | None = Field(description="For organizers, once it has been mailed.")
+    missed: list[MissedOut] | None = Field(default=None, description="For organizers, and not in lists.")
 
 
 class SubscriptionChoice(Input):

@@ -9,8 +9,15 @@ from maskboard.app.kit.backend import Db
 from maskboard.app.kit.database import lock, utcnow
 from maskboard.app.kit.errors import Conflict
 from maskboard.app.organizing.announcements import audiences, views
-from maskboard.app.organizing.announcements.models import Announcement, Delivery, DeliveryState, Subscription
+from maskboard.app.organizing.announcements.models import (
+    MISSED,
+    Announcement,
+    Delivery,
+    DeliveryState,
+    Subscription,
+)
 from maskboard.app.organizing.announcements.schemas import AnnouncementText, NewAnnouncement
+from maskboard.app.teams.models import Membership
 
 NO_MAIL = "This server has no mail set up, so announcements appear only on its pages and in the feed."
 
@@ -69,7 +76,7 @@ def still_to_reach(challenge: Challenge, announcement: Announcement | None, audi
     """The ids of the recipients who neither have the mail nor wait for it."""
     served = select(Delivery.user_id).where(
         Delivery.announcement_id == (announcement.id if announcement else None),
-        Delivery.state != DeliveryState.FAILED,
+        Delivery.state.not_in(MISSED),
     )
     return audiences.recipients(challenge, audience).where(User.id.not_in(served))
 
@@ -88,6 +95,12 @@ def _queue(db: Db, actor: User, announcement: Announcement, audience: str) -> in
     db.add_all(Subscription(challenge=challenge, user_id=user_id) for user_id in ids - have_a_code)
     db.add_all(
         Delivery(announcement_id=announcement.id, user_id=user_id) for user_id in sorted(ids - retried)
+    )
+    listed = select(Delivery.user_id).filter_by(announcement_id=announcement.id)
+    others = audiences.members(challenge, audience).where(Membership.user_id.not_in(listed))
+    db.add_all(
+        Delivery(announcement_id=announcement.id, user_id=user_id, state=DeliveryState.UNREACHABLE)
+        for user_id in set(db.scalars(others)) - ids
     )
     if ids:
         _audit(db, actor, announcement, "mailed", to=audience, mails=len(ids))

@@ -7,11 +7,12 @@ from xml.etree.ElementTree import Element, SubElement, tostring
 from sqlalchemy import Select, func, select
 from sqlalchemy.orm import defer, object_session
 
+from maskboard.app.accounts.models import User
 from maskboard.app.challenges.models import Challenge
 from maskboard.app.kit.backend import Db
 from maskboard.app.kit.errors import NotFound
-from maskboard.app.organizing.announcements.models import Announcement, Delivery
-from maskboard.app.organizing.announcements.schemas import AnnouncementOut, MailProgressOut
+from maskboard.app.organizing.announcements.models import MISSED, Announcement, Delivery, DeliveryState
+from maskboard.app.organizing.announcements.schemas import AnnouncementOut, MailProgressOut, MissedOut
 from maskboard.app.teams.viewers import Viewer
 from maskboard.app.web.prose import markdown
 
@@ -36,6 +37,7 @@ def present_all(db: Db, listed: Sequence[Announcement], viewer: Viewer) -> list[
     progress: dict[int, MailProgressOut] = {}
     if viewer.is_organizer:
         counts = select(Delivery.announcement_id, Delivery.state, func.count())
+        counts = counts.where(Delivery.state != DeliveryState.UNREACHABLE)
         counts = counts.where(Delivery.announcement_id.in_([announcement.id for announcement in listed]))
         for announcement_id, state, count in db.execute(
             counts.group_by(Delivery.announcement_id, Delivery.state)
@@ -55,7 +57,12 @@ def present_all(db: Db, listed: Sequence[Announcement], viewer: Viewer) -> list[
 
 
 def present(db: Db, announcement: Announcement, viewer: Viewer) -> AnnouncementOut:
-    return present_all(db, [announcement], viewer)[0]
+    shown = present_all(db, [announcement], viewer)[0]
+    if viewer.is_organizer:
+        missed = select(User.name, Delivery.state).join(User).order_by(User.name_key)
+        missed = missed.where(Delivery.announcement_id == announcement.id, Delivery.state.in_(MISSED))
+        shown.missed = [MissedOut(user=name, cause=state.value) for name, state in db.execute(missed)]
+    return shown
 
 
 ATOM = "application/atom+xml"
