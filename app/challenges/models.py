@@ -87,6 +87,7 @@ class Challenge(Base):
     max_team_size: Mapped[int | None]
     require_verified_email: Mapped[bool] = mapped_column(default=False)
     overall: Mapped[JsonRows] = mapped_column(default=list, server_default="[]")
+    unsettled: Mapped[list[str]] = mapped_column(JSON, default=list, server_default="[]")
     invite_code: Mapped[str] = mapped_column(default=new_invite_code)
     published: Mapped[bool] = mapped_column(default=False)
     archived_at: Mapped[datetime | None]

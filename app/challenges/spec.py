@@ -31,6 +31,7 @@ from maskboard.app.challenges.phase_spec import (
     PhaseSettings,
 )
 from maskboard.app.challenges.track_spec import TrackSettings
+from maskboard.app.challenges.unsettled import Unsettled
 from maskboard.app.kit.database import Base, JsonObject
 from maskboard.app.kit.text import Input, Line, Markdown, Slug, Title
 from maskboard.scoring.analysis.attributes import MAX_TAGS
@@ -121,12 +122,20 @@ class ChallengeSettings(Input):
     overall: list[OverallSpec] = Field(
         [], max_length=MAX_OVERALL_BOARDS, description="Up to 20 boards over several phases."
     )
+    unsettled: list[Unsettled] = Field(
+        [], max_length=2, description="What a conversion guessed: `times`, `rank_by`. Either bars publishing."
+    )
 
     @field_validator("overall")
     @classmethod
     def _boards_are_distinct(cls, boards: list[OverallSpec]) -> list[OverallSpec]:
         _refuse_repeats(board.slug for board in boards)
         return boards
+
+    @field_validator("unsettled", mode="before")
+    @classmethod
+    def _blank_is_settled(cls, unsettled: object) -> object:
+        return [] if unsettled is None else unsettled
 
     @field_validator("description", "data", "rules", "terms", mode="before")
     @classmethod

@@ -1,5 +1,6 @@
 """A version 2 bundle, as Codabench reads it."""
 
+import re
 from datetime import datetime, time
 
 from pydantic import ValidationError
@@ -7,15 +8,19 @@ from pydantic import ValidationError
 from maskboard.app.challenges.content.spec import free_slug
 from maskboard.app.challenges.models import Ranking, ScoreVisibility
 from maskboard.app.challenges.questions import MAX_QUESTIONS, AnswerType, PhaseQuestion
+from maskboard.app.challenges.unsettled import Unsettled
 from maskboard.app.imports.bundles.competition import Competition, OldColumn, OldPage, OldPhase, OldTask
 from maskboard.app.imports.bundles.keys import Keys, in_order
 from maskboard.app.imports.bundles.report import ConversionReport, quoted
 from maskboard.app.kit.database import JsonObject
 from maskboard.app.kit.errors import InvalidInput
-from maskboard.app.kit.text import is_slug, name_key
+from maskboard.app.kit.text import is_slug, letters, name_key
 
 _DEFAULT_LIMITS = {"max_submissions": 100, "max_submissions_per_day": 5}
 _DEFAULT_DECIMALS = 2
+_DAY = re.compile(r"\d{4}-\d\d-\d\d")
+# These stand in for the times that a dump lost, so that no phase is cut short.
+_WHOLE_DAY = {"start": time(), "end": time(23, 59, 59)}
 _RANKINGS = {
     "add": Ranking.CHOSEN,
     "add_and_delete": Ranking.CHOSEN,
@@ -36,24 +41,48 @@ def read_codabench(keys: Keys, report: ConversionReport) -> Competition:
         report.assume("The bundle has no leaderboard, so teams see only their own scores.")
     ranking = _ranking(board, report)
     tasks = {task.text("index") or place: _task(task) for place, task in keys.items("tasks").items()}
+    pages = [OldPage(page.text("title"), page.text("file")) for page in keys.items("pages").values()]
+    if is_dump := _is_dump(keys, pages, [*tasks.values()]):
+        report.assume(
+            "This looks like Codabench's own dump, which leaves out times of day and the column that ranks."
+        )
     phases, used = [], set()
     for place, phase in enumerate(in_order(keys.items("phases"), "index"), 1):
         title, indexes = phase.text("name") or f"Phase {place}", _task_indexes(phase, tasks)
         used.update(indexes)
-        opens_at, closes_at = (_moment(phase, title, key, report) for key in ("start", "end"))
+        guessed = [key for key in _WHOLE_DAY if is_dump and _DAY.fullmatch(phase.text(key))]
+        opens_at, closes_at = (
+            (_guessed_moment if key in guessed else _moment)(phase, title, key, report) for key in _WHOLE_DAY
+        )
         total, daily = (_limit(phase, title, key, report) for key in _DEFAULT_LIMITS)
         own = [tasks[index] for index in indexes] or [OldTask("", "")]
-        phases.append(OldPhase(title, opens_at, closes_at, total, daily, scores, ranking, own))
+        phases.append(OldPhase(title, opens_at, closes_at, total, daily, scores, ranking, own, bool(guessed)))
     for index in [index for index in tasks if index not in used]:
         report.leave(f"The task {quoted(tasks[index].name or index)}: no phase uses it.")
+    columns = _columns(board)
+    lost = {
+        Unsettled.TIMES: any(phase.times_are_guessed for phase in phases),
+        Unsettled.RANK_BY: is_dump and "primary_index" not in board and len(columns) > 1,
+    }
     return Competition(
         needs_approval=not keys.switch("registration_auto_approve"),
         terms=keys.text("terms"),
-        pages=[OldPage(page.text("title"), page.text("file")) for page in keys.items("pages").values()],
+        pages=pages,
         pages_take_markdown=True,
         phases=phases,
-        columns=_columns(board),
+        columns=columns,
         questions=read_fact_sheet(keys, report),
+        unsettled=[guess for guess in lost if lost[guess]],
+    )
+
+
+def _is_dump(keys: Keys, pages: list[OldPage], tasks: list[OldTask]) -> bool:
+    """Whether Codabench wrote the bundle. It names files by their rows' ids, and sorts the keys."""
+    page_names = [(page, re.fullmatch(r"(.*)-\d+\.md", page.path)) for page in pages]
+    return (
+        any(name and letters(name[1]) == letters(page.title) for page, name in page_names)
+        or any(re.fullmatch(r"reference_data-\d+\.zip", task.reference_data) for task in tasks)
+        or ("solutions" in keys and list(keys) == sorted(keys))
     )
 
 
@@ -89,6 +118,15 @@ def _moment(phase: Keys, title: str, key: str, report: ConversionReport) -> date
     elif moment and key == "end":
         report.assume(f"{quoted(title)} closes as {moment:%Y-%m-%d} begins in UTC, as on Codabench.")
     return moment
+
+
+def _guessed_moment(phase: Keys, title: str, key: str, report: ConversionReport) -> datetime | None:
+    day = phase.moment(key)
+    report.assume(
+        f"The {key} of {quoted(title)} is at an unknown time on {day:%Y-%m-%d} UTC. "
+        f"{_WHOLE_DAY[key]} stands in until you settle it."
+    )
+    return day and datetime.combine(day, _WHOLE_DAY[key], day.tzinfo)
 
 
 def _limit(phase: Keys, title: str, key: str, report: ConversionReport) -> int | None:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from maskboard.app.challenges.models import Ranking, ScoreVisibility
+from maskboard.app.challenges.unsettled import Unsettled
 from maskboard.app.kit.database import JsonObject
 
 
@@ -23,6 +24,7 @@ class OldPhase:
     scores: ScoreVisibility
     ranking: Ranking
     tasks: list[OldTask]
+    times_are_guessed: bool = False
 
 
 @dataclass(frozen=True)
@@ -45,5 +47,6 @@ class Competition:
     pages: list[OldPage]
     pages_take_markdown: bool
     phases: list[OldPhase]
-    columns: list[OldColumn]  # The first one ranked.
+    columns: list[OldColumn]  # The first one ranked, unless that is unsettled.
     questions: list[JsonObject] = field(default_factory=list)
+    unsettled: list[Unsettled] = field(default_factory=list)

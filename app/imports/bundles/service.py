@@ -66,7 +66,14 @@ def _challenge(
     registration = Registration.APPROVAL if competition.needs_approval else Registration.OPEN
     report.carry("Organizers approve each team." if competition.needs_approval else "Registration is open.")
     report.assume("Limits count for a team here. On the platform they counted for a user.")
+    if unsettled := competition.unsettled:
+        report.assume(
+            f"It cannot be published until you settle {' and '.join(guess.subject for guess in unsettled)}. "
+            "Correct each guess from the old site. Then delete `unsettled` from the file or, in a draft, "
+            "confirm each under Settings."
+        )
     document = {
+        **({"unsettled": [guess.value for guess in unsettled]} if unsettled else {}),
         "slug": slug,
         "title": title,
         "description": paragraphs(description),

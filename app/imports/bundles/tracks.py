@@ -12,6 +12,7 @@ from maskboard.app.challenges.content.spec import free_slug
 from maskboard.app.challenges.models import Registration, ScoreVisibility
 from maskboard.app.challenges.phase_spec import MAX_COUNT
 from maskboard.app.challenges.spec import MAX_PHASES, MAX_TRACKS
+from maskboard.app.challenges.unsettled import Unsettled
 from maskboard.app.imports.bundles.competition import Competition, OldColumn, OldPhase, OldTask
 from maskboard.app.imports.bundles.content import one_line
 from maskboard.app.imports.bundles.files import Bundle, UnusableBundle, normal_path
@@ -22,6 +23,7 @@ from maskboard.scoring.contract.base import Benchmark
 from maskboard.scoring.problems.messages import plural
 
 _UUID = re.compile(r"[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}", re.IGNORECASE)
+_PERCENT = "Scores run from 0 to 1: if they were percent, add two decimals and set `scale: percent`."
 _WHO_SEES = {
     ScoreVisibility.PUBLIC: "public scores",
     ScoreVisibility.OWN: "teams see only their own scores",
@@ -43,7 +45,8 @@ class TrackWriter:
         count = max(len(phase.tasks) for phase in phases)
         if count > MAX_TRACKS or len(phases) > MAX_PHASES:
             raise UnusableBundle(f"A challenge has at most {MAX_PHASES} phases, of {MAX_TRACKS} tasks each.")
-        ranking, decimals = _board(competition.columns, protocol, self._report)
+        board = _guessed_board if Unsettled.RANK_BY in competition.unsettled else _board
+        ranking, decimals = board(competition.columns, protocol, self._report)
         settings: list[JsonObject] = []
         for phase in phases:
             title = one_line(phase.title, self._report)
@@ -166,6 +169,8 @@ def _rules(phase: OldPhase, report: ConversionReport) -> JsonObject:
         )
     dates = f"from {_shown(opens_at)}" if opens_at else "open from the start"
     dates += f" to {_shown(closes_at)}" if closes_at else " with no end"
+    if phase.times_are_guessed:
+        dates = "its days, but not its times of day"
     total, daily = (rules.get(key) for key in limits)
     in_all = f"{plural(total, 'submission')} in all" if total else "no limit in all"
     a_day = f"{daily} a day" if daily else "no daily limit"
@@ -187,13 +192,27 @@ def _board(columns: list[OldColumn], protocol: Benchmark, report: ConversionRepo
     decimals = min(max(first.decimals, 1), 6)
     report.assume(
         f"The board was ranked by {quoted(first.title)}, with {plural(first.decimals, 'decimal')}. Here "
-        f"{ranked_by.name} ranks, with {decimals}. Scores run from 0 to 1: if they were percent, add two "
-        "decimals and set `scale: percent`."
+        f"{ranked_by.name} ranks, with {decimals}. {_PERCENT}"
     )
     if others:
         titles = ", ".join(dict.fromkeys(quoted(column.title) for column in others[:20]))
         report.leave(f"The other columns ({len(others)}): {titles}. The board shows the protocol's.")
     return {"rank_by": ranked_by.name} if ranked_by != protocol.ranked_by else {}, decimals
+
+
+def _guessed_board(
+    columns: list[OldColumn], protocol: Benchmark, report: ConversionReport
+) -> tuple[JsonObject, int]:
+    """The same where the bundle does not say which column ranked. The protocol's own stands in."""
+    name = protocol.ranked_by.name
+    same = (column for column in columns if letters(name) in (letters(column.key), letters(column.title)))
+    decimals = min(max(next(same, columns[0]).decimals, 1), 6)
+    titles = ", ".join(dict.fromkeys(quoted(column.title) for column in columns[:20]))
+    report.assume(
+        f"It is unknown which column ranked: {titles}. {name} stands in until you settle it, with "
+        f"{plural(decimals, 'decimal')}. {_PERCENT}"
+    )
+    return {"rank_by": name}, decimals
 
 
 def _shown(moment: datetime) -> str:

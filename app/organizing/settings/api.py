@@ -101,7 +101,7 @@ def change_challenge(db: DbDep, viewer: OrganizerViewer, changes: ChallengeChang
 
 @router.post(CHALLENGE + "/publish")
 def publish_challenge(db: DbDep, viewer: OrganizerViewer) -> ChallengeSettingsOut:
-    """Show the challenge to everyone. A phase with no truth yet takes no uploads."""
+    """Show the challenge to everyone. A phase with no truth yet takes no uploads. 409 if `unsettled`."""
     service.publish(db, viewer.require_user(), viewer.challenge, True)
     return views.settings(viewer.challenge)
 

@@ -16,6 +16,7 @@ from maskboard.app.organizing.settings.schemas import (
     NewPhase,
     NewTrack,
     PhaseChanges,
+    Settled,
     TrackChanges,
 )
 from maskboard.app.organizing.settings.template import TEMPLATES
@@ -70,8 +71,19 @@ def change_challenge(page: PageDep, viewer: OrganizerViewer) -> Response:
 
 @router.post(CHALLENGE + "/publish")
 def publish(page: PageDep, viewer: OrganizerViewer) -> Response:
-    service.publish(page.db, viewer.require_user(), viewer.challenge, True)
-    return page.redirect(f"{viewer.challenge.path}/settings", "Published. Everyone can see it now.")
+    with page.attempt():
+        service.publish(page.db, viewer.require_user(), viewer.challenge, True)
+        return page.redirect(f"{viewer.challenge.path}/settings", "Published. Everyone can see it now.")
+    return settings_page(page, viewer)
+
+
+@router.post(CHALLENGE + "/settle")
+def settle(page: PageDep, viewer: OrganizerViewer) -> Response:
+    with page.attempt():
+        guess = page.parse(Settled).guess
+        service.settle(page.db, viewer.require_user(), viewer.challenge, guess)
+        return page.redirect(f"{viewer.challenge.path}/settings", f"You have settled {guess.subject}.")
+    return settings_page(page, viewer)
 
 
 @router.post(CHALLENGE + "/unpublish")

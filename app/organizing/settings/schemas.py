@@ -11,6 +11,7 @@ from maskboard.app.challenges.track_spec import (
     TrackFields,
     TrackSettings,
 )
+from maskboard.app.challenges.unsettled import Unsettled
 from maskboard.app.kit.text import Input, Name, Title
 from maskboard.app.organizing.forms import Changes, validated
 from maskboard.app.organizing.settings.template import EMPTY, TEMPLATES, TemplateName
@@ -60,6 +61,10 @@ class NewPhase(PhaseSettings):
     slug: ShortName
 
 
+class Settled(Input):
+    guess: Unsettled
+
+
 class NewOrganizer(Input):
     name: Name
 
@@ -87,6 +92,7 @@ class StepOut(BaseModel):
 
 class ChallengeSettingsOut(ChallengeOut):
     missing: list[StepOut] = Field([], description="What is still to be done. None of it bars publishing.")
+    unsettled: list[Unsettled] = Field(description="What a conversion guessed. Clear it in order to publish.")
 
 
 class ImportOut(BaseModel):

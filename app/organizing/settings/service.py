@@ -7,6 +7,7 @@ from maskboard.app.challenges.models import Challenge, Detail, Phase, Track
 from maskboard.app.challenges.phase_spec import PhaseSettings
 from maskboard.app.challenges.spec import MAX_PHASES, MAX_TRACKS, ChallengeSettings
 from maskboard.app.challenges.track_spec import TrackSettings
+from maskboard.app.challenges.unsettled import Unsettled
 from maskboard.app.kit.backend import Db
 from maskboard.app.kit.database import utcnow
 from maskboard.app.kit.errors import Conflict, Forbidden
@@ -21,7 +22,13 @@ from maskboard.app.organizing.changes import (
 from maskboard.app.organizing.disclosure.comparing import comparing
 from maskboard.app.organizing.forms import settings_after
 from maskboard.app.organizing.private_part import draw_after
-from maskboard.app.organizing.settings.schemas import NewPhase, NewTrack, PhaseChanges, TrackChanges
+from maskboard.app.organizing.settings.schemas import (
+    ChallengeChanges,
+    NewPhase,
+    NewTrack,
+    PhaseChanges,
+    TrackChanges,
+)
 from maskboard.app.submissions.queue import settling
 from maskboard.app.submissions.queue.settling import round_rank_scores
 from maskboard.app.submissions.visibility import awaits_reveal
@@ -40,11 +47,30 @@ def change_challenge(db: Db, actor: User | None, challenge: Challenge, given: Ch
         values = settings_after(challenge, ChallengeSettings, given)
         values["logo"] = values["logo"] and file_name(values["logo"])
         change_row(db, actor, challenge, challenge, **values)
+        _require_settled(challenge)
 
 
 def publish(db: Db, actor: User | None, challenge: Challenge, published: bool) -> None:
     with editing(db, challenge, "published"):
         change_row(db, actor, challenge, challenge, published=published)
+        _require_settled(challenge)
+
+
+def _require_settled(challenge: Challenge) -> None:
+    if challenge.published and challenge.unsettled:
+        subjects = " and ".join(Unsettled(guess).subject for guess in challenge.unsettled)
+        raise Conflict(
+            f"Settle {subjects} before publishing: the bundle left that out, so a guess stands in. Check it "
+            "against the old site and correct it. Then confirm it under Settings, or take it out of "
+            "`unsettled` in the challenge's file or settings.",
+            code="unsettled",
+        )
+
+
+def settle(db: Db, actor: User, challenge: Challenge, guess: Unsettled) -> None:
+    with editing(db, challenge):
+        left = [Unsettled(other) for other in challenge.unsettled if other != guess]
+        change_challenge(db, actor, challenge, ChallengeChanges(unsettled=left))
 
 
 def add_track(db: Db, actor: User, challenge: Challenge, new: NewTrack) -> Track:

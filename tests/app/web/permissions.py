@@ -79,7 +79,7 @@ TABLE = [
         GET TRACK/settings TRACK/phases PHASE/past-results
         POST PHASE/past-results PHASE/past-results/preview PHASE/past-results/undo PHASE/past-results/{id}/zip
         DELETE PHASE/past-results
-        POST CHALLENGE/settings CHALLENGE/file CHALLENGE/publish CHALLENGE/unpublish
+        POST CHALLENGE/settings CHALLENGE/file CHALLENGE/publish CHALLENGE/unpublish CHALLENGE/settle
         POST CHALLENGE/organizers CHALLENGE/organizers/remove
         POST CHALLENGE/tracks TRACK/settings TRACK/remove TRACK/phases
         PATCH CHALLENGE/settings TRACK/settings PHASE/settings PHASE/truth
