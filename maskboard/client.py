@@ -1,5 +1,6 @@
 """A client for the REST API. Answers are the API's own JSON; /docs on any server describes them."""
 
+import re
 import time
 import uuid
 from collections.abc import Callable, Iterator, Mapping
@@ -7,7 +8,7 @@ from os import PathLike
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, TypeVar
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 import httpx2
 from socksio import SOCKSError
@@ -19,6 +20,8 @@ from maskboard.scoring.compat import Self
 Json = dict[str, Any]
 Progress = Callable[[int, int], None]
 FINAL = ("finished", "invalid", "failed", "cancelled")
+_PHASE_URL = re.compile(r"/challenges/([^/]+)/tracks/([^/]+)/phases/([^/?#]+)")
+_SUBMISSION_URL = re.compile(r"/submissions/([^/?#]+)")
 _Answer = TypeVar("_Answer")
 
 
@@ -33,7 +36,8 @@ class ServerError(Exception):
 class Client:
     """One user's connection to a server.
 
-    A `phase` is written CHALLENGE/TRACK/PHASE. An outage is waited out for up to `patience` seconds.
+    A `phase` is written CHALLENGE/TRACK/PHASE, or as its page's URL.
+    An outage is waited out for up to `patience` seconds.
     """
 
     def __init__(self, url: str, token: str | None = None, *, patience: float = 60) -> None:
@@ -86,6 +90,23 @@ class Client:
 
     def cancel(self, submission_id: str) -> Json:
         return self._json("POST", f"{_submission_path(submission_id)}/cancel")
+
+    def download(self, submission_id: str, dest: str | PathLike[str]) -> None:
+        """Save a submission's zip, as it was uploaded. The file appears only once it is whole."""
+        with TemporaryDirectory(dir=Path(dest).parent) as scratch:
+            part = Path(scratch, "part")
+            try:
+                with self._http.stream("GET", f"{_submission_path(submission_id)}/file") as response:
+                    if not response.is_success:
+                        response.read()
+                        raise _failure(response)
+                    with part.open("wb") as file:
+                        file.writelines(response.iter_bytes())
+            except (httpx2.TransportError, SOCKSError) as error:
+                raise ServerError(
+                    0, "unreachable", f"The download from {self.url} failed: {error}"
+                ) from error
+            part.replace(dest)
 
     def submit(
         self,
@@ -236,7 +257,8 @@ class Client:
 
 
 def phase_path(phase: str) -> str:
-    parts = phase.strip("/").split("/")
+    pasted = _PHASE_URL.search(phase)
+    parts = list(map(unquote, pasted.groups())) if pasted else phase.strip("/").split("/")
     if len(parts) != 3 or not all(parts):
         raise ValueError(
             f"Write the phase as CHALLENGE/TRACK/PHASE, not {phase!r}. `maskboard phases` lists them."
@@ -244,7 +266,15 @@ def phase_path(phase: str) -> str:
     return "/challenges/{}/tracks/{}/phases/{}".format(*(quote(part, safe="") for part in parts))
 
 
+def server_in(name: str) -> str | None:
+    """The server's address, where a phase or a submission is named by its pasted URL."""
+    pasted = _PHASE_URL.search(name) or _SUBMISSION_URL.search(name)
+    return name[: pasted.start()].strip().removesuffix("/api/v1") if pasted and "://" in name else None
+
+
 def _submission_path(submission_id: str) -> str:
+    if pasted := _SUBMISSION_URL.search(submission_id):
+        submission_id = pasted[1]
     return f"/submissions/{quote(submission_id, safe='')}"
 
 

@@ -14,43 +14,64 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 # As it ends, Python would walk every object in search of memory to free.
 atexit.register(gc.freeze)
 
-COMMANDS = {
-    "score": "score:score",
-    "check": "check:check",
-    "manifest": "check:manifest",
-    "submit": "submit:submit",
-    "answer": "paperwork:answer",
-    "send-report": "paperwork:send_report",
-    "compare": "compare:compare",
-    "table": "table:table",
-    "protocols": "protocols:protocols",
-    "evaluate": "dropins:evaluate",
-    "codalab": "dropins:codalab",
-    "login": "remote:login",
-    "phases": "remote:phases",
-    "quota": "remote:quota",
-    "submissions": "remote:submissions",
-    "leaderboard": "remote:leaderboard",
+# Each command's place, and its line in `--help`, which must list them without loading any.
+_FOR_RESEARCHERS = {
+    "score": ("score:score", "Score runs against a benchmark's truth."),
+    "compare": ("compare:compare", "Say whether a gap is more than chance."),
+    "table": ("table:table", "Make a paper's table from saved scores."),
+    "protocols": ("protocols:protocols", "List the protocols, and the scores of each."),
+    "evaluate": ("dropins:evaluate", "Stand in for the official evaluation_method.py."),
+    "codalab": ("dropins:codalab", "Run as a CodaLab or Codabench scoring program."),
+}
+_FOR_TEAMS = {
+    "login": ("remote:login", "Remember a server and an API token."),
+    "phases": ("remote:phases", "List a server's phases."),
+    "check": ("check:check", "Check results as the server would."),
+    "manifest": ("check:manifest", "Print what `check` needs to work offline."),
+    "submit": ("submit:submit", "Check results, and upload them."),
+    "status": ("following:status", "Show a submission's state or scores."),
+    "wait": ("following:wait", "Wait for a submission's scores."),
+    "cancel": ("following:cancel", "Withdraw a queued submission."),
+    "download": ("following:download", "Save a submission's zip."),
+    "answer": ("paperwork:answer", "Answer a phase's questions about a submission."),
+    "send-report": ("paperwork:send_report", "Send your team's report for a phase."),
+    "quota": ("remote:quota", "Show your team's attempts in a phase."),
+    "submissions": ("remote:submissions", "List your team's submissions to a phase."),
+    "leaderboard": ("remote:leaderboard", "Show a phase's leaderboard."),
 }
 # maskboard-lite lacks these.
 SERVER_COMMANDS = {
-    "demo": "server:demo",
-    "serve": "server:serve",
-    "web-process": "server:web_process",
-    "worker": "server:worker",
-    "doctor": "doctor:doctor",
-    "challenge": "admin:challenge",
-    "user": "users:user",
-    "token": "admin:token",
-    "team": "admin:team",
-    "backup": "backup:backup",
-    "restore": "backup:restore",
+    "demo": ("server:demo", "Serve a synthetic challenge, to try things out."),
+    "serve": ("server:serve", "Run the web server and a worker."),
+    "web-process": ("server:web_process", ""),  # Only `serve` runs it.
+    "worker": ("server:worker", "Score submissions."),
+    "doctor": ("doctor:doctor", "Try everything that the server depends on."),
+    "challenge": ("admin:challenge", "Create, update and export challenges."),
+    "user": ("users:user", "Manage accounts."),
+    "token": ("admin:token", "Manage API tokens."),
+    "team": ("admin:team", "Manage teams."),
+    "backup": ("backup:backup", "Copy the database and every file into one zip."),
+    "restore": ("backup:restore", "Fill an empty server from a backup."),
 }
+_COMMANDS = _FOR_RESEARCHERS | _FOR_TEAMS | SERVER_COMMANDS
 
 
 class LazyGroup(CarefulGroup):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return [*COMMANDS, *SERVER_COMMANDS]
+        return list(_COMMANDS)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        from maskboard.cli.installed import stand_in_for
+
+        groups = {
+            "For researchers, on this machine": _FOR_RESEARCHERS,
+            "For teams in a challenge": _FOR_TEAMS,
+        }
+        if not stand_in_for("serve"):
+            groups["For organizers, on the server"] = SERVER_COMMANDS
+        for title, commands in groups.items():
+            with formatter.section(title):
+                formatter.write_dl([(name, line) for name, (_, line) in commands.items() if line])
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name in SERVER_COMMANDS:
@@ -60,9 +81,9 @@ class LazyGroup(CarefulGroup):
                 return stand_in
         # Loading a command makes many lasting objects, which need not be walked so often.
         gc.set_threshold(max(gc.get_threshold()[0], 10_000))
-        if not (home := (COMMANDS | SERVER_COMMANDS).get(cmd_name)):
+        if cmd_name not in _COMMANDS:
             return None
-        command: click.Command = resolve_name(f"{__name__}.{home}")
+        command: click.Command = resolve_name(f"{__name__}.{_COMMANDS[cmd_name][0]}")
         return command
 
 

@@ -11,7 +11,7 @@ import click
 import httpx2
 
 from maskboard.cli.errors import Refused
-from maskboard.client import Client, ServerError
+from maskboard.client import Client, ServerError, server_in
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 phase_argument = click.argument("phase", metavar="CHALLENGE/TRACK/PHASE")
@@ -36,6 +36,12 @@ def remember(url: str, token: str) -> None:
 
 @contextmanager
 def connect(url: str | None, token: str | None) -> Iterator[Client]:
+    if pasted := _pasted_server():
+        if url and url.rstrip("/") != pasted:  # The token is that server's, and must not go to another.
+            raise Refused(f"That URL is on {pasted}, but --url or MASKBOARD_URL names {url}.")
+        if not url and token and pasted != _saved_login().get("url"):
+            raise Refused(f"To send your token to {pasted}, name it with --url or MASKBOARD_URL.")
+        url = pasted
     if not (url and token):
         saved = _saved_login()
         url = url or saved.get("url")
@@ -51,6 +57,14 @@ def connect(url: str | None, token: str | None) -> Iterator[Client]:
         raise Refused(f"{error.detail}{hint} [{error.code}]") from None
     except (ValueError, OSError, httpx2.InvalidURL) as error:
         raise Refused(str(error)) from None
+
+
+def _pasted_server() -> str | None:
+    """The server in the running command's phase or submission, if that was given as a URL."""
+    context = click.get_current_context(silent=True)
+    given = context.params if context else {}
+    name = given.get("phase") or given.get("submission_id") or ""
+    return server_in(name if isinstance(name, str) else name[0])
 
 
 def _saved_login() -> dict[str, str]:

@@ -28,7 +28,7 @@ class CarefulGroup(click.Group):
         return super().main(*args, **options)
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        with _choosing_the_status():  # `--help` runs here, and imports every command.
+        with _choosing_the_status():  # `--help` runs here.
             return super().parse_args(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:

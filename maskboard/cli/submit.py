@@ -6,10 +6,11 @@ from pathlib import Path
 
 import click
 
-from maskboard.cli.check import check_against, print_problems, reporting_problems, results_argument
+from maskboard.cli.check import check_against, reporting_problems, results_argument
 from maskboard.cli.connection import connect, phase_argument, server_options
 from maskboard.cli.errors import Refused
-from maskboard.cli.output import Notation, json_option, plain, print_findings, print_scores, progress_bar
+from maskboard.cli.following import print_outcome, wait_for
+from maskboard.cli.output import json_option, plain, print_findings, progress_bar
 from maskboard.cli.paperwork import as_answers, check_answers, print_what_is_owed
 from maskboard.client import Json
 from maskboard.scoring.protocols import PROTOCOLS
@@ -68,11 +69,8 @@ def submit(
         _warn_of_unused_text(submission, about)
         print_what_is_owed(client, settings, submission)
         if wait:
-            with progress_bar("Scoring") as progress:
-                submission = client.wait(
-                    submission["id"], lambda state: progress(int(state["progress"] * 100), 100)
-                )
-    _report(submission, as_json, settings)
+            submission = wait_for(client, submission["id"])
+    print_outcome(submission, as_json, settings)
 
 
 def _stop_if_shifted(notes: list[Json], as_json: bool) -> None:
@@ -97,22 +95,3 @@ def _warn_of_unused_text(submission: Json, about: dict[str, str]) -> None:
             "You can edit it on its page.",
             err=True,
         )
-
-
-def _report(submission: Json, as_json: bool, phase: Json) -> None:
-    status = submission["status"]
-    if as_json:
-        click.echo(json.dumps(submission))
-    elif submission["scores"]:
-        if part := submission["scores"].get("part"):
-            click.echo(f"These scores are on the {plain(part)} part.")
-        print_scores(submission["scores"], Notation.of_server(phase), phase["unofficial_because"])
-    elif submission["problems"]:
-        print_problems(submission)
-    else:
-        click.echo(
-            "Scored. This phase hides scores for now." if status == "finished" else f"It is {plain(status)}."
-        )
-        print_findings("Notes", submission["notes"])
-    if status in ("invalid", "failed", "cancelled"):
-        raise click.exceptions.Exit(1 if status == "invalid" else 2)

@@ -197,3 +197,17 @@ def test_the_client_commands_never_import_the_server():
         "print(*{'maskboard.app', 'fastapi', 'sqlalchemy', 'celery'} & sys.modules.keys())"
     )
     assert subprocess.run([sys.executable, "-c", probe], capture_output=True, check=True).stdout.split() == []
+
+
+def test_a_submission_is_followed_by_its_id_and_a_phase_is_named_by_its_url(run, server, samples, tmp_path):
+    page = f"{server.url}{PHASE.removeprefix('/api/v1')}/leaderboard?sort=J#top"
+    sent = json.loads(run("submit", page, samples.results(), "--json").stdout)["id"]
+    waited = run("wait", sent)
+    assert (waited.exit_code, "Global" in waited.stdout) == (0, True)
+    assert run("status", f"{server.url}/submissions/{sent}").stdout == waited.stdout
+    assert run("cancel", sent).exit_code == 2  # It is too late.
+    copy = tmp_path / "copy.zip"
+    assert [run("download", sent, "--out", copy).exit_code for _ in range(2)] == [0, 2]
+    assert copy.read_bytes() == samples.results().read_bytes()
+    assert run("leaderboard", page, MASKBOARD_URL=None, MASKBOARD_TOKEN=None).exit_code == 0
+    assert "To send your token" in run("quota", page, MASKBOARD_URL=None).stderr
