@@ -8,10 +8,10 @@ import click
 from maskboard.app.challenges.access import get_challenge, get_phase
 from maskboard.app.imports.past_results import service
 from maskboard.app.imports.past_results.schemas import DateOrder, PastResultsOut, ReadingChoices, Values
-from maskboard.app.imports.past_results.sheets import MAX_FILE_BYTES
 from maskboard.cli.backend import open_db
 from maskboard.cli.output import plain, print_table
 from maskboard.cli.paths import ExistingPath
+from maskboard.scoring.tables.sheets import MAX_FILE_BYTES
 
 
 @click.command("past-results")

@@ -1,6 +1,7 @@
 """`maskboard score`."""
 
 import json
+import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -10,12 +11,14 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from maskboard import local
+from maskboard.cli.choosing import ProtocolName, shown_by, suggest_another
 from maskboard.cli.errors import Refused
 from maskboard.cli.options import option_flags, with_flags
 from maskboard.cli.output import (
     Notation,
     json_option,
     percent_option,
+    plain,
     print_attributes,
     print_findings,
     print_scores,
@@ -24,6 +27,7 @@ from maskboard.cli.output import (
 from maskboard.cli.paths import ExistingPath
 from maskboard.cli.runs import name_runs, print_runs, score_and_save, score_each
 from maskboard.scorer import Scorer
+from maskboard.scoring.evaluation.results import Result
 from maskboard.scoring.problems.findings import InvalidSubmission, ScoringError, UnusableScores, UnusableTruth
 from maskboard.scoring.problems.limits import DEFAULT_LIMITS, Limits
 from maskboard.scoring.protocols import STABILITY_PROTOCOLS, UPLOAD_PROTOCOLS, protocol_of
@@ -33,7 +37,7 @@ if TYPE_CHECKING:
     from maskboard.scoring.analysis.attributes import Attributes
 
 EXISTING = ExistingPath()
-PROTOCOL_NAME = click.Choice(list(UPLOAD_PROTOCOLS))
+PROTOCOL_NAME = ProtocolName(list(UPLOAD_PROTOCOLS))
 threads_option = click.option(
     "--threads", type=click.IntRange(1), metavar="N", help="[default: one for each core]"
 )
@@ -78,6 +82,16 @@ def comma_separated(_context: click.Context, _option: click.Parameter, text: str
     return None if text is None else [name.strip() for name in text.split(",") if name.strip()]
 
 
+def _sequence_names(context: click.Context, option: click.Parameter, text: str | None) -> list[str] | None:
+    if text is None or not os.path.isfile(text):  # noqa: PTH113  (a long list is too long for a path)
+        return comma_separated(context, option, text)
+    try:
+        lines = Path(text).read_text("utf-8-sig").splitlines()
+    except (OSError, UnicodeDecodeError) as error:
+        raise click.BadParameter(f"{text!r} cannot be read as UTF-8 text: {error}") from None
+    return [name for line in lines if (name := line.strip().rstrip("/"))]
+
+
 @click.command()
 @click.argument("runs", nargs=-1, required=True, type=EXISTING)
 @click.option(
@@ -86,10 +100,15 @@ def comma_separated(_context: click.Context, _option: click.Parameter, text: str
     type=EXISTING,
     help="The benchmark's download or a <sequence>/<frame>.png tree, as a folder or a zip.",
 )
-@click.option("--protocol", "protocol_name", required=True, type=PROTOCOL_NAME)
+@click.option(
+    "--protocol", "protocol_name", type=PROTOCOL_NAME, help="[default: the one that the download shows]"
+)
 @split_options
 @click.option(
-    "--sequences", metavar="A,B", callback=comma_separated, help="Score only this part of the split."
+    "--sequences",
+    metavar="A,B|FILE",
+    callback=_sequence_names,
+    help="Score only these. A file lists one a line.",
 )
 @threads_option
 @click.option("--stability", is_flag=True, help=f"Add the temporal instability ({STABILITY_PROTOCOLS}).")
@@ -115,7 +134,7 @@ def comma_separated(_context: click.Context, _option: click.Parameter, text: str
 def score(
     runs: tuple[Path, ...],
     truth: Path,
-    protocol_name: str,
+    protocol_name: str | None,
     subset: str | None,
     resolution: str,
     options: dict[str, object],
@@ -133,6 +152,9 @@ def score(
 
     Exit status: 0 scored, 1 a run is invalid, 2 wrong usage or unusable truth.
     """
+    part: dict[str, Any] = {"subset": subset, "resolution": resolution, "sequences": sequences}
+    with exit_on_problems(as_json):
+        protocol_name = protocol_name or shown_by(truth, **part)
     protocol = with_flags(protocol_of(protocol_name), options)
     if stability and not protocol.stability:
         raise click.UsageError(f"--stability is defined for --protocol {STABILITY_PROTOCOLS} only.")
@@ -144,15 +166,27 @@ def score(
     named, notation = name_runs(runs), Notation.of_flag(percent)
     arguments: dict[str, Any] = {
         "protocol": protocol_name,
-        "subset": subset,
-        "resolution": resolution,
+        **part,
         "options": options,
-        "sequences": sequences,
         "stability": stability,
         "attributes": attributes,
         "limits": Limits(**limits),
         "threads": threads,
     }
+    scored_on = ""
+
+    def explaining(score_run: Callable[..., Result], results: Path, **more: Any) -> Result:
+        nonlocal scored_on
+        try:
+            result = score_run(results, **more)
+        except InvalidSubmission:
+            if not as_json:
+                suggest_another(results, truth, protocol, **part)
+            raise
+        split = result.provenance and result.provenance.split
+        scored_on = plain(f"Protocol: {protocol.name}. Split: {split or 'unnamed'}. Truth: {truth}")
+        return result
+
     with exit_on_problems(as_json):
         tags = _read_attributes(attributes) if attributes else None
         if out:
@@ -160,22 +194,25 @@ def score(
         if len(runs) > 1:
             with progress_bar("Preparing the truth") as progress:
                 scorer = Scorer(truth, **arguments, progress=progress)
-            printed = score_each(named, scorer.score, tags, out)
+            printed = score_each(named, partial(explaining, scorer.score), tags, out)
             if as_json:
                 click.echo(json.dumps({"runs": printed}))
             else:
                 print_runs(printed, protocol, notation)
+                if scored_on:
+                    click.echo(scored_on, err=True)
             raise click.exceptions.Exit(int(any("problems" in run for run in printed.values())))
 
         ((name, results),) = named.items()
         score_alone = partial(local.score, truth=truth, **arguments)
-        result, scores = score_and_save(name, results, score_alone, tags, out)
+        result, scores = score_and_save(name, results, partial(explaining, score_alone), tags, out)
         if as_json:
             click.echo(json.dumps(scores))
         else:
             print_scores(scores, notation, protocol.unofficial_because)
             if tags:
                 print_attributes(scores["attributes"], result.protocol.attribute_column.heading, notation)
+            click.echo(scored_on, err=True)
         if report:
             from maskboard.report import write_report
 

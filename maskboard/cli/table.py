@@ -32,6 +32,12 @@ from maskboard.cli.score import comma_separated, exit_on_problems
 @click.option(
     "--rename", nargs=2, multiple=True, metavar="OLD NEW", help="Another name for a method or a benchmark."
 )
+@click.option(
+    "--published",
+    multiple=True,
+    type=ExistingPath(dir_okay=False),
+    help="A CSV file of rows typed from papers: method, benchmark if there are several, and scores.",
+)
 def table(
     runs: tuple[Path, ...],
     form: str,
@@ -40,10 +46,12 @@ def table(
     percent: bool,
     decimals: int,
     rename: tuple[tuple[str, str], ...],
+    published: tuple[Path, ...],
 ) -> None:
     """Make a paper's table from RUNS: the JSON files that `maskboard score` saved, or folders of them.
 
     A file's name is its method, and gives the row. Results on one truth share a group of columns.
+    The `--json` output of `submit`, `wait` and `leaderboard` is taken too.
 
     Exit status: 0 written, 2 wrong usage or files that cannot be used.
     """
@@ -54,6 +62,7 @@ def table(
             [file for run in runs for file in _files_in(run)],
             columns=columns or [paper.EVERY_COLUMN] * (form == "csv"),
             names=dict(rename),
+            published=published,
             intervals=intervals,
             decimals=decimals,
         )

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from maskboard.scoring.analysis.bootstrap import Interval, interval_of
@@ -12,6 +12,7 @@ from maskboard.scoring.evaluation.provenance import PARTIAL
 from maskboard.scoring.problems.caveats import caveats_of
 from maskboard.scoring.problems.findings import Finding
 from maskboard.scoring.problems.messages import listed, plural, shown
+from maskboard.scoring.tables.quoted import QuotedRow, from_papers, from_server
 from maskboard.scoring.truth.reading import TruthOrigin
 
 EVERY_COLUMN = "all"
@@ -51,41 +52,67 @@ def arrange(
     *,
     columns: Sequence[str] = (),
     names: Mapping[str, str] | None = None,
+    published: Iterable[Path] = (),
     intervals: bool = False,
     decimals: int = 3,
 ) -> PaperTable:
-    """Arrange saved results as a table.
+    """Arrange saved results, a server's answers and `published` CSV files as a table.
 
     In the order of `paths`. `names` replaces those of methods and benchmarks. Raises UnusableScores.
 
     Scores that are equal to `decimals` places are all the best, since a reader cannot tell them apart.
     """
-    saved = {path.absolute(): SavedResult.read(path) for path in paths}
+    answers = {path: from_server(path) for path in paths}
+    quoted = [row for rows in answers.values() for row in rows]
+    saved = {path.absolute(): SavedResult.read(path) for path, rows in answers.items() if not rows}
     benchmarks, names = _by_benchmark(saved), names or {}
     headings, methods = _headings(benchmarks), _methods(saved, benchmarks)
-    if unknown := [name for name in names if name not in (*headings, *methods.values())]:
-        fix = f"The names are {listed(dict.fromkeys([*headings, *methods.values()]), 30)}."
+    known = [*headings, *methods.values(), *(name for row in quoted for name in (row.benchmark, row.method))]
+    if unknown := [name for name in names if name not in known]:
+        fix = f"The names are {listed(dict.fromkeys(known), 30)}."
         raise refusal("unknown_name", f"No method or benchmark is named {listed(unknown)}.", fix)
     methods = {path: names.get(name, name) for path, name in methods.items()}
-    _require_columns(columns, saved.values())
+    quoted = [
+        replace(r, method=names.get(r.method, r.method), benchmark=names.get(r.benchmark, r.benchmark))
+        for r in quoted
+    ]
+    scored = [(names.get(h, h), files) for h, files in zip(headings, benchmarks, strict=True)]
+    only_quoted = {row.benchmark: None for row in quoted if row.benchmark not in dict(scored)}
+    every = scored + [(heading, {}) for heading in only_quoted]
+
+    def offered(heading: str, files: _Files) -> list[Column]:
+        found = [column for result in files.values() for column in _offered(result)]
+        found += [column for row in quoted if row.benchmark == heading for column in row.scores]
+        return list({column.name: column for column in found}.values())
+
+    on_offer = {heading: offered(heading, files) for heading, files in every}
+    quoted += [row for path in published for row in from_papers(path, on_offer)]
+    _require_columns(columns, [column for benchmark in every for column in offered(*benchmark)])
 
     groups = []
-    for heading, files in zip(headings, benchmarks, strict=True):
+    for heading, files in every:
         by_method = _by_method(files, methods)
-        if chosen := _columns(files.values(), columns):
-            figures = {
-                (method, column.name): figure
-                for column in chosen
-                for method, figure in _figures(by_method, column, intervals, decimals).items()
-            }
+        if chosen := _columns(offered(heading, files), columns):
+            rows = [row for row in quoted if row.benchmark == heading]
             own = {
                 method: caveats_of(note for note in result.notes if note.code != PARTIAL)
                 for method, result in by_method.items()
             }
-            caveats = (*_caveats(_best_known(files)), *_naming_methods(own))
-            groups.append(ColumnGroup(names.get(heading, heading), chosen, figures, caveats, own))
+            for row in rows:
+                if row.method in own:
+                    text = f"{shown(row.method)} has two results on {shown(heading)}."
+                    raise refusal("duplicate_method", text, "Leave one out, or give it another name.")
+                own[row.method] = list(row.caveats)
+            figures = {
+                (method, column.name): figure
+                for column in chosen
+                for method, figure in _figures(by_method, rows, column, intervals, decimals).items()
+            }
+            caveats = (*(_caveats(_best_known(files)) if files else ()), *_naming_methods(own))
+            groups.append(ColumnGroup(heading, chosen, figures, caveats, own))
     notes = [note for files in benchmarks for note in doubts_about(list(files.values()))]
-    return PaperTable(tuple(dict.fromkeys(methods.values())), tuple(groups), intervals, tuple(notes))
+    in_order = dict.fromkeys([*methods.values(), *(row.method for row in quoted)])
+    return PaperTable(tuple(in_order), tuple(groups), intervals, tuple(notes))
 
 
 def _by_benchmark(saved: _Files) -> list[_Files]:
@@ -184,16 +211,14 @@ def _offered(result: SavedResult) -> list[Column]:
     return [column for column in (*protocol.columns, *optional) if column.name in result.global_scores]
 
 
-def _require_columns(wanted: Sequence[str], results: Iterable[SavedResult]) -> None:
-    offered = [column for result in results for column in _offered(result)]
+def _require_columns(wanted: Sequence[str], offered: Sequence[Column]) -> None:
     known = {EVERY_COLUMN, *(name for column in offered for name in (column.name, column.heading))}
     if unknown := [name for name in wanted if name not in known]:
         fix = f"The columns are {listed(dict.fromkeys(column.name for column in offered), 30)}."
         raise refusal("unknown_column", f"No result has the column {listed(unknown)}.", fix)
 
 
-def _columns(results: Iterable[SavedResult], wanted: Sequence[str]) -> tuple[Column, ...]:
-    offered = {column.name: column for result in results for column in _offered(result)}.values()
+def _columns(offered: Sequence[Column], wanted: Sequence[str]) -> tuple[Column, ...]:
     if not wanted:
         return tuple(column for column in offered if not column.detail_of)
     chosen = (c for name in wanted for c in offered if name in (EVERY_COLUMN, c.name, c.heading))
@@ -201,10 +226,15 @@ def _columns(results: Iterable[SavedResult], wanted: Sequence[str]) -> tuple[Col
 
 
 def _figures(
-    results: Mapping[str, SavedResult], column: Column, intervals: bool, decimals: int
+    results: Mapping[str, SavedResult],
+    quoted: Iterable[QuotedRow],
+    column: Column,
+    intervals: bool,
+    decimals: int,
 ) -> dict[str, TableFigure]:
     scores = {method: result.global_scores.get(column.name) for method, result in results.items()}
     values = {method: value for method, value in scores.items() if value is not None}
+    values |= {row.method: v for row in quoted for c, v in row.scores.items() if c.name == column.name}
     merit = {method: column.sign * round(value, decimals) for method, value in values.items()}
 
     def interval_in(result: SavedResult) -> Interval | None:
@@ -212,7 +242,9 @@ def _figures(
 
     return {
         method: TableFigure(
-            value, interval_in(results[method]) if intervals else None, merit[method] == max(merit.values())
+            value,
+            interval_in(results[method]) if intervals and method in results else None,
+            merit[method] == max(merit.values()),
         )
         for method, value in values.items()
     }

@@ -1,6 +1,7 @@
 """Notices a download that was made for another protocol, and would be ranked by the wrong measure."""
 
 import re
+from collections.abc import Iterable
 
 from maskboard.scoring.contract.base import Benchmark
 from maskboard.scoring.contract.download import Download
@@ -8,8 +9,8 @@ from maskboard.scoring.problems.findings import Finding
 from maskboard.scoring.protocols import PROTOCOLS
 
 
-def resemblance(download: Download, protocol: Benchmark) -> list[Finding]:
-    """One warning, or none."""
+def resembled(download: Download, among: Iterable[Benchmark]) -> list[Benchmark]:
+    """The protocols whose downloads have files that are named like this one's."""
     # A folder's first few files and its metadata are enough to tell a download by.
     paths = [entry.path for entries in download.folders.values() for entry in entries[:3]]
     paths += [entry.path for _, entry in download.documents("[^/]+")]
@@ -20,9 +21,12 @@ def resemblance(download: Download, protocol: Benchmark) -> list[Finding]:
             re.search(f"(?im)(^|/){pattern}$", listing) for pattern in candidate.listing.signature
         )
 
-    if fits(protocol):
-        return []
-    if not (others := [other for other in PROTOCOLS.values() if fits(other)]):
+    return [protocol for protocol in among if fits(protocol)]
+
+
+def resemblance(download: Download, protocol: Benchmark) -> list[Finding]:
+    """One warning, or none."""
+    if resembled(download, [protocol]) or not (others := resembled(download, PROTOCOLS.values())):
         return []
     other = others[0]
     text = (

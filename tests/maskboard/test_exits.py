@@ -73,6 +73,7 @@ def test_a_crash_or_an_interruption_has_a_status_of_its_own(monkeypatch, fault, 
 
 @pytest.mark.parametrize("argument", ["score", "--help"])
 def test_so_has_a_broken_installation(monkeypatch, argument):
-    monkeypatch.setitem(cli.COMMANDS, "score", "lost_module:score")
+    monkeypatch.setitem(cli._COMMANDS, "score", ("lost_module:score", ""))
+    monkeypatch.setitem(sys.modules, "maskboard.cli.installed", None)  # All that `--help` loads.
     done = CliRunner().invoke(main, [argument])
     assert (done.exit_code, "Maskboard crashed" in done.stderr) == (2, True)

@@ -16,6 +16,7 @@ import maskboard
 from maskboard.cli import main
 from maskboard.official_formats import COLUMNS
 from tests.support.clips import files_of, predicted_clips, true_clips, without, write_folder, write_zip
+from tests.support.downloads import results_files, truth_files
 
 CLEAN = files_of(predicted_clips())
 ATTRIBUTES = """sequences:
@@ -174,3 +175,34 @@ def test_a_terminal_shows_progress_and_json_stays_clean():
                 shown += part
         assert "global" in json.load(process.stdout)
     assert b"Scoring" in shown and b"100%" in shown
+
+
+def test_a_protocol_is_suggested_and_named_and_sequences_come_from_a_file():
+    assert "Did you mean mose-v2?" in run(protocol="MOSEv2").stderr
+    assert "Did you mean semi-supervised or unsupervised?" in run(protocol="davis2017").stderr
+    Path("list.txt").write_text("swan\r\n\r\n", "utf-8-sig")
+    ran = run("--sequences", "list.txt")
+    assert ran.stdout == run("--sequences", "swan").stdout
+    assert "Protocol: semi-supervised. Split: unnamed. Truth: truth.zip" in ran.stderr
+
+
+@pytest.mark.parametrize("protocol", ["lvos", "mevis", "youtube-vos", "vost", "mose-v2"])
+def test_the_download_shows_its_protocol(protocol):
+    write_zip(Path("download.zip"), truth_files(protocol))
+    write_zip(Path("run.zip"), results_files(protocol, predicted_clips()))
+    ran = CliRunner().invoke(main, ["score", "run.zip", "--truth", "download.zip"])
+    assert f"Protocol: {protocol}." in ran.stderr
+
+
+def test_davis_shows_its_protocol_and_a_plain_tree_does_not():
+    masks = {f"DAVIS/Annotations/480p/{name}": data for name, data in files_of(true_clips()).items()}
+    write_zip(Path("davis.zip"), masks | {"DAVIS/ImageSets/2017/val.txt": b"swan\nthree-dogs\n"})
+    shown, plain = (CliRunner().invoke(main, arguments(truth=t)[:-2]) for t in ("davis.zip", "truth.zip"))
+    assert "Protocol: semi-supervised. Split: val." in shown.stderr
+    assert (plain.exit_code, "Add --protocol" in plain.stderr) == (2, True)
+
+
+def test_proposals_are_told_their_protocol_first():
+    write_zip(Path("proposals.zip"), files_of({name: clip * 5 for name, clip in predicted_clips().items()}))
+    assert "--protocol unsupervised" in run(results="proposals.zip").stderr.splitlines()[0]
+    assert "--protocol" not in run(results="bad.zip").stderr

@@ -202,3 +202,20 @@ def test_it_reads_what_the_release_printed():
 
     save("all/ours.json", 2, scored_frames="all")
     assert "fits several" in table(*arguments, "all", status=2).stderr
+
+
+def test_published_rows_are_marked_and_compete():
+    Path("papers.csv").write_text("From papers\nMethod;J&F;J\nXMem;99,5;-\n", "utf-16")
+    assert cells("davis", "--published", "papers.csv")[-1] == ["XMem (published)", "*0.995*", "-", "-"]
+    assert "must name one of" in table("davis", "lvos", "--published", "papers.csv", status=2).stderr
+
+
+def test_a_servers_answers_give_rows():
+    scores = json.loads(Path("davis/ours.json").read_text())["global"] | {"J&F-Mean": 0.25}
+    sent = {"phase": "c/t/p", "method": "Ours", "scores": {"global": scores, "caveats": ["Mind this."]}}
+    entry = {"submission_id": "1", "team": "Owls", "method": "M", "scores": scores | {"J&F-Mean": 0.5}}
+    Path("sent.json").write_text(json.dumps(sent))
+    Path("board.json").write_text(json.dumps({"entries": [entry]}))
+    arguments = ("sent.json", "board.json", "--rename", "board", "c/t/p", "--columns", "J&F", "--intervals")
+    assert cells(*arguments)[1:] == [["Ours", "0.250"], ["M (Owls)", "*0.500*"]]
+    assert "For Ours: Mind this." in table(*arguments).stdout

@@ -13,7 +13,6 @@ from maskboard.app.challenges.models import Phase
 from maskboard.app.imports.past_results import service
 from maskboard.app.imports.past_results.schemas import PastResultsForm, PastResultsOut
 from maskboard.app.imports.past_results.service import past_submissions
-from maskboard.app.imports.past_results.sheets import MAX_FILE_BYTES
 from maskboard.app.kit import files
 from maskboard.app.kit.backend import Db
 from maskboard.app.kit.database import lock
@@ -29,6 +28,7 @@ from maskboard.app.web.pages import parse_form
 from maskboard.app.web.paths import PHASE, SubmissionId
 from maskboard.app.web.sessions import DbDep, sessions
 from maskboard.app.web.uploads import upload_schema
+from maskboard.scoring.tables.sheets import MAX_FILE_BYTES
 
 
 async def receive_results(

@@ -1,41 +1,22 @@
-"""Scores and dates, as the platforms and spreadsheets write them. A fault raises ValueError."""
+"""Ids and dates, as the platforms and spreadsheets write them. A fault raises ValueError."""
 
 import re
-import unicodedata
 from collections.abc import Collection
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
-from typing import NamedTuple
 
 from maskboard.app.imports.past_results.schemas import DateOrder
 from maskboard.app.kit.text import read_moment
+from maskboard.scoring.tables.numbers import ABSENT, NUMBER
 
-_ABSENT = {"", "-", "--", "–", "—", "n/a", "na", "#n/a", "nan", "null", "none"}
-_CODALAB_RANK = re.compile(r"(?<=.)\s\((\d+|-)\)$")
-# No score reaches a thousand, so a comma can only be the decimal one.
-_NUMBER = re.compile(r"([+-]?(?:\d{1,20}[.,]?\d{0,30}|[.,]\d{1,30})(?:e[+-]?\d{1,2})?)\s?(%?)")
 _DAY_AND_MONTH = re.compile(r"(\d{1,2})([./-])\s?(\d{1,2})\2\s?\d{2,4}\b")
 _SPREADSHEET_DAY = re.compile(r"[3-6]\d{4}([.,]\d+)?")
 _SPREADSHEET_DAY_ZERO = datetime(1899, 12, 30, tzinfo=UTC)
 
 
-class WrittenNumber(NamedTuple):
-    value: Decimal
-    has_percent_sign: bool
-
-
-def read_number(cell: str) -> WrittenNumber | None:
-    text = _CODALAB_RANK.sub("", unicodedata.normalize("NFKC", cell).lower().removeprefix("'")).strip()
-    if text in _ABSENT:
-        return None
-    if not (number := _NUMBER.fullmatch(text.replace("−", "-"))):
-        raise ValueError("is not a number")
-    return WrittenNumber(Decimal(number[1].replace(",", ".")), bool(number[2]))
-
-
 def read_id(cell: str) -> str:
     """Read an id, which a spreadsheet may have rewritten as 4107.0. What is no number is blank."""
-    number = _NUMBER.fullmatch(cell.lower())
+    number = NUMBER.fullmatch(cell.lower())
     return f"{Decimal(number[1].replace(',', '.')):.0f}" if number else ""
 
 
@@ -50,7 +31,7 @@ def evident_order(cells: Collection[str]) -> DateOrder | None:
 
 
 def read_date(cell: str, order: DateOrder | None) -> datetime | None:
-    if cell.lower() in _ABSENT:
+    if cell.lower() in ABSENT:
         return None
     if _SPREADSHEET_DAY.fullmatch(cell):
         return _SPREADSHEET_DAY_ZERO + timedelta(seconds=round(float(cell.replace(",", ".")) * 86400))

@@ -14,7 +14,6 @@ from maskboard.app.imports.past_results import service
 from maskboard.app.imports.past_results.headings import FIELDS
 from maskboard.app.imports.past_results.reading import find_columns
 from maskboard.app.imports.past_results.schemas import PastResultsOut, ReadingChoices
-from maskboard.app.imports.past_results.sheets import MAX_FILE_BYTES
 from maskboard.app.kit.backend import Db
 from maskboard.app.kit.text import Input
 from maskboard.app.submissions.models import Submission
@@ -24,6 +23,7 @@ from maskboard.app.teams.viewers import Viewer
 from maskboard.app.web.pages import Page, page_router, redirect_upload
 from maskboard.app.web.paging import PagingDep
 from maskboard.app.web.paths import PHASE, SubmissionId
+from maskboard.scoring.tables.sheets import MAX_FILE_BYTES
 
 router = page_router()
 upload_router = APIRouter(include_in_schema=False)

@@ -10,7 +10,6 @@ from pydantic import ValidationError
 
 from maskboard.app.challenges.models import Phase
 from maskboard.app.imports.past_results import cells
-from maskboard.app.imports.past_results.cells import WrittenNumber
 from maskboard.app.imports.past_results.headings import (
     FACT_SHEET,
     OLD_ID,
@@ -24,18 +23,17 @@ from maskboard.app.imports.past_results.schemas import (
     PastEntry,
     PastResultsOut,
     ReadingChoices,
-    Values,
 )
-from maskboard.app.imports.past_results.sheets import BadPastResults, Sheet, read_sheet
+from maskboard.app.imports.past_results.sheets import BadPastResults
 from maskboard.app.kit.backend import Db
 from maskboard.app.kit.errors import InvalidInput
 from maskboard.app.kit.text import letters
 from maskboard.app.submissions.service import check_lengths
-from maskboard.scoring.contract.columns import Column
 from maskboard.scoring.problems.messages import plural
+from maskboard.scoring.tables.numbers import WrittenNumber, evident_values, read_number, read_score
+from maskboard.scoring.tables.sheets import BadSheet, Sheet, read_sheet
 
 Row = Mapping[str, str]  # by field, or by a column's name
-Numbers = Mapping[str, WrittenNumber | None]
 
 _FAULTS_LISTED = 20
 _LONGEST_FACT_SHEET = 10_000
@@ -44,7 +42,10 @@ _KEPT_FROM_RUNNING = re.compile(r"^'(?=[=+@-])")  # as our own exports guard a c
 
 
 def find_columns(phase: Phase, content: bytes, choices: ReadingChoices) -> tuple[Sheet, dict[str, str]]:
-    sheet = read_sheet(content, lambda heading: names_the_team(heading, choices.columns))
+    try:
+        sheet = read_sheet(content, lambda h: names_the_team(h, choices.columns), "team, User or Username")
+    except BadSheet as fault:
+        raise BadPastResults(str(fault)) from None
     return sheet, match_headings(sheet.headings, phase.protocol.columns, choices.columns)
 
 
@@ -64,7 +65,10 @@ def read_entries(db: Db, phase: Phase, content: bytes, choices: ReadingChoices) 
         except ValueError as fault:
             faults[number] = str(fault)
     _refuse(faults)
-    values = choices.values or _evident_values(numbers, columns)
+    try:
+        values = choices.values or evident_values(numbers, columns)
+    except BadSheet as fault:
+        raise BadPastResults(str(fault)) from None
     order = choices.dates or cells.evident_order([row.get("date", "") for row in rows.values()])
 
     entries, notes, from_codabench = [], [], is_from_codabench(sheet.headings)
@@ -73,7 +77,7 @@ def read_entries(db: Db, phase: Phase, content: bytes, choices: ReadingChoices) 
             notes.append(f"Row {number} has no score, and is left out.")
             continue
         try:
-            scores = {c.name: _score(row, c, numbers[number][c.name], values) for c in columns}
+            scores = {c.name: read_score(row, c, numbers[number][c.name], values) for c in columns}
             entries.append(_entry(db, _from_codabench(row) if from_codabench else row, scores, order))
         except (ValueError, InvalidInput) as fault:
             faults[number] = str(fault)
@@ -105,37 +109,11 @@ def _refuse_summary(row: Row) -> None:
 
 def _number(row: Row, name: str, headed_percent: bool) -> WrittenNumber | None:
     try:
-        number = cells.read_number(row[name])
+        number = read_number(row[name])
     except ValueError as fault:
         hint = "" if row["team"] else " A CodaLab board with column groups cannot be imported."
         raise ValueError(f"{name} {row[name][:40]!r} {fault}.{hint}") from None
     return number and number._replace(has_percent_sign=number.has_percent_sign or headed_percent)
-
-
-def _evident_values(rows: Mapping[int, Numbers], columns: list[Column]) -> Values:
-    """Tell fractions from percent. A value past its column's highest must be percent."""
-    large, small = [], []
-    for number, row in rows.items():
-        for column in columns:
-            if (written := row[column.name]) and written.value and not written.has_percent_sign:
-                place = f"row {number} has {column.name} {written.value}"
-                if abs(written.value) > column.highest:
-                    large.append(place)
-                elif column.lowest == 0:  # A difference is often small, even in percent.
-                    small.append(place)
-    if large and small:
-        raise BadPastResults(f"Say whether the scores are fractions or percent: {large[0]}, but {small[0]}.")
-    return "percent" if large else "fraction"
-
-
-def _score(row: Row, column: Column, written: WrittenNumber | None, values: Values) -> float | None:
-    if written is None:
-        return None
-    unit = 100 if written.has_percent_sign or values == "percent" else 1
-    if not column.lowest <= (score := float(written.value / unit)) <= column.highest:
-        limits = f"{column.lowest * unit:g} to {column.highest * unit:g}"
-        raise ValueError(f"{column.name} {row[column.name][:40]!r} is outside {limits}.")
-    return score
 
 
 def _from_codabench(row: Row) -> Row:
