@@ -1,7 +1,7 @@
 """Binary masks at 64 pixels to a word, several frames at a time.
 
-Bit b of word w is the pixel in column 64*w + b. The work depends on a mask's extent and never on its
-detail, so pure noise costs no more than a mask that fills the frame.
+Bit b of word w is the pixel in column 64*w + b. The work is bounded by a mask's extent, whatever its
+detail, so even pure noise costs only a few passes over the frame.
 """
 
 from dataclasses import dataclass
@@ -20,6 +20,8 @@ Counts = NDArray[np.uint32]
 Footprint = tuple[tuple[int, int, int], ...]
 
 WORD = 64
+_MOST_ROWS_KEPT = 0.75  # Above this share, picking rows out takes longer than it saves.
+_MOST_WORDS_USED = 0.1  # the same, for words to count
 
 
 @dataclass(frozen=True)
@@ -110,7 +112,27 @@ def disk(radius: int) -> Footprint:
 
 
 def dilate(patch: Patch, footprint: Footprint) -> Patch:
-    """Every pixel whose footprint covers a pixel of the patch.
+    """Every pixel whose footprint covers a pixel of the patch. Rows that are out of reach cost little."""
+    rows = patch.words.reshape(-1, patch.words.shape[2])
+    kept = _rows_in_reach(rows, footprint[-1][0] // 2 + 1)
+    if len(kept) > _MOST_ROWS_KEPT * len(rows):
+        return _dilate_all(patch, footprint)
+    grown = np.zeros(rows.shape, "<u8")
+    if len(kept):
+        grown[kept] = _dilate_all(Patch(0, 0, rows.take(kept, axis=0)[None]), footprint).words[0]
+    return patch.like(grown)
+
+
+def _rows_in_reach(rows: Words, reach: int) -> NDArray[np.intp]:
+    near, height = np.zeros(len(rows) + 2 * reach, np.bool_), 1
+    near[reach + np.flatnonzero(rows != 0) // rows.shape[1]] = True
+    while step := min(2 * reach + 1 - height, height):
+        near, height = near[:-step] | near[step:], height + step
+    return np.flatnonzero(near)
+
+
+def _dilate_all(patch: Patch, footprint: Footprint) -> Patch:
+    """Dilate every row of the patch.
 
     Moving by rows or whole bytes is only a matter of where one reads. So the footprint's columns are sorted
     by the bits that then remain to move, and the running result is shifted just seven times.
@@ -164,6 +186,11 @@ def resample(patch: Patch, rows: NDArray[np.intp], columns: NDArray[np.intp]) ->
 
 def count(words: Words) -> Counts:
     """The number of set pixels in each frame."""
+    flat = words.reshape(-1)
+    used = flat != 0
+    if np.count_nonzero(used) < _MOST_WORDS_USED * len(flat):
+        places = np.flatnonzero(used)
+        return np.bincount(places // words[0].size, bitwise_count(flat[places]), len(words)).astype(np.uint32)
     totals: Counts = bitwise_count(words).reshape(len(words), -1).sum(axis=1, dtype=np.uint32)
     return totals
 
@@ -179,6 +206,14 @@ def shared_part(a: Patch, b: Patch) -> tuple[Words, Words] | None:
         a.words[:, top - a.top : bottom - a.top, left - a.left : right - a.left],
         b.words[:, top - b.top : bottom - b.top, left - b.left : right - b.left],
     )
+
+
+def within(patch: Patch, box: Patch) -> Patch:
+    """The patch's pixels that lie in another patch's box, in a box like that one."""
+    part = box.like(np.zeros_like(box.words))
+    if parts := shared_part(part, patch):
+        parts[0][:] = parts[1]
+    return part
 
 
 def count_shared(a: Patch, b: Patch) -> Counts:

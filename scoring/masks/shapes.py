@@ -20,6 +20,7 @@ class Shape:
         self.area = bits.count(mask.words) if mask else np.zeros(frames, np.uint32)
         # cached_property would make threads queue: before Python 3.12 it has one lock for all instances.
         self._edge: Patch | None = None
+        self._edge_length: Counts | None = None
         self._reaches: dict[Footprint, Patch] = {}
 
     @property
@@ -36,7 +37,9 @@ class Shape:
 
     @property
     def edge_length(self) -> Counts:
-        return bits.count(self.edge.words)
+        if self._edge_length is None:
+            self._edge_length = bits.count(self.edge.words)
+        return self._edge_length
 
     def reach(self, footprint: Footprint) -> Patch:
         """The area in which another boundary counts as matching this one."""
@@ -99,4 +102,10 @@ def _matched_pixels(predicted: Shape, true: Shape, footprint: Footprint) -> tupl
     on_target = bits.count_shared(predicted.edge, true.reach(footprint))
     if not on_target.any():  # Without precision the mean is 0, whatever the recall.
         return on_target, on_target
-    return on_target, bits.count_shared(true.edge, predicted.reach(footprint))
+    if 2 * true.edge.words.size < predicted.edge.words.size:
+        # Specks can stretch a prediction's box over the frame, but only those in the truth's box can match.
+        # What grows past that box's sides lands in its margin, where the truth has no boundary.
+        reach = bits.dilate(bits.within(predicted.edge, true.edge), footprint)
+    else:
+        reach = predicted.reach(footprint)
+    return on_target, bits.count_shared(true.edge, reach)
