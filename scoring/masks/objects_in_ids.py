@@ -1,6 +1,6 @@
 """Masks of ids, read as a binary mask for each target."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from io import BytesIO
 
 import numpy as np
@@ -23,6 +23,9 @@ class ObjectsInIds(MaskStore):
         masks, outcomes = self._whole.read("", frames, geometry, PixelRule())
         return Frames(np.equal(masks.lines, self._ids[target]).view(np.uint8)), outcomes
 
+    def content_key(self, target: str) -> Hashable:
+        return self._ids[target]
+
     def end_sizes(self) -> list[Geometry]:
         return self._whole.end_sizes()
 
@@ -35,6 +38,8 @@ class ObjectsInIds(MaskStore):
         geometry = self.end_sizes()[0]
         for frame in self._frames:
             masks, _ = self._whole.read("", [frame], geometry, PixelRule())
+            files = {object_id: BytesIO() for object_id in self._ids.values()}
+            for object_id, file in files.items():
+                Image.fromarray(masks.ids[0] == object_id).save(file, "PNG")
             for target, object_id in self._ids.items():
-                Image.fromarray(masks.ids[0] == object_id).save(file := BytesIO(), "PNG")
-                yield f"{target}/{frame:05d}.png", file.getvalue()
+                yield f"{target}/{frame:05d}.png", files[object_id].getvalue()

@@ -8,7 +8,7 @@ character, lowest bits first, in two's complement.
 import json
 import threading
 import zlib
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -62,6 +62,9 @@ class RunLengthMasks(MaskStore):
             _last_loaded.strings, _last_loaded.key = self._load(target), (self, target)
         strings: StringsByFrame = _last_loaded.strings
         return strings
+
+    def content_key(self, target: str) -> Hashable:
+        return self._origin(target), *((frame, *strings) for frame, strings in self._load(target).items())
 
     def end_sizes(self) -> list[Geometry]:
         return [self._geometry]

@@ -1,7 +1,7 @@
 """One sequence's masks, wherever they are kept."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 
 from maskboard.scoring.archives.sources import Entry, Source
 from maskboard.scoring.masks import png
@@ -34,6 +34,10 @@ class MaskStore(ABC):
     @abstractmethod
     def files_to_keep(self) -> Iterator[tuple[str, bytes]]:
         """A path within the sequence's folder and the content, for each file of a stored truth."""
+
+    def content_key(self, target: str) -> Hashable:
+        """A value that two targets share only if their masks are the same."""
+        return target
 
 
 class PngMasks(MaskStore):

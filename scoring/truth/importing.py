@@ -3,10 +3,11 @@
 import hashlib
 import json
 from collections import defaultdict
+from collections.abc import Hashable
 from dataclasses import dataclass
 from math import ceil
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -65,8 +66,7 @@ class TruthSummary:
         }
 
 
-@dataclass(frozen=True)
-class _Frame:
+class _Frame(NamedTuple):
     target: str
     number: int
     values: frozenset[int] = frozenset()  # non-zero, as stored
@@ -97,11 +97,7 @@ def import_truth(
             write_json_truth(truth, dest)
             return _summarise_json(truth)
         sequences = [truth.sequences[name] for name in sorted(truth.sequences)]
-        frames: dict[str, list[_Frame]] = {sequence.name: [] for sequence in sequences}
-        batches = batches_of(sequences, per_target=truth.protocol.per_target, scored_only=False)
-        with in_threads(lambda batch: _inspect(truth, batch), batches) as inspected:
-            for batch, of_batch in inspected:
-                frames[batch.sequence.name] += of_batch
+        frames = _inspect_all(truth, sequences)
         for sequence in sequences:
             _judge(truth, sequence, frames[sequence.name], problems, warnings)
         _notice_first_frames_only(frames, problems, warnings)
@@ -128,6 +124,27 @@ def _summarise_json(truth: JsonTruth) -> TruthSummary:
         for name, v in truth.held.items()
     )
     return TruthSummary(truth.identity(), truth.manifest, videos, truth.warnings)
+
+
+def _inspect_all(truth: Truth, sequences: list[SequenceFacts]) -> dict[str, list[_Frame]]:
+    """Each sequence's frames. Masks that several targets share are read once."""
+    distinct: list[Batch] = []
+    places: list[tuple[Batch, int]] = []  # each batch, and where its like is in `distinct`
+    for sequence in sequences:
+        masks, first = truth.files[sequence.name].masks, dict[Hashable, int]()
+        batches = batches_of([sequence], per_target=truth.protocol.per_target, scored_only=False)
+        keys = {target: masks.content_key(target) for target in {batch.target for batch in batches}}
+        for batch in batches:
+            place = first.setdefault((keys[batch.target], batch.frames), len(distinct))
+            if place == len(distinct):
+                distinct.append(batch)
+            places.append((batch, place))
+    with in_threads(lambda batch: _inspect(truth, batch), distinct) as inspected:
+        outcomes = [of_batch for _, of_batch in inspected]
+    frames: dict[str, list[_Frame]] = {sequence.name: [] for sequence in sequences}
+    for batch, place in places:
+        frames[batch.sequence.name] += (_Frame(batch.target, *frame[1:]) for frame in outcomes[place])
+    return frames
 
 
 def _inspect(truth: Truth, batch: Batch) -> list[_Frame]:
