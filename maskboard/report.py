@@ -3,6 +3,7 @@
 import hashlib
 from base64 import b64encode
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from maskboard.scoring.analysis.bootstrap import interval_of
 from maskboard.scoring.analysis.overlay import draw_frame
 from maskboard.scoring.archives.packing import replacing
 from maskboard.scoring.contract.base import Benchmark
+from maskboard.scoring.contract.batches import default_threads
 from maskboard.scoring.contract.scale import Scale
 from maskboard.scoring.evaluation.results import Result
 from maskboard.scoring.problems.limits import DEFAULT_LIMITS, Limits
@@ -106,7 +108,10 @@ def _draw(
 ) -> list[SequencePart]:
     """Give the worst frames their pictures, and make each sequence's part."""
     rows = result.rows
-    with open_runs(results, truth.manifest, limits) as (first_run, *_):
+    with (
+        open_runs(results, truth.manifest, limits) as (first_run, *_),
+        ThreadPoolExecutor(default_threads()) as pool,
+    ):
 
         def embed(frame: FrameOut) -> None:
             picture = draw_frame(
@@ -120,13 +125,15 @@ def _draw(
             )
             frame.picture = f"data:{picture.media_type};base64,{b64encode(picture.data).decode()}"
 
-        for frame in analysis.worst_frames:
-            embed(frame)
-        return list(_sequence_parts(analysis, result, truth.manifest, embed))
+        def embed_all(frames: list[FrameOut]) -> None:
+            list(pool.map(embed, frames))
+
+        embed_all(analysis.worst_frames)
+        return list(_sequence_parts(analysis, result, truth.manifest, embed_all))
 
 
 def _sequence_parts(
-    analysis: AnalysisOut, result: Result, manifest: Manifest, embed: Callable[[FrameOut], None]
+    analysis: AnalysisOut, result: Result, manifest: Manifest, embed_all: Callable[[list[FrameOut]], None]
 ) -> Iterator[SequencePart]:
     """Yield each sequence's part, the worst first, until the file would grow too large."""
     protocol, room = manifest.protocol, FRAME_BY_FRAME_BYTES
@@ -135,8 +142,7 @@ def _sequence_parts(
         evenly = np.linspace(0, len(sequence.frames) - 1, PICTURES_A_SEQUENCE - 1).round().astype(int)
         places = {*evenly.tolist(), worst_place(protocol, sequence.frames)}
         frames = [sequence.frames[at] for at in sorted(places)]
-        for frame in frames:
-            embed(frame)
+        embed_all(frames)
         room -= sum(len(frame.picture or "") for frame in frames)
         room -= BYTES_A_SCORE * len(protocol.shown_measures) * len(sequence.frames) * len(sequence.objects)
         if room < 0:

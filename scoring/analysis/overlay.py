@@ -65,7 +65,7 @@ def draw_frame(
         for target in (target for target in targets if frame in target.frames):
             true |= truth.read_mask(sequence, frame, target.name)
             predicted |= run.read_mask(sequence, frame, target.name)
-        judged = verdicts(true, predicted)
+        judged = verdicts(_shrunk(true, longest_side), _shrunk(predicted, longest_side))
     else:
         scored_here = [
             k for k, target in zip(facts.ids, facts.targets, strict=True) if frame in target.frames
@@ -75,8 +75,8 @@ def draw_frame(
         true_object[[*shown, VOID]] = [*shown, VOID]
         paired = proposals if truth.protocol.masks.matches_proposals else {k: k for k in shown}
         predicted_object[list(paired.values())] = list(paired)
-        true, predicted = truth.read_mask(sequence, frame), run.read_mask(sequence, frame)
-        judged = verdicts(true_object[true], predicted_object[predicted], only)
+        true, predicted = (_shrunk(side.read_mask(sequence, frame), longest_side) for side in (truth, run))
+        judged = verdicts(true_object.take(true), predicted_object.take(predicted), only)
     return paint(judged, truth.read_image(sequence, frame), longest_side)
 
 
@@ -94,18 +94,23 @@ def fitted(width: int, height: int, longest_side: int) -> tuple[int, int]:
     return max(round(width * scale), 1), max(round(height * scale), 1)
 
 
+def _shrunk(ids: Ids, longest_side: int) -> Ids:
+    """A copy with only the pixels that the picture shows, so that no others are judged."""
+    size = fitted(ids.shape[1], ids.shape[0], longest_side)
+    return np.array(Image.fromarray(ids).resize(size, Image.Resampling.NEAREST))
+
+
 def paint(judged: Ids, video_frame: bytes | None, longest_side: int) -> Picture:
     """Paint the verdicts: as a JPEG over the grey video frame, or as a PNG if none can be read."""
-    size = fitted(judged.shape[1], judged.shape[0], longest_side)
-    shown = np.array(Image.fromarray(judged).resize(size, Image.Resampling.NEAREST))
-    rows, columns = np.nonzero(shown == Verdict.WRONG_OBJECT)
+    shown = _shrunk(judged, longest_side)
+    rows, columns = np.divmod(np.flatnonzero(shown == Verdict.WRONG_OBJECT.value), shown.shape[1])
     stripes = (rows + columns) // STRIPE % 2 == 0
     shown[rows[stripes], columns[stripes]] = Verdict.MISS
     colours = Image.fromarray(shown)
     colours.putpalette([channel for verdict in Verdict for channel in COLOURS[verdict]])
 
     file = BytesIO()
-    backdrop = _backdrop(video_frame, size) if video_frame else None
+    backdrop = _backdrop(video_frame, colours.size) if video_frame else None
     if backdrop is None:
         colours.save(file, "PNG")
         return Picture(file.getvalue(), "image/png")
