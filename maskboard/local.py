@@ -131,7 +131,13 @@ def score_opened(
     from maskboard.scoring.evaluation.stability import temporal_stability  # slow to import
 
     by_sequence = temporal_stability(
-        results, truth.manifest, sequences=stable, limits=limits, threads=threads, progress=progress
+        results,
+        truth.manifest,
+        sequences=stable,
+        limits=limits,
+        threads=threads,
+        progress=progress,
+        processes=from_files,
     )
     return with_stability(result, by_sequence, stable)
 

@@ -27,12 +27,20 @@ _job: dict[str, Any] = {}  # In another process, this holds the work and the bat
 
 @contextmanager
 def in_processes(
-    work: Work[Outcome], batches: Sequence[Batch], cores: int | None = None, progress: Progress | None = None
+    work: Work[Outcome],
+    batches: Sequence[Batch],
+    cores: int | None = None,
+    progress: Progress | None = None,
+    *,
+    effort: int = 1,
 ) -> Iterator[Iterator[tuple[Batch, Outcome]]]:
-    """Yield each batch with its outcome, in order. Only what `work` returns comes back from a process."""
+    """Yield each batch with its outcome, in order. Only what `work` returns comes back from a process.
+
+    `effort` is how many times longer `work` takes over a frame than J and F do.
+    """
     cores = default_threads() if cores is None else cores
     pixels = sum(len(batch.frames) * batch.sequence.width * batch.sequence.height for batch in batches)
-    others = min(cores - 1, pixels // MIN_PIXELS)
+    others = min(cores - 1, effort * pixels // MIN_PIXELS)
     idle = SimpleQueue[Work[Outcome]]()
 
     def on_an_idle_core(batch: Batch) -> Outcome:

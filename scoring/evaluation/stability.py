@@ -1,18 +1,22 @@
 """Measures a protocol's optional stability column, which compares each predicted mask with the next."""
 
 from collections.abc import Collection, Mapping
+from functools import partial
 from pathlib import Path
 from statistics import fmean
 
 import numpy as np
 
 from maskboard.scoring.contract.batches import Batch, Progress, batches_of, in_threads
+from maskboard.scoring.contract.processes import in_processes
 from maskboard.scoring.masks.arrays import MasksBySequence
 from maskboard.scoring.problems.findings import InvalidSubmission
 from maskboard.scoring.problems.limits import DEFAULT_LIMITS, Limits
 from maskboard.scoring.protocols import require_stability
 from maskboard.scoring.submission.reading import open_runs
 from maskboard.scoring.truth.manifest import Manifest
+
+_EFFORT = 12  # T takes at least this many times as long as J and F.
 
 
 def temporal_stability(
@@ -23,11 +27,18 @@ def temporal_stability(
     limits: Limits = DEFAULT_LIMITS,
     threads: int | None = None,
     progress: Progress | None = None,
+    processes: bool = False,
 ) -> dict[str, float]:
     """Measure the instability of each of `sequences`, or of all. One with no pair of outlines is left out."""
     return sequence_means(
         stability_by_frame(
-            results, manifest, sequences=sequences, limits=limits, threads=threads, progress=progress
+            results,
+            manifest,
+            sequences=sequences,
+            limits=limits,
+            threads=threads,
+            progress=progress,
+            processes=processes,
         )
     )
 
@@ -40,6 +51,7 @@ def stability_by_frame(
     limits: Limits = DEFAULT_LIMITS,
     threads: int | None = None,
     progress: Progress | None = None,
+    processes: bool = False,
 ) -> dict[str, dict[int, float]]:
     """Measure the change from each scored frame to the next, under the first. Raises InvalidSubmission."""
     between_frames = require_stability(manifest.protocol).between_frames
@@ -58,7 +70,8 @@ def stability_by_frame(
                 frame: t for frame, t in zip(frames, between_frames(masks), strict=False) if t is not None
             }
 
-        with in_threads(measure, batches_of(chosen), threads, progress) as measured:
+        in_parallel = partial(in_processes, effort=_EFFORT) if processes else in_threads
+        with in_parallel(measure, batches_of(chosen), threads, progress) as measured:
             for batch, pairs in measured:
                 by_frame[batch.sequence.name] |= pairs
     return by_frame

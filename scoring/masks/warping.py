@@ -34,7 +34,9 @@ def shape_contexts(points: Points) -> Matrix:
     for edge in RADII:
         cell += (distance > float(edge * unit)).view(np.uint8) * np.uint8(ANGLES)
     np.fill_diagonal(cell, bins)  # with the points that are out of reach, in a ring that is dropped
-    contexts = np.array([np.bincount(row, minlength=bins)[:bins] for row in cell], dtype=np.float32)
+    cells = bins + ANGLES
+    tally = np.bincount((cell + cells * np.arange(count)[:, None]).reshape(-1), minlength=cells * count)
+    contexts = tally.reshape(count, cells)[:, :bins].astype(np.float32)
     contexts /= np.maximum(contexts.sum(axis=1, keepdims=True), 1)
     return contexts
 
