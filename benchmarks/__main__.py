@@ -10,6 +10,7 @@ from benchmarks.figures import Figure, markdown_table
 PROTOCOLS = [
     "scorer",
     "large_frames",
+    "slow_corners",
     "in_memory",
     "protocols",
     "referring",
