@@ -15,11 +15,13 @@ from maskboard.app.kit.database import utcnow
 from maskboard.app.kit.files import ABANDONED_AFTER, collect_abandoned, delete_removed
 from maskboard.app.kit.settings import Settings
 from maskboard.app.submissions.resumable import collect_expired
+from maskboard.app.submissions.retention import remove_old_zips
 from maskboard.app.web.receipts import KEPT_FOR, FormReceipt
 
 
 def tidy(db: Db) -> None:
     collect_abandoned(db)
+    remove_old_zips(db)
     delete_removed(db)
     collect_expired(db)
     _forget_expired_rows(db)

@@ -80,7 +80,8 @@ def require_present(file: StoredFile) -> None:
     if file.removed_at:
         raise FileRemoved(
             f"This needs a file that was removed on {file.removed_at:%Y-%m-%d}. Zips without a score "
-            "make room for newer uploads, and a restored server lacks any file that its backup left out."
+            "make room for newer uploads, a server may remove old zips that are nobody's entry, and a "
+            "restored server lacks any file that its backup left out."
         )
 
 

@@ -72,6 +72,9 @@ class Settings(BaseSettings):
     max_truth_bytes: PositiveInt = Field(16 * 2**30, description="The largest uploaded truth.")
     max_report_bytes: PositiveInt = Field(20 * 2**20, description="The largest PDF report.")
     team_storage_bytes: PositiveInt = Field(256 * 2**30, description="What a team may keep in a challenge.")
+    zip_retention_days: int | None = Field(
+        None, ge=1, le=36500, description="How long a zip that is nobody's entry is kept. Unset: for ever."
+    )
     upload_idle_seconds: PositiveFloat = Field(60, description="How long a silent upload stays connected.")
     upload_expiry_seconds: float = Field(
         24 * 3600,

@@ -83,6 +83,7 @@ class SubmissionOut(BaseModel):
     imported: bool = Field(default=False, description="Its scores are from another platform.")
     filename: str
     sha256: str | None
+    file_removed_at: datetime | None = Field(None, description="When its zip left the server, if it has.")
     error: str | None = Field(description="Why it failed. Organizers alone see it.")
 
 

@@ -121,6 +121,7 @@ def _present(
         imported=submission.is_imported,
         filename=submission.filename,
         sha256=submission.file.sha256 if submission.file else None,
+        file_removed_at=submission.file.removed_at if submission.file else None,
         error=run.error if run and viewer.is_organizer else None,
     )
 

@@ -18,6 +18,7 @@ from maskboard.app.challenges.models import Phase, StoredTruth
 from maskboard.app.kit.backend import Db
 from maskboard.app.kit.database import utcnow
 from maskboard.app.kit.errors import Conflict
+from maskboard.app.kit.files import StoredFile
 from maskboard.app.kit.text import Input, Line
 from maskboard.app.organizing.changes import editing, has_submissions, require_stored
 from maskboard.app.submissions.models import Evaluation, Purpose, Status, Submission
@@ -25,7 +26,14 @@ from maskboard.app.submissions.queue import settling
 from maskboard.app.submissions.queue.settling import adopt
 from maskboard.app.submissions.versions import other_versions, version_caveat
 from maskboard.app.teams.models import Membership
+from maskboard.scoring.problems.findings import Finding
 from maskboard.scoring.problems.messages import plural
+
+_LEFT_OUT = Finding(
+    "file_removed",
+    "Its zip was no longer on the server, so a rescore left it out. Its earlier score cannot be compared "
+    "with the new ones.",
+)
 
 
 class Switch(Input):
@@ -151,7 +159,24 @@ def _enqueue(db: Db, truth: StoredTruth, submission_ids: Sequence[int]) -> int:
     if submission_ids:
         run = {"purpose": Purpose.RESCORE, "truth_id": truth.id}
         db.execute(insert(Evaluation), [run | {"submission_id": id_} for id_ in submission_ids])
+        _leave_out_removed(db, truth)
     return len(submission_ids)
+
+
+def _leave_out_removed(db: Db, truth: StoredTruth) -> None:
+    """End the runs whose zips are gone before any worker tries them. They are no failure to retry."""
+    gone = select(Submission.id).join(Submission.file).where(StoredFile.removed_at.is_not(None))
+    db.execute(
+        update(Evaluation)
+        .filter_by(purpose=Purpose.RESCORE, status=Status.QUEUED, truth_id=truth.id)
+        .where(Evaluation.submission_id.in_(gone))
+        .values(
+            status=Status.CANCELLED,
+            finished_at=utcnow(),
+            truth_digest=truth.digest,
+            problems=[_LEFT_OUT.to_json()],
+        )
+    )
 
 
 def _cancel_runs(db: Db, phase: Phase) -> None:

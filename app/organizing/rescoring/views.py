@@ -55,6 +55,7 @@ class RescoreOut(BaseModel):
     finished: int
     invalid: int
     failed: int
+    left_out: int = Field(description="How many have no zip any more. A switch leaves them without a score.")
     imported: int = Field(
         description="How many entries were not scored here. A rescore cannot move their scores."
     )
@@ -81,6 +82,7 @@ def rescore(db: Db, phase: Phase) -> RescoreOut | None:
             finished=counts[Status.FINISHED],
             invalid=counts[Status.INVALID],
             failed=counts[Status.FAILED],
+            left_out=counts[Status.CANCELLED],
             imported=_count_imported(db, phase),
             changes=None if runs.waiting(counts) else _changes(db, phase),
         )

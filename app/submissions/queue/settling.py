@@ -115,7 +115,7 @@ def measure_again(db: Db, phase: Phase) -> None:
     if phase.stability_column:
         for submission in db.scalars(
             select(Submission).where(
-                in_phase, Submission.status == Status.FINISHED, Submission.file_id.is_not(None)
+                in_phase, Submission.status == Status.FINISHED, Submission.file.has(removed_at=None)
             )
         ).all():
             claims.enqueue(db, submission, Purpose.STABILITY)

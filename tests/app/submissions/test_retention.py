@@ -1,0 +1,124 @@
+"""Old zips that are nobody's entry are removed, where the operator asks for that."""
+
+from datetime import timedelta
+
+import pytest
+from sqlalchemy import select
+
+from maskboard.app.kit.database import utcnow
+from maskboard.app.operations.backups.backup import back_up
+from maskboard.app.submissions.models import Purpose, Submission
+from maskboard.worker.housekeeping import tidy
+from tests.support.samples import PHASE
+from tests.support.truths import corrected, send_truth
+
+KEPT, GONE = 200, 410
+
+
+class Standing:
+    """A team has sent a poor zip, its best, and a middling one."""
+
+    def __init__(self, make_site, days=30, **phase):
+        self.site = site = make_site(zip_retention_days=days)
+        site.apply(**phase)
+        self.team, self.organizer = site.user("team-a"), site.organizer()
+        self.ids = [self.team.submit(site.samples.results(quality))["id"] for quality in (0.3, 0.95, 0.6)]
+
+    def after(self, days):
+        """What a download of each zip gives, once that many days have passed and a worker has tidied."""
+        with self.site.db() as db:
+            for submission in db.scalars(select(Submission)):
+                submission.created_at -= timedelta(days=days)
+            db.commit()
+            tidy(db)
+        return [self.organizer.api.get(f"/submissions/{id_}/file").status_code for id_ in self.ids]
+
+    def change(self, **settings):
+        self.organizer.api.patch(f"{PHASE}/settings?confirm=true", json=settings).raise_for_status()
+
+
+def test_nothing_is_removed_by_default(make_site):
+    assert Standing(make_site, days=None).after(9000) == [KEPT] * 3
+
+
+@pytest.mark.both_databases
+def test_old_zips_go_while_entries_scores_and_backups_stay(make_site, tmp_path):
+    standing = Standing(make_site)
+    site, team, poor = standing.site, standing.team, standing.ids[0]
+    scores, board = team.get(f"/submissions/{poor}")["scores"], team.get(f"{PHASE}/leaderboard")["entries"]
+    assert standing.after(29) == [KEPT] * 3
+    assert standing.after(2) == [GONE, KEPT, GONE]
+    assert len(list(site.settings.data_dir.glob("files/submissions/*"))) == 1
+    shown = team.get(f"/submissions/{poor}")
+    assert shown["scores"] == scores and shown["file_removed_at"]
+    assert team.get(f"{PHASE}/leaderboard")["entries"][0]["scores"] == board[0]["scores"]
+    page = team.browser.get(f"/submissions/{poor}").text
+    assert "was removed from the server" in page and f"{poor}/file" not in page
+    manifest = back_up(site.backend, tmp_path / "backup.zip")
+    assert sum(name.startswith("files/submissions/") for name in manifest.sha256) == 1
+    assert not manifest.left_out
+
+
+def test_a_replaced_entry_lasts_another_day(make_site):
+    standing = Standing(make_site, ranking="latest")
+    assert standing.after(31) == [GONE, GONE, KEPT]
+    standing.team.submit(standing.site.samples.results(0.5, 7))
+    assert standing.after(0) == [GONE, GONE, KEPT]
+    assert standing.after(2) == [GONE] * 3
+
+
+@pytest.mark.parametrize("phase", [{"scores": "hidden"}, {"private_share": 0.5}])
+def test_everything_stays_until_the_reveal(make_site, phase):
+    standing = Standing(make_site, **phase)
+    assert standing.after(31) == [KEPT] * 3
+    standing.change(reveal_at=utcnow().isoformat())
+    assert standing.after(0) == [GONE, KEPT, GONE]
+
+
+def test_a_team_can_choose_any_zip_until_the_deadline(make_site):
+    standing = Standing(make_site, ranking="chosen", closes_at="2999-01-01T00:00:00Z")
+    assert standing.after(31) == [KEPT] * 3
+    standing.team.api.patch(f"/submissions/{standing.ids[0]}", json={"chosen": True}).raise_for_status()
+    standing.change(closes_at=utcnow().isoformat())
+    assert standing.after(0) == [KEPT, GONE, GONE]
+
+
+def test_baselines_rulings_and_waiting_runs_keep_their_zips(make_site):
+    standing = Standing(make_site)
+    site, organizer = standing.site, standing.organizer
+    ruling = {"reason": "Trained on the test set."}
+    organizer.api.put(f"/submissions/{standing.ids[0]}/disqualification", json=ruling).raise_for_status()
+    for quality in (0.3, 0.95):
+        files = {"file": site.samples.results(quality).read_bytes()}
+        sent = organizer.api.post(f"{PHASE}/baselines", files=files, data={"name": "Plain"})
+        standing.ids.append(sent.raise_for_status().json()["id"])
+    site.work()
+    standing.ids.append(standing.team.upload(site.samples.results(0.5, 7)).json()["id"])
+    assert standing.after(31) == [KEPT, KEPT, GONE, KEPT, KEPT, KEPT]
+
+
+@pytest.mark.both_databases
+def test_a_rescore_keeps_its_zips_and_says_what_it_leaves_out(make_site):
+    standing = Standing(make_site)
+    site, team, organizer, poor = standing.site, standing.team, standing.organizer, standing.ids[0]
+    send_truth(organizer, corrected(site.samples)).raise_for_status()
+    site.work(Purpose.RESCORE)
+    assert standing.after(31) == [KEPT] * 3
+    organizer.api.post(f"{PHASE}/rescore/discard").raise_for_status()
+    assert standing.after(0) == [GONE, KEPT, GONE]
+
+    send_truth(organizer, corrected(site.samples)).raise_for_status()
+    site.work()
+    state = organizer.get(f"{PHASE}/rescore")
+    assert [state[count] for count in ("total", "finished", "left_out", "failed")] == [3, 1, 2, 0]
+    assert "because their zips were removed: 2" in organizer.browser.get(f"{PHASE}/truth").text
+    assert organizer.api.post(f"{PHASE}/rescore/switch").json()["code"] == "needs_confirmation"
+    assert team.get(f"/submissions/{poor}")["scores"]
+    organizer.api.post(f"{PHASE}/rescore/switch?confirm=true").raise_for_status()
+
+    standing.change(decimals=4)  # Ranking anew must not bring a score by the old truth back.
+    assert team.get(f"{PHASE}/leaderboard")["entries"][0]["submission_id"] == standing.ids[1]
+    shown = team.get(f"/submissions/{poor}")
+    assert (shown["scores"], shown["counts"], shown["problems"][0]["code"]) == (None, True, "file_removed")
+    page = team.browser.get(f"/submissions/{poor}").text
+    assert "a rescore left it out" in page and "at first" in page
