@@ -50,7 +50,7 @@ class Sight:
 
 def sight(phase: Phase, viewer: Viewer, team_id: int | None = None) -> Sight:
     """What `viewer` may see of a result by that team; with no team, of anyone else's."""
-    drawn, part = phase.protocol.has_pictures, viewer.part or phase.ranking_part
+    drawn, part = phase.protocol.draws_frames, viewer.part or phase.ranking_part
     if part == Part.PRIVATE and not phase.has_private_part:
         raise InvalidInput.at("part", "This phase has no private part.")
     if viewer.is_organizer:

@@ -81,15 +81,13 @@ def compare_states(
 ) -> Comparison:
     """The same, from their `states`. Raises NotComparable unless both have a score over the same targets."""
     overall = protocol.column(column) if column else protocol.ranked_by
-    by_row = protocol.row_column_for(overall)
+    by_row = protocol.ordering_column(overall)
     first, second = (entry_of(protocol, overall, states, seed=seed) for states in (a, b))
     if not (first and second):
         raise NotComparable(NO_VALUE)
     difference = paired_test(first, second, seed=seed)
     rows, others = (rows_of_states(states) if protocol.has_rows else {} for states in (a, b))
-    pairs = (
-        (name, row.get(by_row.name), others.get(name, {}).get(by_row.name)) for name, row in rows.items()
-    )
+    pairs = ((name, by_row.of_row(row), by_row.of_row(others.get(name, {}))) for name, row in rows.items())
     objects = [
         ObjectDifference(name, of_a, of_b, by_row.higher_is_better)
         for name, of_a, of_b in pairs

@@ -26,9 +26,9 @@ class FrameScore:
 
 
 def worst_objects(result: Result, count: int = 5) -> list[ObjectResult]:
-    column = result.protocol.row_column_for(result.protocol.ranked_by)
-    scored = (o for o in result.objects if o.scores[column.name] is not None)
-    return sorted(scored, key=lambda o: o.scores[column.name], reverse=not column.higher_is_better)[:count]
+    column = result.protocol.ordering_column(result.protocol.ranked_by)
+    scored = (o for o in result.objects if column.of_row(o.scores) is not None)
+    return sorted(scored, key=lambda o: column.sign * (column.of_row(o.scores) or 0))[:count]
 
 
 def worst_frame(scored: ObjectResult) -> FrameScore:

@@ -212,9 +212,22 @@ class Benchmark(ABC):
         optional = [self.stability.column] if self.stability else []
         return {column.name: column for column in (*self.row_columns, *self.columns, *optional)}[name]
 
+    @property
+    def draws_frames(self) -> bool:
+        """Whether the viewer can show a result's frames."""
+        return self.has_pictures
+
     def row_column_for(self, column: Column) -> Column:
         """The column itself if rows have it, and otherwise the first that they have, if any."""
         return column if column in self.row_columns else next(iter(self.row_columns), column)
+
+    def ordering_column(self, column: Column) -> Column:
+        """The column whose `of_row` orders targets as `column` ranks. It uses only values that rows show."""
+        made_from = [source.of_frames for source in column.sources()]
+        parts = tuple(shown for shown in self.row_columns if shown.of_frames in made_from)
+        if column in self.row_columns or not parts:
+            return self.row_column_for(column)
+        return parts[0] if len(parts) == 1 else replace(column, of_frames=None, mean_of=parts)
 
     def shown_values(self, row: RowValues) -> dict[str, Any]:
         names = (*(column.name for column in self.row_columns), PROPOSAL)

@@ -70,6 +70,12 @@ class Column:
             raise ValueError(f"The protocol gives {value} for {self.name}. For no value, it must give None.")
         return None if value is None else float(value)
 
+    def of_row(self, row: RowValues) -> float | None:
+        """One target's value. A column that rows lack is the mean of those that it is made from."""
+        if self.of_frames or not self.mean_of:
+            return row.get(self.name)
+        return mean_or_none(part.of_row(row) for part in self.mean_of)
+
     def of_rows(self, rows: Collection[RowValues]) -> float | None:
         if self.mean_of:
             return mean_or_none(part.of_rows(rows) for part in self.mean_of)

@@ -12,6 +12,8 @@ from maskboard.scoring.contract.states import State
 from maskboard.scoring.contract.targets import SequenceFacts
 from maskboard.scoring.contract.upload import Upload
 
+FrameMasks = tuple[Sequence[str | None], Sequence[str | None]]  # as COCO's run-length text
+
 
 @dataclass(frozen=True)
 class Video:
@@ -48,6 +50,7 @@ class JsonBenchmark(Benchmark):
     has_rows = has_pictures = False
     masks = MaskRules(disclosure=Disclosure.NOTHING, needs_metadata_for="all that it scores")
     truth_help = "The benchmark's download, as it unpacks."
+    drawing_help = "All tracks are drawn as one mask. Predicted tracks with a score under 0.5 are left out."
     packing_help = "Put results.json at the top of the zip."
 
     def fitted_to(self, download: Download) -> "JsonBenchmark":
@@ -68,6 +71,14 @@ class JsonBenchmark(Benchmark):
 
     @abstractmethod
     def combine(self, states: Sequence[State]) -> Mapping[str, float | None]: ...
+
+    def masks_to_draw(self, video: Video, predictions: list[Any], frame: int) -> FrameMasks:
+        """A frame's true masks, then its predicted ones. Override it to give the protocol the viewer."""
+        raise NotImplementedError
+
+    @property
+    def draws_frames(self) -> bool:
+        return type(self).masks_to_draw is not JsonBenchmark.masks_to_draw
 
     def empty_results(self, manifest: PublicFacts) -> Any:
         """What a valid results.json holds, as JSON data, if it predicts nothing. It is a phase's sample."""

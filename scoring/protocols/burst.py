@@ -83,6 +83,17 @@ class Burst(JsonBenchmark):
     def empty_results(self, manifest: PublicFacts) -> Any:
         return {"sequences": []}
 
+    drawing_help = "All tracks are drawn as one mask, whatever their class, even those that are not scored."
+
+    def masks_to_draw(
+        self, video: Video, predictions: list[Detections], frame: int
+    ) -> tuple[list[str | None], list[str | None]]:
+        def in_frame(sides: list[Detections]) -> list[str | None]:
+            masks = (pair for side in sides for pair in zip(side.about, side.masks.counts, strict=True))
+            return [text for about, text in masks if about.frame == frame]
+
+        return in_frame([true_detections(video)]), in_frame(predictions)
+
     def score_sequence(self, video: Video, predictions: list[Detections]) -> State:
         """HOTA's sums for each class that has a mask left."""
         true = true_detections(video)

@@ -31,6 +31,7 @@ from maskboard.protocols import (
     assign,
     best_first,
     choose_file,
+    confident_masks,
     hota_by_level,
     hota_plot,
     hota_sums,
@@ -127,6 +128,8 @@ class SaCo(JsonBenchmark):
                 inside = np.ones((1, len(true)), bool), np.ones((1, len(order)), bool)
                 matches[category] = match_tracks(ious[:, order], scores[order].tolist(), crowds, *inside)
         return {"id": video.public["id"], "f1": f1.tolist(), "hota": hota.tolist(), "categories": matches}
+
+    masks_to_draw = staticmethod(confident_masks)
 
     def combine(self, states: Sequence[State]) -> dict[str, float | None]:
         figures = _summed_figures(states, np.ones(len(states)))

@@ -30,6 +30,7 @@ from maskboard.protocols import (
     Upload,
     Video,
     best_first,
+    confident_masks,
     intersections,
     match_tracks,
     mean_or_none,
@@ -152,6 +153,8 @@ class YouTubeVis(JsonBenchmark):
 
     def _inside(self, tracks: Sequence[Mapping[str, Any]]) -> NDArray[np.bool_]:
         return np.array([[within.holds(track) for track in tracks] for within in self.ranges], bool)
+
+    masks_to_draw = staticmethod(confident_masks)
 
     def combine(self, states: Sequence[State]) -> dict[str, float | None]:
         pooled = {part: _pooled(states, part) for part in (_PARTS if self._has_parts else [""])}

@@ -46,13 +46,16 @@ def break_down(
     """Break a result down for display. Whatever `rows` hold besides the shown columns is dropped."""
     objects = {name: protocol.shown_values(row) for name, row in rows.items()}
     column, states = protocol.row_column_for(ranked_by), states_of_rows(rows)
+    order = protocol.ordering_column(ranked_by)
     if by_sequence is None:
         by_sequence = sequence_scores(protocol, column, states)
     return AnalysisOut(
         interval=interval,
         objects=objects,
         sentences={name: sentences[name] for name in objects if name in sentences},
-        worst_objects=_worst_rows(objects, column),
+        worst_objects=_worst_rows(
+            {name: {order.name: order.of_row(row)} for name, row in objects.items()}, order
+        ),
         attributes=attribute_rows(states, protocol, attributes, rounded) if objects and attributes else None,
         stability=dict(stability),
         over_time=_over_time(by_frame, rounded) if by_frame else None,

@@ -27,8 +27,12 @@ class ScoreStyle:
 
     @property
     def row_column(self) -> Column:
-        """The column that orders targets and sequences. It is the one that ranks, if rows have that."""
+        """The column that orders sequences. It is the one that ranks, if rows have that."""
         return self.protocol.row_column_for(self.ranked_by)
+
+    @property
+    def ordering_column(self) -> Column:
+        return self.protocol.ordering_column(self.ranked_by)
 
     @property
     def row_columns(self) -> list[Column]:

@@ -25,7 +25,7 @@ from maskboard.app.results.analysis.stored import by_this_version, is_small_mean
 from maskboard.app.submissions.models import Status, Submission
 from maskboard.app.submissions.standings import standings
 from maskboard.app.submissions.views import get_submission
-from maskboard.app.submissions.visibility import Rounder
+from maskboard.app.submissions.visibility import Rounder, sight
 from maskboard.app.teams.viewers import Viewer
 from maskboard.app.web.long_tables import LongTable
 from maskboard.scoring.analysis.bootstrap import Difference, Interval
@@ -56,8 +56,12 @@ class ResultPair(Recipe):
     def make(self, db: Db) -> Parts:
         protocol, rounded = protocol_of(db, self.a_id), Rounder(self.decimals)
         column = protocol.column(self.column)
-        by_row = protocol.row_column_for(column)
-        states = dict(stored_states(db, protocol, [self.a_id, self.b_id], self.decimals, column, by_row))
+        by_row = protocol.ordering_column(column)
+        states = dict(
+            stored_states(
+                db, protocol, [self.a_id, self.b_id], self.decimals, column, by_row, *by_row.mean_of
+            )
+        )
         if not states.keys() >= {self.a_id, self.b_id}:
             return {"outdated": {}}
         of_a, of_b = states[self.a_id], states[self.b_id]
@@ -69,7 +73,12 @@ class ResultPair(Recipe):
         if compared is None:
             return {}
         table = {
-            o.name: {"a": o.a, "b": o.b, "difference": rounded(o.difference), "lead": LEADS[o.outcome]}
+            o.name: {
+                "a": rounded(o.a),
+                "b": rounded(o.b),
+                "difference": rounded(o.difference),
+                "lead": LEADS[o.outcome],
+            }
             for o in compared.objects
         }
         return {
@@ -95,7 +104,22 @@ class Compared(NamedTuple):
         return self.summary.model_copy(update={"objects": objects})
 
 
+def _baselines(db: Db, submission: Submission, viewer: Viewer) -> list[Submission]:
+    """The baselines on the board, if a team sees it. An organizer may open any submission anyway."""
+    phase = submission.phase
+    if viewer.is_organizer or not sight(phase, viewer).board:
+        return []
+    unranked = [one.submission_id for one in standings(db, phase, imported=False) if one.rank is None]
+    listed = select(Submission).where(
+        Submission.id.in_(unranked), Submission.evaluation.has(by_this_version(phase))
+    )
+    return list(db.scalars(listed.order_by(Submission.id)))
+
+
 def find_other(db: Db, submission: Submission, viewer: Viewer, public_id: str) -> Submission:
+    for baseline in _baselines(db, submission, viewer):
+        if baseline.public_id == public_id:
+            return baseline
     other, _ = get_submission(db, viewer.require_user(), public_id)
     if other.phase_id != submission.phase_id:
         raise InvalidInput.at("with", "Only submissions to one phase can be compared.")
@@ -107,7 +131,7 @@ def compare(db: Db, a: Submission, b: Submission, viewer: Viewer) -> Compared:
     first, second = require_scores(a, viewer), require_scores(b, viewer)
     phase, seen = a.phase, first.seen
     protocol, column = phase.protocol, phase.ranking_column
-    by_row = protocol.row_column_for(column)
+    by_row = protocol.ordering_column(column)
     tested, detailed = has_intervals(phase, seen), first.seen.objects and second.seen.objects
     by_object = detailed and protocol.has_rows
     recipe = ResultPair(first.evaluation.id, second.evaluation.id, column.name, seen.decimals)
@@ -132,7 +156,7 @@ def compare(db: Db, a: Submission, b: Submission, viewer: Viewer) -> Compared:
     gap = seen.round(first.score - second.score)
     comparison = ComparisonOut(
         column=column.name,
-        object_column=None if by_row == column else by_row.name,
+        object_column=None if by_row.name == column.name else by_row.name,
         a=estimate(Interval(**overall["a"]), first.score),
         b=estimate(Interval(**overall["b"]), second.score),
         difference=DifferenceOut(
@@ -152,7 +176,7 @@ def compare(db: Db, a: Submission, b: Submission, viewer: Viewer) -> Compared:
 
 
 def candidates(db: Db, submission: Submission, viewer: Viewer) -> list[Submission]:
-    """What the form offers: the team's latest, and to an organizer the top of the leaderboard too."""
+    """What the form offers: the team's latest, and the baselines or, to an organizer, the best entries."""
     others = select(Submission).where(Submission.id != submission.id, Submission.status == Status.FINISHED)
     others = others.where(Submission.evaluation.has(by_this_version(submission.phase)))
     others = others.options(joinedload(Submission.team), joinedload(Submission.evaluation))
@@ -162,4 +186,4 @@ def candidates(db: Db, submission: Submission, viewer: Viewer) -> list[Submissio
         top = [one.submission_id for one in standings(db, submission.phase, limit=OFFERED, imported=False)]
         entries = db.scalars(others.where(Submission.id.in_(top), Submission.team_id != submission.team_id))
         offered += sorted(entries, key=lambda entry: top.index(entry.id))
-    return offered
+    return offered + _baselines(db, submission, viewer)

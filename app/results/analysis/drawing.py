@@ -5,6 +5,7 @@ import weakref
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, cast
 
 import anyio
 from cachetools import LRUCache
@@ -19,15 +20,19 @@ from maskboard.app.results.analysis.service import get_sequence, require_picture
 from maskboard.app.submissions.models import Submission
 from maskboard.app.teams.viewers import Viewer
 from maskboard.scoring.analysis.overlay import Picture, draw_frame
+from maskboard.scoring.analysis.track_overlay import draw_tracks
 from maskboard.scoring.contract.base import Benchmark
 from maskboard.scoring.problems.findings import ScoringError
 from maskboard.scoring.reporting.breakdown import proposals_of
+from maskboard.scoring.submission.json_results import read_predictions
 from maskboard.scoring.submission.reading import SentMasks, open_runs
+from maskboard.scoring.truth.json_truth import JsonTruth
 from maskboard.scoring.truth.reading import Truth
 from maskboard.scoring.truth.stored import open_stored_truth
 
 LONGEST_SIDE = 1280
 KEPT_OPEN = 4  # opening a truth and a zip costs many times what a frame does
+KEPT_VIDEOS = 2  # finding a video's tracks reads the whole upload
 FETCHED_AT_ONCE = 2
 
 
@@ -86,9 +91,12 @@ class _FrameDrawer:
         self.drawing = anyio.CapacityLimiter(1)
         self._lock = threading.Lock()  # a cancelled request gives up its turn while its thread still runs
         self._opened = _OpenFilesCache(KEPT_OPEN)
+        self._videos = LRUCache[tuple[Path, Path, str], tuple[JsonTruth, list[Any]]](KEPT_VIDEOS)
 
     def draw(self, backend: Backend, wanted: PictureRequest, paths: tuple[Path, Path]) -> Picture:
         with self._lock:
+            if not wanted.protocol.has_pictures:
+                return self._draw_tracks(backend, wanted, paths)
             if paths not in self._opened:
                 with ExitStack() as files:
                     truth = files.enter_context(
@@ -108,6 +116,14 @@ class _FrameDrawer:
                 only=wanted.object_id,
                 longest_side=LONGEST_SIDE,
             )
+
+    def _draw_tracks(self, backend: Backend, wanted: PictureRequest, paths: tuple[Path, Path]) -> Picture:
+        key = (*paths, wanted.sequence)
+        if key not in self._videos:
+            truth = cast(JsonTruth, open_stored_truth(paths[0], wanted.protocol, wanted.truth_digest))
+            sent = read_predictions(paths[1], truth.protocol, truth.public_facts, backend.settings.limits)
+            self._videos[key] = truth, [one for name, one in sent if name == wanted.sequence]
+        return draw_tracks(*self._videos[key], wanted.sequence, wanted.frame, LONGEST_SIDE)
 
     def close(self) -> None:
         while self._opened:

@@ -109,10 +109,19 @@ def _choices(phase: Phase, stored: service.ScoredSequence, seen: Sight) -> list[
         listed = {target.name: target for target in facts.targets}
         ids = (row.removeprefix(f"{name}_") for row in stored.rows)
         targets = {int(id_): listed.get(id_, Target(id_, facts.scored_frames)) for id_ in ids}
-    rows, column = stored.rows if seen.objects else {}, phase.protocol.row_column_for(phase.ranking_column)
+    rows, column = stored.rows if seen.objects else {}, phase.protocol.ordering_column(phase.ranking_column)
     return [
         TargetChoice(
-            object_id, target, seen.round(rows.get(row_name(name, target.name), {}).get(column.name))
+            object_id,
+            target,
+            seen.round(
+                column.of_row(
+                    {
+                        key: seen.round(value)
+                        for key, value in rows.get(row_name(name, target.name), {}).items()
+                    }
+                )
+            ),
         )
         for object_id, target in sorted(targets.items())
     ]

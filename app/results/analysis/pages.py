@@ -48,6 +48,7 @@ def comparison_page(
         compared=compared.summary if compared else None,
         objects=compared.objects.page(page.request, "objects") if compared else None,
         offered=[other, *offered] if other and other not in offered else offered,
+        link=partial(service.sequence_path, submission) if seen.pictures else None,
         scores_of=partial(global_scores, seen=seen),
         style=style_of(submission.phase, seen),
     )

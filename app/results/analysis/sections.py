@@ -11,6 +11,7 @@ from maskboard.app.kit.backend import Db
 from maskboard.app.kit.derived.store import NotReady
 from maskboard.app.results.analysis import service
 from maskboard.app.results.analysis.intervals import bound_decimals
+from maskboard.app.results.analysis.rank import TeamRank, team_rank
 from maskboard.app.results.analysis.schemas import AnalysisOut
 from maskboard.app.submissions.models import Submission
 from maskboard.app.submissions.visibility import Sight, global_scores, sight
@@ -28,6 +29,7 @@ class SubmissionSection:
     link: Callable[[str], str] | None  # gives the path of a sequence's page
     awaits_stability: bool
     style: ScoreStyle
+    rank: TeamRank | None
     unavailable: str = ""  # why there is no analysis
     details: AnalysisOut | None = None  # None until a worker has made it
     over_time: Chart | None = None
@@ -57,6 +59,7 @@ def of_submission(
         partial(service.sequence_path, submission) if seen.pictures else None,
         service.awaits_stability(db, submission),
         style_of(phase, seen),
+        team_rank(db, submission, seen),
     )
     if submission.is_other_version:
         return replace(section, unavailable=service.PROTOCOL_CHANGED)

@@ -159,7 +159,7 @@ def frame_by_frame(
 
 
 def require_pictures(phase: Phase, seen: Sight) -> None:
-    if not phase.protocol.has_pictures:
+    if not phase.protocol.draws_frames:
         raise Conflict("This phase's protocol draws no frames.", code="no_pictures")
     if not seen.pictures:
         message = "Frames would give this phase's truth away, so only its organizers can see them."
@@ -172,6 +172,10 @@ def get_sequence(db: Db, evaluation: Evaluation, name: str, object_id: int | Non
     protocol = evaluation.submission.phase.protocol
     if facts is None:
         raise NotFound("This phase has no sequence of that name.")
+    if not protocol.has_rows and object_id is None:
+        return ScoredSequence(facts, {}, None)
+    if not protocol.has_rows:
+        raise NotFound(f"This protocol draws no single {protocol.target_noun}.")
     part_name = outlines.outline_of(db, evaluation.truth_id).part_of(name)
     # Whoever may see pictures has the whole truth, and so may see both parts.
     part = store.fetch(db, ResultBySequence(evaluation.whole_id or evaluation.id), part_name).get(

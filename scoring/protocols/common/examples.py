@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -40,6 +41,39 @@ def example_results(
 ) -> Files:
     for folder in [f"{run}/" for run in protocol.masks.runs] or [""]:
         yield from _masks(protocol, folder, truth, predicted, encode)
+
+
+def example_tracks(clips: Clips) -> list[dict[str, Any]]:
+    """Each object as a track of YouTube-VIS, with the fields of both a truth and a result."""
+    return [
+        {
+            "video_id": video_id,
+            "category_id": 1,
+            "score": 1 - 0.1 * k,
+            "segmentations": [_run_lengths(mask, k) for mask in clip],
+            "areas": [int((mask == k).sum()) for mask in clip],
+        }
+        for video_id, clip in enumerate(clips.values(), 1)
+        for k in _ids(clip, 0)
+    ]
+
+
+def example_instances(truth: Clips) -> dict[str, Any]:
+    """A truth as YouTube-VIS's instances.json holds it."""
+    videos = [
+        {
+            "id": video_id,
+            "height": clip.shape[1],
+            "width": clip.shape[2],
+            "file_names": [f"{name}/{frame:05d}.jpg" for frame in range(len(clip))],
+        }
+        for video_id, (name, clip) in enumerate(truth.items(), 1)
+    ]
+    return {
+        "videos": videos,
+        "categories": [{"id": 1, "name": "shape"}],
+        "annotations": example_tracks(truth),
+    }
 
 
 def example_json(protocol: Benchmark, truth: Clips, predicted: Clips) -> Mapping[str, object]:

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from maskboard.scoring.archives.deflate import zlib
 from maskboard.scoring.archives.sources import Entry
 from maskboard.scoring.contract.download import Download, unusable
-from maskboard.scoring.contract.json_benchmark import PublicFacts, Video
+from maskboard.scoring.contract.json_benchmark import FrameMasks, PublicFacts, Video
 from maskboard.scoring.contract.metadata import Node
 from maskboard.scoring.contract.streamed_truth import read_lists
 from maskboard.scoring.contract.targets import SequenceFacts
@@ -22,6 +22,7 @@ from maskboard.scoring.problems.messages import shown
 
 # A video's predictions are in memory together. Real entries have a hundredth of this.
 MAX_TRACKS_A_VIDEO, MAX_BYTES_A_VIDEO = 20_000, 2**29
+LEAST_DRAWN_SCORE = 0.5
 
 
 class Prediction(NamedTuple):
@@ -119,6 +120,12 @@ def _annotation(node: Node, about: Callable[[Node], Mapping[str, Any]]) -> _Anno
 
 def true_tracks(video: Video, tracks: Sequence[Mapping[str, Any]]) -> list[Track]:
     return [Track.of_counts(track["counts"], video.width * video.height) for track in tracks]
+
+
+def confident_masks(video: Video, predictions: Sequence[Prediction], frame: int) -> FrameMasks:
+    """The `masks_to_draw` of a protocol whose truth has `tracks`. Entries pad their lists with guesses."""
+    true = [track["counts"][frame] for track in video.truth["tracks"]]
+    return true, [one.track.counts[frame] for one in predictions if one.score >= LEAST_DRAWN_SCORE]
 
 
 def _by_id(nodes: Sequence[Node]) -> dict[int, Node]:

@@ -24,7 +24,7 @@ def test_tables_sort_and_frames_scrub_with_and_without_scripts(site, served, bro
     site.work()
 
     objects = page.get_by_role("region", name="Scores by object")  # arrives without a reload
-    objects.get_by_role("button", name="J&F-Mean").click()
+    objects.get_by_role("button", name="J&F").click()
     scores = [float(text) for text in objects.locator("td.score-bar").all_inner_texts()]
     assert scores == sorted(scores) != [o["J&F-Mean"] for o in team.get(path)["scores"]["objects"].values()]
 

@@ -21,7 +21,7 @@ def test_a_large_result_appears_by_itself_and_its_table_is_searched(site, deploy
     page.keyboard.press("Enter")
     expect(page.get_by_text("20 found")).to_be_visible(timeout=30_000)
     objects = page.get_by_role("region", name="Scores by object")
-    objects.get_by_role("link", name="J&F-Mean").click()
+    objects.get_by_role("link", name="J&F").click()
     page.wait_for_url("**objects_sort*")
     scores = [float(text) for text in objects.locator("td.score-bar").all_inner_texts()]
     assert (len(scores), scores) == (20, sorted(scores))
