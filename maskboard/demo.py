@@ -1,6 +1,7 @@
 """A synthetic challenge, whose leaderboards are filled by really scoring generated entries."""
 
 import io
+import json
 import secrets
 import shlex
 import shutil
@@ -39,11 +40,18 @@ from maskboard.demo_sessions import play_baseline, read_videos
 from maskboard.scoring import synthetic
 from maskboard.scoring.protocols import (
     DEMO_PROTOCOLS,
+    INSTANCE_DEMO_PROTOCOL,
     LATER_DEMO_PROTOCOLS,
     SESSION_PROTOCOL,
     protocol_of,
 )
-from maskboard.scoring.protocols.common.examples import Clips, example_results, example_truth
+from maskboard.scoring.protocols.common.examples import (
+    Clips,
+    example_instances,
+    example_results,
+    example_tracks,
+    example_truth,
+)
 from maskboard.worker.evaluator import Evaluator
 
 SLUG = "demo"
@@ -121,6 +129,7 @@ def seed_demo(backend: Backend) -> Demo:
             db.commit()
             if cover := cover_recipe(challenge):  # Else the first visitor would see none.
                 store.make(db, [cover])
+            _queue_instances(db, challenge, folder)
             # Last: it marks the end.
             synthetic.write_results(scenes["test-dev"], sample, quality=0.82, seed=0)
         passwords = {name: secrets.token_urlsafe(9) for name in ("demo-team", "demo-organizer")}
@@ -168,7 +177,12 @@ def _write_challenge(folder: Path, scenes: dict[str, synthetic.Scene]) -> Path:
             },
             {"path": "test-challenge.yaml", "title": "Synthetic attributes of Test-Challenge"},
         ],
-        "tracks": [*tracks, *_write_later_tracks(folder), _write_interactive_track(folder)],
+        "tracks": [
+            *tracks,
+            *_write_later_tracks(folder),
+            _write_instance_track(folder),
+            _write_interactive_track(folder),
+        ],
     }
     file = folder / "challenge.yaml"
     file.write_text(yaml.safe_dump(challenge, sort_keys=False), encoding="utf-8")
@@ -206,6 +220,36 @@ def _write_later_tracks(folder: Path) -> Iterator[dict[str, object]]:
                 {"slug": LATER_PHASE, "title": LATER_PHASE.title(), "truth": truth, "detail": "frames"}
             ],
         }
+
+
+def _write_instance_track(folder: Path) -> dict[str, object]:
+    protocol, name = INSTANCE_DEMO_PROTOCOL, "instances-truth.zip"
+    content = json.dumps(example_instances(_true_clips())).encode()
+    synthetic.write_files(iter([("valid/instances.json", content)]), folder / name)
+    phase = {
+        "slug": LATER_PHASE,
+        "title": LATER_PHASE.title(),
+        "truth": {"path": name, "public": True},
+        "detail": "objects",
+    }
+    return {
+        "slug": protocol.name,
+        "title": f"{protocol.title}-like",
+        "protocol": protocol.name,
+        "scale": "percent",
+        "phases": [phase],
+    }
+
+
+def _queue_instances(db: Db, challenge: Challenge, folder: Path) -> None:
+    """Send the instance track's entries. The server scores them once it is up, so the start need not wait."""
+    phase, entry = get_phase(db, challenge, INSTANCE_DEMO_PROTOCOL.name, LATER_PHASE), folder / "entry.zip"
+    for seed, (colour, quality) in enumerate(list(QUALITY_BY_TEAM.items())[::2], 1):
+        tracks = example_tracks(_stacked(synthetic.predicted_clips(LATER_SCENE, quality=quality, seed=seed)))
+        synthetic.write_files(iter([("results.json", json.dumps(tracks).encode())]), entry)
+        about = Description(method=f"Generated, quality {quality}", description="A synthetic entry.")
+        _send(db, phase, viewer_of(db, challenge, _account(db, f"synthetic-{colour}")), entry, about)
+    entry.unlink()
 
 
 def _write_later_results(protocol_name: str, dest: Path, *, quality: float, seed: int) -> None:

@@ -49,6 +49,7 @@ DEFAULT_PROTOCOL = BUILT_IN["semi-supervised"]
 SESSION_PROTOCOL = BUILT_IN["interactive"]
 DEMO_PROTOCOLS = {name: BUILT_IN[name] for name in ("semi-supervised", "unsupervised")}
 LATER_DEMO_PROTOCOLS = {name: BUILT_IN[name] for name in ("mose-v2", "mevis")}
+INSTANCE_DEMO_PROTOCOL = BUILT_IN["youtube-vis"]
 # A result that names no protocol has the DAVIS columns, and this is the protocol that has them all.
 UNNAMED_PROTOCOL = BUILT_IN["single-object"]
 

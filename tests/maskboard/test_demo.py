@@ -8,6 +8,7 @@ import httpx2
 import pytest
 
 from tests.support.deployment import MASKBOARD, Deployment
+from tests.support.services import wait_until
 
 pytestmark = pytest.mark.slow
 PHASES = {
@@ -50,6 +51,7 @@ def test_the_demo_is_filled_and_does_what_it_prints(tmp_path):
         assert entries(deployment, "semi-supervised/phases/last-year")[0]["live_rank"]
         areas = [entry["scores"]["AUC"] for entry in entries(deployment, "interactive/phases/test-dev")]
         assert 1 > areas[0] > areas[1] > areas[2] > 0.1
+        wait_until(lambda: len(entries(deployment, "youtube-vis/phases/valid")) == 3, 120, "instances")
         logins = re.findall(r"(\S+) +password: (\S+)", printed)
         assert [logs_in(deployment, *login) for login in logins] == [True, True]
 
