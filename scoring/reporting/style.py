@@ -55,4 +55,4 @@ class ScoreStyle:
     @property
     def can_confuse_targets(self) -> bool:
         """Whether a pixel of one target can be predicted as another."""
-        return self.protocol.masks.true is MaskKind.IDS
+        return self.protocol.has_pictures and self.protocol.masks.true is MaskKind.IDS
