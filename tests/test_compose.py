@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -79,9 +80,12 @@ def test_only_the_site_is_published_and_on_loopback(services):
 
 
 def filled_in(**values):
-    """A .env with these values, and the manual's line that turns HTTPS on."""
-    lines = [f"{name}='{value}'" for name, value in ({"POSTGRES_PASSWORD": "chosen"} | values).items()]
-    return "\n".join([*lines, "COMPOSE_PROFILES=${WEB_DOMAIN:+https}", ""])
+    """.env.example, with these values typed between its quotes."""
+    text = (PROJECT / ".env.example").read_text()
+    for name, value in ({"POSTGRES_PASSWORD": "chosen"} | values).items():
+        text, count = re.subn(rf"^#?{name}=''$", f"{name}='{value}'", text, flags=re.MULTILINE)
+        assert count == 1, name
+    return text
 
 
 def test_a_domain_name_alone_puts_caddy_in_front(tmp_path):
