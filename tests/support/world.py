@@ -73,7 +73,11 @@ class World:
         }
         (self.site.settings.data_dir / "logo.png").write_bytes(picture())
         prizes = {"slug": "prizes", "title": f"Prizes{self.text}", "text": f"The prizes{self.text}"}
-        pages |= {"logo": "logo.png", "pages": [prizes]}
+        pages |= {
+            "logo": "logo.png",
+            "pages": [prizes],
+            "overall": [{"slug": "prizes", "title": f"Both{self.text}", "phases": ["main/dev"]}],
+        }
         self.site.apply(
             challenge=pages,
             track={

@@ -40,7 +40,7 @@ def test_it_is_the_mean_of_the_parts_boards_and_hidden_while_one_is(site):
     enter(site)
     visitor, organizer, url = site.anonymous, site.organizer(), f"{DAVIS}/overall/mean"
     assert (visitor.get(url)["hidden"], visitor.get(url)["entries"]) == (True, [])
-    assert visitor.api.get(f"{url}.csv").json()["code"] == "leaderboard_hidden"
+    assert visitor.api.get(f"{url}/leaderboard.csv").json()["code"] == "leaderboard_hidden"
     assert "<bdi>bob" not in organizer.browser.get(f"{url}/embed").text + visitor.browser.get(url).text
     assert "davis-site/overall-1-mean.csv" not in site_of(organizer).namelist()
     preview = organizer.get(url)
@@ -67,9 +67,9 @@ def test_it_is_the_mean_of_the_parts_boards_and_hidden_while_one_is(site):
         (1, "bob", 2),
         (None, "cy", None),
     ]
-    csv = visitor.api.get(f"{url}.csv").content
+    csv = visitor.api.get(f"{url}/leaderboard.csv").content
     assert csv.decode().splitlines()[1].startswith(f"1,bob,{board['entries'][0]['score']},")
-    assert "1 & bob & " in visitor.api.get(f"{url}.tex").text
+    assert "1 & bob & " in visitor.api.get(f"{url}/leaderboard.tex").text
     assert "<bdi>bob" in visitor.browser.get(f"{url}/embed").text
     assert site_of(organizer).read("davis-site/overall-1-mean.csv") == csv
     assert yaml.safe_load(organizer.api.get(f"{DAVIS}/file").text)["overall"] == BOARDS

@@ -9,7 +9,8 @@ CONTENT = [
         ANYONE,
         """
         GET CHALLENGE/files CHALLENGE/files/{name} CHALLENGE/overall/{slug} CHALLENGE/overall/{slug}/embed
-        GET CHALLENGE/overall/{slug}.csv CHALLENGE/overall/{slug}.json CHALLENGE/overall/{slug}.tex
+        GET CHALLENGE/overall/{slug}/leaderboard.csv CHALLENGE/overall/{slug}/leaderboard.json
+        GET CHALLENGE/overall/{slug}/leaderboard.tex
         """,
     ),
     (
