@@ -256,14 +256,19 @@ class Client:
         return (item for page in self._pages(path, "items") for item in page["items"])
 
 
-def phase_path(phase: str) -> str:
+def phase_slugs(phase: str) -> list[str]:
+    """The challenge, track and phase that CHALLENGE/TRACK/PHASE or a pasted URL names."""
     pasted = _PHASE_URL.search(phase)
     parts = list(map(unquote, pasted.groups())) if pasted else phase.strip("/").split("/")
     if len(parts) != 3 or not all(parts):
         raise ValueError(
             f"Write the phase as CHALLENGE/TRACK/PHASE, not {phase!r}. `maskboard phases` lists them."
         )
-    return "/challenges/{}/tracks/{}/phases/{}".format(*(quote(part, safe="") for part in parts))
+    return parts
+
+
+def phase_path(phase: str) -> str:
+    return "/challenges/{}/tracks/{}/phases/{}".format(*(quote(part, safe="") for part in phase_slugs(phase)))
 
 
 def server_in(name: str) -> str | None:

@@ -11,6 +11,7 @@ from maskboard.app.imports.past_results.schemas import DateOrder, PastResultsOut
 from maskboard.cli.backend import open_db
 from maskboard.cli.output import plain, print_table
 from maskboard.cli.paths import ExistingPath
+from maskboard.client import phase_slugs
 from maskboard.scoring.tables.sheets import MAX_FILE_BYTES
 
 
@@ -42,14 +43,15 @@ def past_results(
     undo: bool,
 ) -> None:
     """Rank an old leaderboard's CSV FILE among a phase's entries, in place of any earlier import."""
-    if reference.count("/") != 2:
-        raise click.UsageError("Name the phase as CHALLENGE/TRACK/PHASE.")
+    try:
+        challenge, track, slug = phase_slugs(reference)
+    except ValueError as error:
+        raise click.UsageError(str(error)) from None
     if undo == bool(file) or (undo and dry_run):
         raise click.UsageError("Give either a FILE, or --undo alone.")
     if not all("=" in pair for pair in pairs):
         raise click.UsageError("Write --column as HEADING=NAME.")
     choices = ReadingChoices(columns=dict(pair.rsplit("=", 1) for pair in pairs), values=values, dates=dates)
-    challenge, track, slug = reference.split("/")
     with open_db() as db:
         phase = get_phase(db, get_challenge(db, challenge), track, slug)
         if file is None:

@@ -44,7 +44,8 @@ def test_the_manuals_steps_move_a_competition(site, database_url, bundle, monkey
         "team-c",
         "team-b",
     ]
-    assert run("challenge past-results my-challenge/semi-supervised/dev --undo") == 1
+    pasted = "http://localhost/challenges/my-challenge/tracks/semi-supervised/phases/dev/leaderboard"
+    assert run(f"challenge past-results {pasted} --undo") == 1
 
 
 @pytest.mark.slow

@@ -123,7 +123,7 @@ def apply_spec(
     content.put_images(db, actor, challenge, images)
     downloads.apply_files(db, actor, challenge, spec.files, staged)
     tracks = {track.slug: track for track in challenge.tracks}
-    for position, track_spec in enumerate(spec.tracks):
+    for position, track_spec in enumerate(_with_decided_options(one, resolved) for one in spec.tracks):
         track = tracks.pop(track_spec.slug, None) or Track(slug=track_spec.slug, challenge=challenge)
         track.position = position
         _apply_track(db, actor, track, track_spec, resolved)
@@ -132,12 +132,16 @@ def apply_spec(
     challenge.tracks.sort(key=lambda track: track.position)
 
 
-def _apply_track(db: Db, actor: User | None, track: Track, spec: TrackSpec, resolved: ResolvedTruths) -> None:
-    had_truth = [phase for phase in track.phases if phase.truth]
-    # The file need not repeat an option that a truth decides.
+def _with_decided_options(spec: TrackSpec, resolved: ResolvedTruths) -> TrackSpec:
+    """Add the options that the track's truths decide, which the file need not repeat."""
     named = [one.truth for (slug, _), one in resolved.items() if slug == spec.slug and one.truth]
     options = spec.options | {name: value for truth in named for name, value in truth.options.items()}
-    service.change_track(db, actor, track, spec.model_copy(update={"options": options}))
+    return spec.model_copy(update={"options": options})
+
+
+def _apply_track(db: Db, actor: User | None, track: Track, spec: TrackSpec, resolved: ResolvedTruths) -> None:
+    had_truth = [phase for phase in track.phases if phase.truth]
+    service.change_track(db, actor, track, spec)
     phases = {phase.slug: phase for phase in track.phases}
     for position, phase_spec in enumerate(spec.phases):
         phase = phases.pop(phase_spec.slug, None) or Phase(slug=phase_spec.slug, track=track)

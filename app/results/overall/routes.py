@@ -31,14 +31,18 @@ def _download(db: DbDep, viewer: AnyViewer, slug: str, ending: str, media_type: 
     return Response(overall_file(board, ending), headers={"Content-Disposition": name}, media_type=media_type)
 
 
-@api_router.get(OVERALL + "/leaderboard.csv", response_class=Response, responses={200: {"content": {"text/csv": {}}}})
+@api_router.get(
+    OVERALL + "/leaderboard.csv", response_class=Response, responses={200: {"content": {"text/csv": {}}}}
+)
 @pages_router.get(OVERALL + "/leaderboard.csv")
 def export_overall_csv(db: DbDep, viewer: AnyViewer, slug: str) -> Response:
     """A whole overall board, for a spreadsheet. 403 `leaderboard_hidden` until you may see it."""
     return _download(db, viewer, slug, "csv", "text/csv")
 
 
-@api_router.get(OVERALL + "/leaderboard.tex", response_class=Response, responses={200: {"content": {"text/x-tex": {}}}})
+@api_router.get(
+    OVERALL + "/leaderboard.tex", response_class=Response, responses={200: {"content": {"text/x-tex": {}}}}
+)
 @pages_router.get(OVERALL + "/leaderboard.tex")
 def export_overall_tex(db: DbDep, viewer: AnyViewer, slug: str) -> Response:
     """A whole overall board, as a booktabs table. 403 `leaderboard_hidden` until you may see it."""
