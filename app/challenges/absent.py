@@ -23,7 +23,7 @@ _COLUMN_FACTS = ("name", "help", "label", "higher_is_better", "lowest", "highest
 
 
 class Absent(Benchmark):
-    """It can show and rank stored global scores, and nothing else."""
+    """A stand-in for a protocol that is not installed. It only shows and ranks stored global scores."""
 
     has_states = has_rows = has_pictures = False
 

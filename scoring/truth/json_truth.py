@@ -35,7 +35,7 @@ class HeldVideo:
 
 
 class JsonTruth(Truth):
-    """It has no file open, and can be pickled. `held` is the whole split, even where a part is scored."""
+    """A JSON protocol's truth, held in memory. `held` is the whole split, even where a part is scored."""
 
     protocol: JsonBenchmark
 
