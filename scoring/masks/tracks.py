@@ -17,7 +17,7 @@ from maskboard.scoring.masks.run_lengths import (
     runs_to_text,
 )
 
-_BATCH_CHARACTERS = 2**17  # Masks are decoded together, but only so many as stay in the processor's cache.
+_BATCH_CHARACTERS = 2**18  # Masks are decoded together, but only so many as stay in the processor's cache.
 
 
 class BadMask(ValueError):
@@ -47,25 +47,16 @@ class Track:
     @classmethod
     def of_masks(cls, masks: Sequence[Any], height: int, width: int) -> Self:
         """Check untrusted JSON masks, each null or `{"size": [h, w], "counts": ...}`. Raises BadMask."""
-        size, counts = [height, width], list[Any]()
-        for frame, mask in enumerate(masks):
-            if mask is None:
-                counts.append(None)
-            elif type(mask) is not dict or mask.get("counts") is None:
-                polygon = ", and not a polygon" if type(mask) is list else ""
-                raise BadMask(frame, f'a mask must be null or have "size" and "counts"{polygon}')
-            elif mask.get("size") != size:
-                raise BadMask(frame, f'"size" must be {size}, the height and width of the video')
-            else:
-                counts.append(mask["counts"])
-        return cls.of_counts(counts, height * width)
+        return cls.of_texts(texts_of(masks, height, width), height * width)
 
     @classmethod
     def of_counts(cls, counts: Sequence[Any], pixels: int) -> Self:
         """Check each frame's untrusted run lengths, which are text, a list or None. Raises BadMask."""
-        texts = [
-            one if type(one) is str and one else _as_text(one, pixels, at) for at, one in enumerate(counts)
-        ]
+        return cls.of_texts([_as_text(one, pixels, frame) for frame, one in enumerate(counts)], pixels)
+
+    @classmethod
+    def of_texts(cls, texts: Sequence[str], pixels: int) -> Self:
+        """Check each frame's untrusted text, which is empty where it has no mask. Raises BadMask."""
         lengths, areas = np.array(list(map(len, texts)), np.int64), np.zeros(len(texts), np.int64)
         try:
             track = cls(pixels, "".join(texts).encode("ascii"), lengths, areas)
@@ -80,6 +71,12 @@ class Track:
             raise
         return track
 
+    def split(self, parts: int) -> Iterator["Track"]:
+        """Tracks of equal length that lie end to end. Several are checked sooner as one."""
+        lengths, areas = self.lengths.reshape(parts, -1), self.areas.reshape(parts, -1)
+        for part, (start, end) in enumerate(pairwise([0, *lengths.sum(axis=1).cumsum().tolist()])):
+            yield Track(self.pixels, self.text[start:end], lengths[part], areas[part])
+
     @property
     def counts(self) -> list[str | None]:
         """Each frame's text, as JSON data that `of_counts` reads."""
@@ -91,13 +88,15 @@ class Track:
         """For each frame, whether a mask was given, even an empty one."""
         return self.lengths > 0
 
-    def spans(self) -> Iterator[tuple[Numbers, Numbers, Numbers]]:
+    def spans(self, period: int = 0) -> Iterator[tuple[Numbers, Numbers, Numbers]]:
         """For a few frames at a time: those frames, how many runs of object each has, and the runs' edges.
 
         The frames lie end to end, each read column by column. The edges are a start, an end, and so on.
+        With a `period`, they count from 0 again after that many frames.
         """
         for frames, runs, firsts, _ in self._batches():
-            runs[firsts] += (np.diff(frames, prepend=-1) - 1) * self.pixels  # Frames without a mask.
+            steps = np.diff(frames % period if period else frames, prepend=-1)
+            runs[firsts] += (steps - 1) * self.pixels  # Frames without a mask.
             counts = np.diff(firsts, append=len(runs))
             ends_in_background = (firsts + counts - 1)[counts & 1 == 1]
             yield frames, counts >> 1, np.delete(runs.cumsum(out=runs), ends_in_background)
@@ -126,6 +125,22 @@ class Track:
             first, start = stop, int(ends[stop - 1])
 
 
+def texts_of(masks: Sequence[Any], height: int, width: int) -> list[str]:
+    """The text of each untrusted JSON mask, for `Track.of_texts` to check. Raises BadMask."""
+    size, texts = [height, width], []
+    for frame, mask in enumerate(masks):
+        if mask is None:
+            texts.append("")
+        elif type(mask) is not dict or mask.get("counts") is None:
+            polygon = ", and not a polygon" if type(mask) is list else ""
+            raise BadMask(frame, f'a mask must be null or have "size" and "counts"{polygon}')
+        elif mask.get("size") != size:
+            raise BadMask(frame, f'"size" must be {size}, the height and width of the video')
+        else:
+            texts.append(_as_text(mask["counts"], height * width, frame))
+    return texts
+
+
 def intersections(true: Sequence[Track], predicted: Sequence[Track]) -> Numbers:
     """The pixels that each true track shares with each predicted one, shaped (true, predicted, frames)."""
     frames = next((len(track.areas) for track in (*true, *predicted)), 0)
@@ -133,15 +148,16 @@ def intersections(true: Sequence[Track], predicted: Sequence[Track]) -> Numbers:
     if not shared.size:
         return shared
     coverages = [_coverage(track) for track in true]
-    for column, track in enumerate(predicted):
-        for some, counts, edges in track.spans():
+    # One short track is too little work for a call of NumPy, so several are joined.
+    together = 1 + 2 * _BATCH_CHARACTERS // max(1, *(len(track.text) for track in predicted))
+    for first in range(0, len(predicted), together):
+        for some, counts, edges in _joined(predicted[first : first + together]).spans(frames):
             if len(edges):
                 places, firsts = edges.astype(np.float64), (counts.cumsum() - counts)[counts > 0]
+                columns, at = np.divmod(some[counts > 0], frames)
                 for row, coverage in enumerate(coverages):
                     before = np.interp(places, *coverage)
-                    shared[row, column, some[counts > 0]] = np.add.reduceat(
-                        before[1::2] - before[::2], firsts
-                    )
+                    shared[row, first + columns, at] = np.add.reduceat(before[1::2] - before[::2], firsts)
     return shared
 
 
@@ -163,6 +179,11 @@ def box_ious(true: Numbers, predicted: Numbers) -> NDArray[np.float64]:
     return ious
 
 
+def _joined(tracks: Sequence[Track]) -> Track:
+    lengths, areas = np.concatenate([(track.lengths, track.areas) for track in tracks], axis=1)
+    return Track(tracks[0].pixels, b"".join(track.text for track in tracks), lengths, areas)
+
+
 def _coverage(track: Track) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     """A track's edges, and how many of its pixels come before each.
 
@@ -175,6 +196,8 @@ def _coverage(track: Track) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
 
 
 def _as_text(counts: object, pixels: int, frame: int) -> str:
+    if type(counts) is str and counts:
+        return counts
     if counts is None:
         return ""
     malformed = BadMask(frame, '"counts" must be run-length text, or a list of whole numbers')

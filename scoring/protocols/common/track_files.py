@@ -3,8 +3,9 @@
 import json
 import pickle
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from sys import float_info
 from typing import Any, NamedTuple
 
@@ -16,19 +17,32 @@ from maskboard.scoring.contract.metadata import Node
 from maskboard.scoring.contract.streamed_truth import read_lists
 from maskboard.scoring.contract.targets import SequenceFacts
 from maskboard.scoring.contract.upload import Upload, invalid
-from maskboard.scoring.masks.tracks import BadMask, Track
+from maskboard.scoring.masks.tracks import BadMask, Track, texts_of
+from maskboard.scoring.problems.findings import InvalidSubmission
 from maskboard.scoring.problems.limits import TRUTH_LIMITS
 from maskboard.scoring.problems.messages import shown
 
 # A video's predictions are in memory together. Real entries have a hundredth of this.
 MAX_TRACKS_A_VIDEO, MAX_BYTES_A_VIDEO = 20_000, 2**29
 LEAST_DRAWN_SCORE = 0.5
+_BYTES_TOGETHER = 200_000  # Tracks wait until they have this much, since many are checked sooner as one.
 
 
 class Prediction(NamedTuple):
     category: int
     score: float
     track: Track
+
+
+class _Unchecked(NamedTuple):
+    """A prediction whose runs are still to be checked."""
+
+    video: SequenceFacts
+    place: str
+    category: int
+    score: float
+    texts: list[str]
+    size: int
 
 
 class _Annotation(NamedTuple):
@@ -166,6 +180,33 @@ def read_tracks(
     upload: Upload, manifest: PublicFacts, categories_of: Callable[[SequenceFacts], Collection[int]]
 ) -> Iterator[tuple[str, Prediction]]:
     """Check each predicted track, and yield it after its video's name. No other field is trusted."""
+    for group in _groups(_unchecked(upload, manifest, categories_of)):
+        video, texts = group[0].video, [text for one in group for text in one.texts]
+        try:
+            joined = Track.of_texts(texts, video.height * video.width)
+        except BadMask as fault:
+            at, frame = divmod(fault.frame, len(video.frames))
+            raise _bad_mask(group[at].place, frame, fault) from None
+        for one, track in zip(group, joined.split(len(group)), strict=True):
+            yield video.name, Prediction(one.category, one.score, track)
+
+
+def _groups(predictions: Iterable[_Unchecked]) -> Iterator[list[_Unchecked]]:
+    """Neighbours of one video, a few at a time."""
+    for _, of_video in groupby(predictions, lambda one: one.video.name):
+        group, size = [], 0
+        for one in of_video:
+            group.append(one)
+            if (size := size + one.size) >= _BYTES_TOGETHER:
+                yield group
+                group, size = [], 0
+        if group:
+            yield group
+
+
+def _unchecked(
+    upload: Upload, manifest: PublicFacts, categories_of: Callable[[SequenceFacts], Collection[int]]
+) -> Iterator[_Unchecked]:
     videos = {video.public["id"]: video for video in manifest.videos.values()}
     tracks, sizes = Counter[str](), Counter[str]()
     for position, item in enumerate(upload.items()):
@@ -180,16 +221,15 @@ def read_tracks(
         if not _is_among(item.get("category_id"), categories_of(video)):
             text = f"{place} has {_field(item, 'category_id')}, but must have one that is asked for there."
             raise invalid("unknown_category", text, "Use the ids of the split's file, not a model's indices.")
-        prediction = Prediction(
-            int(item["category_id"]), checked_score(item, place), _track(item, video, place)
-        )
+        score, texts = checked_score(item, place), _texts(item, video, place)
+        size = sum(map(len, texts)) + 16 * len(texts)
         tracks[video.name] += 1
-        sizes[video.name] += len(prediction.track.text) + 16 * len(video.frames)
+        sizes[video.name] += size
         if tracks[video.name] > MAX_TRACKS_A_VIDEO or sizes[video.name] > MAX_BYTES_A_VIDEO:
             limits = f"{MAX_TRACKS_A_VIDEO:,} tracks or {MAX_BYTES_A_VIDEO:,} bytes of masks"
             text = f"{place} is past the limit of {limits} for one video."
             raise invalid("too_many_tracks", text, "Leave out the tracks with the lowest scores.")
-        yield video.name, prediction
+        yield _Unchecked(video, place, int(item["category_id"]), score, texts, size)
 
 
 def checked_score(item: Mapping[str, Any], place: str) -> float:
@@ -200,17 +240,21 @@ def checked_score(item: Mapping[str, Any], place: str) -> float:
     return float(score)
 
 
-def _track(item: Mapping[str, Any], video: SequenceFacts, place: str) -> Track:
+def _texts(item: Mapping[str, Any], video: SequenceFacts, place: str) -> list[str]:
     masks = item.get("segmentations")
     if type(masks) is not list or len(masks) != len(video.frames):
         found = f"has {len(masks):,}" if type(masks) is list else "has no such list"
         text = f'{place} must have {len(video.frames):,} "segmentations", but {found}.'
         raise invalid("wrong_length", text, "Give one for each frame, and null where the object is hidden.")
     try:
-        return Track.of_masks(masks, video.height, video.width)
+        return texts_of(masks, video.height, video.width)
     except BadMask as fault:
-        fix = "Encode each mask at the video's size, as pycocotools.mask.encode does."
-        raise invalid("bad_mask", f"{place}, segmentations[{fault.frame}]: {fault}.", fix) from None
+        raise _bad_mask(place, fault.frame, fault) from None
+
+
+def _bad_mask(place: str, frame: int, fault: BadMask) -> InvalidSubmission:
+    fix = "Encode each mask at the video's size, as pycocotools.mask.encode does."
+    return invalid("bad_mask", f"{place}, segmentations[{frame}]: {fault}.", fix)
 
 
 def _is_among(value: object, ids: Collection[int]) -> bool:

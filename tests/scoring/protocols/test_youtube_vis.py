@@ -116,7 +116,7 @@ def test_the_explanation_adds_up_to_the_figures(tmp_path):
     assert means == pytest.approx([figures["AP50"], figures["AP75"], figures["AP"]])
 
 
-@pytest.mark.parametrize("batch", [1, 40, 2**17])
+@pytest.mark.parametrize("batch", [1, 40, 1000, 2**17])
 def test_intersections_are_those_of_the_pixels(monkeypatch, batch):
     monkeypatch.setattr(tracks, "_BATCH_CHARACTERS", batch)
     rng = np.random.default_rng(0)
@@ -167,6 +167,18 @@ def test_what_could_raise_a_score_is_refused(truth, change, code, words):
     (problem,) = refused.value.problems
     assert problem.code == code and words in problem.message
     assert problem.message.startswith("Track [1] of video clip (id 7)")
+
+
+@pytest.mark.parametrize("together", [1, 150, 200_000])
+def test_tracks_that_are_checked_together_stay_apart(tmp_path, truth, monkeypatch, together):
+    videos, truths, sent = random_tracks(1)
+    many = write_truth(tmp_path / "many.zip", truth_document(videos, truths))
+    sent = as_json(sorted(sent, key=lambda track: track["video_id"]))
+    usual = maskboard.score(sent, many, protocol="youtube-vis")
+    monkeypatch.setattr(track_files, "_BYTES_TOGETHER", together)
+    assert maskboard.score(sent, many, protocol="youtube-vis") == usual
+    with pytest.raises(InvalidSubmission, match=r"Track \[6\] of video clip .*segmentations\[1\]: the runs"):
+        scores([SENT] * 6 + [SENT | with_mask(counts="58"), SENT | with_mask(counts="56")], truth)
 
 
 def test_an_unknown_video_and_too_many_tracks_are_refused(truth, monkeypatch):
