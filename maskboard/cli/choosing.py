@@ -42,7 +42,8 @@ def _meant_by(typed: str) -> list[str]:
 
 def shown_by(truth: Path, **part: Any) -> str:
     """The name of the protocol that a download is for. A doubt is a usage error."""
-    alike = _resembled(truth)
+    if len(alike := _resembled(truth)) == 1:
+        return alike[0].name  # Opening a large truth takes seconds.
     # The longest signature says the most: a download for one protocol may hold all of another's files.
     fitting = [opened.protocol for opened in _opened(truth, alike, part) if _is_its_own(opened)] or alike
     fitting = [
@@ -52,8 +53,18 @@ def shown_by(truth: Path, **part: Any) -> str:
     fitting = [p for p in fitting if p.masks.true is DEFAULT_PROTOCOL.masks.true] or fitting
     if len(fitting) != 1:
         choices = " or ".join(p.name for p in fitting) or "one that `maskboard protocols` lists"
-        raise click.UsageError(f"The truth does not show its protocol. Add --protocol, with {choices}.")
+        tasks = "".join(f"\n  {p.name}: {p.summary}" for p in fitting)
+        raise click.UsageError(
+            f"The truth does not show its protocol. Add --protocol, with {choices}.{tasks}"
+        )
     return fitting[0].name
+
+
+def default_or_shown_by(truth: Path, **part: Any) -> str:
+    """The default protocol's name, unless the download is another's and the default cannot read it."""
+    if _resembled(truth) and not list(_opened(truth, [DEFAULT_PROTOCOL], part)):
+        return shown_by(truth, **part)
+    return DEFAULT_PROTOCOL.name
 
 
 def suggest_another(results: Path, truth: Path, protocol: Benchmark, **part: Any) -> None:

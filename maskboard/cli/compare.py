@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from maskboard.cli.choosing import default_or_shown_by
 from maskboard.cli.errors import Refused
 from maskboard.cli.options import with_flags
 from maskboard.cli.output import (
@@ -45,7 +46,10 @@ if TYPE_CHECKING:
 @click.argument("b", type=EXISTING)
 @click.option("--truth", type=EXISTING, help="As for `maskboard score`. Saved scores need none.")
 @click.option(
-    "--protocol", "protocol_name", type=PROTOCOL_NAME, default=DEFAULT_PROTOCOL.name, show_default=True
+    "--protocol",
+    "protocol_name",
+    type=PROTOCOL_NAME,
+    help=f"[default: {DEFAULT_PROTOCOL.name} if it reads the truth, or else the one that the download shows]",
 )
 @split_options
 @threads_option
@@ -56,7 +60,7 @@ def compare(
     a: Path,
     b: Path,
     truth: Path | None,
-    protocol_name: str,
+    protocol_name: str | None,
     subset: str | None,
     resolution: str,
     options: dict[str, object],
@@ -74,7 +78,10 @@ def compare(
     from maskboard.scoring.analysis import comparison  # slow to import
     from maskboard.scoring.analysis.means import NotComparable
 
-    protocol, sides = with_flags(protocol_of(protocol_name), options), {"A": a, "B": b}
+    if truth and not protocol_name and not all(map(_starts_as_scores, (a, b))):
+        with exit_on_problems(as_json):
+            protocol_name = default_or_shown_by(truth, subset=subset, resolution=resolution)
+    protocol, sides = with_flags(protocol_of(protocol_name or DEFAULT_PROTOCOL), options), {"A": a, "B": b}
     unscored = {side: path for side, path in sides.items() if not _is_saved(path, truth, protocol)}
     with exit_on_problems(as_json):
         scored = {side: SavedResult.read(path) for side, path in sides.items() if side not in unscored}
@@ -108,12 +115,18 @@ def _is_saved(path: Path, truth: Path | None, protocol: Benchmark) -> bool:
     """Whether the path is saved scores. Without a truth, any file but a zip is, such as a shell's pipe."""
     suffix = path.suffix.lower()
     if truth and suffix == ".json" and path.is_file() and not protocol.has_pictures:
-        with path.open("rb") as file:  # This protocol's results are JSON too.
-            return bool(re.match(rb'\s*\{\s*"(protocol|attributes|global)"', file.read(100)))
+        return _starts_as_scores(path)  # This protocol's results are JSON too.
     if truth and suffix == ".json" and path.is_file() and protocol.per_target:
         with path.open("rb") as file:
             return b'"prediction_masks"' not in file.read(2**20)
     return not path.is_dir() and (suffix == ".json" or (truth is None and suffix != ".zip"))
+
+
+def _starts_as_scores(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return bool(re.match(rb'\s*\{\s*"(protocol|attributes|global)"', file.read(100)))
 
 
 def _score_each(

@@ -185,6 +185,8 @@ def score(
             raise
         split = result.provenance and result.provenance.split
         scored_on = plain(f"Protocol: {protocol.name}. Split: {split or 'unnamed'}. Truth: {truth}")
+        if not protocol.has_rows:  # Its figures alone do not show what was compared.
+            scored_on += "\n" + plain(f"The task: {protocol.summary}.")
         return result
 
     with exit_on_problems(as_json):
