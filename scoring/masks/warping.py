@@ -11,6 +11,7 @@ Indices = NDArray[np.intp]
 ANGLES = 12
 RADII = np.geomspace(1 / 8, 2, 5)  # upper edges, in mean distances between points
 BLOCK = 8  # rows at a time, so that the work stays in the processor's cache
+BUFFER = 256  # values. With a larger buffer, NumPy copies short rows into it before it adds them.
 UNIT = 2**24  # warping counts in whole steps of 1 / UNIT: NumPy accumulates int64 much the fastest
 
 
@@ -62,11 +63,12 @@ def chi_squared(first: Matrix, second: Matrix) -> Matrix:
     costs: Matrix = first.sum(axis=1)[:, None] / 2 + second.sum(axis=1) / 2
     with np.errstate(divide="ignore"):
         a, b = 1 / first, np.ascontiguousarray(1 / second.T)
-    for start in range(0, len(first), BLOCK):
-        rows = slice(start, start + BLOCK)
-        used = first[rows].any(axis=0)
-        terms = a[rows, used].T[:, :, None] + b[used, None]
-        costs[rows] -= np.divide(2, terms, out=terms).sum(axis=0)
+        np.setbufsize(BUFFER)  # Leaving `errstate` restores it.
+        for start in range(0, len(first), BLOCK):
+            rows = slice(start, start + BLOCK)
+            used = first[rows].any(axis=0)
+            terms = a[rows, used].T[:, :, None] + b[used, None]
+            costs[rows] -= np.divide(2, terms, out=terms).sum(axis=0)
     return np.maximum(costs, 0, out=costs)
 
 
