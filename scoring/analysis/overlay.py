@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import IntEnum
 from io import BytesIO
+from zlib import Z_RLE
 
 import numpy as np
 from PIL import Image
@@ -112,7 +113,7 @@ def paint(judged: Ids, video_frame: bytes | None, longest_side: int) -> Picture:
     file = BytesIO()
     backdrop = _backdrop(video_frame, colours.size) if video_frame else None
     if backdrop is None:
-        colours.save(file, "PNG")
+        colours.save(file, "PNG", compress_type=Z_RLE)  # Verdicts are long runs, so this is the quickest.
         return Picture(file.getvalue(), "image/png")
     opacity = Image.fromarray((shown != Verdict.BACKGROUND) * np.uint8(255 * OPACITY))
     Image.composite(colours.convert("RGB"), backdrop, opacity).save(file, "JPEG", quality=78, subsampling=0)
