@@ -31,7 +31,9 @@ def beside_release(arguments: Sequence[object], runs: int) -> tuple[Cost, Cost]:
 
 def _cost(arguments: Sequence[object], variables: dict[str, str]) -> Cost:
     command, start, before = [*MASKBOARD, *map(str, arguments)], time.perf_counter(), sum(os.times()[2:4])
-    subprocess.run(command, env=clean_environment() | variables, stdout=subprocess.DEVNULL, check=True)
+    # An installed package has its bytecode, so neither side should compile its source in every run.
+    environment = clean_environment() | variables | {"PYTHONDONTWRITEBYTECODE": ""}
+    subprocess.run(command, env=environment, stdout=subprocess.DEVNULL, check=True)
     return Cost(time.perf_counter() - start, sum(os.times()[2:4]) - before)
 
 
