@@ -54,7 +54,7 @@ def check(
     url: str | None,
     token: str | None,
 ) -> None:
-    """Check RESULTS, a folder or a zip, as the server would. Nothing is uploaded.
+    """Check RESULTS, a folder, a zip or a JSON file, as the server would. Nothing is uploaded.
 
     The phase decides the protocol's options. Any that you give must agree with them.
 

@@ -1,7 +1,6 @@
 """`maskboard compare`."""
 
 import json
-import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -20,6 +19,7 @@ from maskboard.cli.output import (
     print_unofficial,
     progress_bar,
 )
+from maskboard.cli.runs import starts_as_scores
 from maskboard.cli.score import (
     EXISTING,
     PROTOCOL_NAME,
@@ -71,14 +71,14 @@ def compare(
 ) -> None:
     """Say whether the gap between A and B is more than chance.
 
-    Each is a JSON file that `maskboard score` saved, or a folder or a zip to score against --truth.
+    Each is a JSON file that `maskboard score` saved, or a run to score against --truth.
 
     Exit status: 0 compared, 1 A or B is invalid, 2 wrong usage, unusable truth or different truths.
     """
     from maskboard.scoring.analysis import comparison  # slow to import
     from maskboard.scoring.analysis.means import NotComparable
 
-    if truth and not protocol_name and not all(map(_starts_as_scores, (a, b))):
+    if truth and not protocol_name and not all(map(starts_as_scores, (a, b))):
         with exit_on_problems(as_json):
             protocol_name = default_or_shown_by(truth, subset=subset, resolution=resolution)
     protocol, sides = with_flags(protocol_of(protocol_name or DEFAULT_PROTOCOL), options), {"A": a, "B": b}
@@ -115,18 +115,11 @@ def _is_saved(path: Path, truth: Path | None, protocol: Benchmark) -> bool:
     """Whether the path is saved scores. Without a truth, any file but a zip is, such as a shell's pipe."""
     suffix = path.suffix.lower()
     if truth and suffix == ".json" and path.is_file() and not protocol.has_pictures:
-        return _starts_as_scores(path)  # This protocol's results are JSON too.
+        return starts_as_scores(path)  # This protocol's results are JSON too.
     if truth and suffix == ".json" and path.is_file() and protocol.per_target:
         with path.open("rb") as file:
             return b'"prediction_masks"' not in file.read(2**20)
     return not path.is_dir() and (suffix == ".json" or (truth is None and suffix != ".zip"))
-
-
-def _starts_as_scores(path: Path) -> bool:
-    if not path.is_file():
-        return False
-    with path.open("rb") as file:
-        return bool(re.match(rb'\s*\{\s*"(protocol|attributes|global)"', file.read(100)))
 
 
 def _score_each(

@@ -1,6 +1,7 @@
 """Names, scores, saves and lists the runs that `maskboard score` is given."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
@@ -28,7 +29,7 @@ Printed = dict[str, Any]  # as `score --json` prints one run: its scores, or its
 
 
 def name_runs(paths: Iterable[Path]) -> dict[str, Path]:
-    """Name each run after its folder or zip. Where names clash, as a/masks and b/masks do, add parents."""
+    """Name each run after its folder or file. Where names clash, as a/masks and b/masks do, add parents."""
     # Links are not followed: the name that was typed is the one that was meant.
     by_place = {Path(os.path.normpath(path.absolute())): path for path in paths}
     spellings = {place: _spellings(place) for place in by_place}
@@ -46,9 +47,26 @@ def name_runs(paths: Iterable[Path]) -> dict[str, Path]:
 
 def _spellings(place: Path) -> list[str]:
     """The names that a run could have, from the shortest to the one that says the most."""
-    own = place.stem if place.suffix.lower() == ".zip" else place.name
+    own = place.stem if place.suffix.lower() in (".zip", ".json") else place.name
     parents = place.parts[1:-1]
     return [*("-".join([*parents[start:], own]) for start in range(len(parents), -1, -1)), place.name]
+
+
+def starts_as_scores(path: Path) -> bool:
+    """Whether a file starts as saved scores do. Results may be JSON too, and too large to parse."""
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return bool(re.match(rb'\s*\{\s*"(protocol|attributes|global)"', file.read(100)))
+
+
+def make_room(out: Path, names: Iterable[str]) -> None:
+    """Make the folder for saved scores. They replace earlier scores, but no other file, such as a run."""
+    out.mkdir(parents=True, exist_ok=True)
+    for dest in (out / f"{name}.json" for name in names):
+        if dest.is_file() and dest.stat().st_size and not starts_as_scores(dest):
+            text = f"Saving would replace {str(dest)!r}, which is not saved scores. Choose another folder."
+            raise click.BadParameter(text, param_hint="--out")
 
 
 def score_and_save(

@@ -25,7 +25,7 @@ from maskboard.cli.output import (
     progress_bar,
 )
 from maskboard.cli.paths import ExistingPath
-from maskboard.cli.runs import name_runs, print_runs, score_and_save, score_each
+from maskboard.cli.runs import make_room, name_runs, print_runs, score_and_save, score_each
 from maskboard.scorer import Scorer
 from maskboard.scoring.evaluation.results import Result
 from maskboard.scoring.problems.findings import InvalidSubmission, ScoringError, UnusableScores, UnusableTruth
@@ -148,7 +148,7 @@ def score(
     as_json: bool,
     **limits: int,
 ) -> None:
-    """Score RUNS, each a folder or a zip, on this machine. Several give one table, with a row for each.
+    """Score RUNS, each a folder, a zip or a JSON file, on this machine. Several give one table.
 
     Exit status: 0 scored, 1 a run is invalid, 2 wrong usage or unusable truth.
     """
@@ -192,7 +192,7 @@ def score(
     with exit_on_problems(as_json):
         tags = _read_attributes(attributes) if attributes else None
         if out:
-            out.mkdir(parents=True, exist_ok=True)  # A wrong folder should show before the work is done.
+            make_room(out, named)  # A wrong folder should show before the work is done.
         if len(runs) > 1:
             with progress_bar("Preparing the truth") as progress:
                 scorer = Scorer(truth, **arguments, progress=progress)

@@ -49,7 +49,7 @@ def submit(
     token: str | None,
     **about: str,
 ) -> None:
-    """Check RESULTS, a folder or a zip, and upload it.
+    """Check RESULTS, a folder, a zip or a JSON file, and upload it.
 
     Exit status: 0 accepted or scored, 1 invalid, 2 anything else. Neither 1 nor a refusal uses an attempt.
     """

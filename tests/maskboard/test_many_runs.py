@@ -94,6 +94,7 @@ def test_saving_changes_nothing_that_one_run_prints_and_an_invalid_run_erases_no
         (["a/masks", "b/masks", "c.zip"], ["a-masks", "b-masks", "c"]),
         (["a/run", "b/RUN.zip"], ["a-run", "b-RUN"]),
         (["run", "run.zip"], ["run", "run.zip"]),
+        (["a/results.json", "b/results.json", "c.json"], ["a-results", "b-results", "c"]),
         (["run", "./run", "a/../run"], ["run"]),
     ],
 )

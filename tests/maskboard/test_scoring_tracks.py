@@ -44,3 +44,14 @@ def test_burst_asks_which_task_and_says_that_it_scores_boxes(tmp_path):
         assert asked.exit_code == 2
         assert "burst-exemplar: each object is followed from its first mask" in asked.stderr
     assert "bounding boxes" in CliRunner().invoke(main, ["score", *arguments, "--protocol", "burst"]).stderr
+
+
+def test_saved_scores_are_named_after_a_run_and_never_replace_it(tmp_path):
+    arguments = download(tmp_path, partial(instances.example, "youtube-vis"), "instances.json")
+    before = (tmp_path / "good.json").read_bytes()
+    refused = CliRunner().invoke(main, ["score", *arguments, "--out", str(tmp_path)])
+    assert refused.exit_code == 2 and "which is not saved scores" in refused.stderr
+    assert (tmp_path / "good.json").read_bytes() == before
+    for _ in range(2):
+        assert CliRunner().invoke(main, ["score", *arguments, "--out", str(tmp_path / "out")]).exit_code == 0
+    assert sorted(path.name for path in (tmp_path / "out").iterdir()) == ["good.json", "poor.json"]
