@@ -6,7 +6,7 @@ from statistics import fmean
 from typing import Any
 
 from maskboard.scoring.contract.base import Benchmark
-from maskboard.scoring.contract.columns import Column
+from maskboard.scoring.contract.columns import Column, Rows
 from maskboard.scoring.contract.states import States, rows_of_states
 from maskboard.scoring.contract.targets import sequence_of
 from maskboard.scoring.evaluation.results import Result
@@ -44,6 +44,11 @@ def group_objects(objects: Mapping[str, Mapping[str, Any]], column: str) -> dict
     return grouped
 
 
+def only_column(rows: Rows, column: Column) -> Rows:
+    """Each row with this column alone, which is worked out where rows hold only its parts."""
+    return {name: {column.name: column.of_row(row)} for name, row in rows.items()}
+
+
 def means_of_states(states: States, column: Column) -> WeightedMeans:
     """Express a column as weighted means, from states that hold rows. Means over the same targets merge."""
     rows = [(name, row) for name, state in states.items() for row in state.values()]
@@ -70,7 +75,8 @@ def averages_rows(protocol: Benchmark, column: Column) -> bool:
 def sequence_scores(protocol: Benchmark, column: Column, states: States) -> dict[str, float]:
     """Each sequence's figure when it is scored alone. Those where it is null are left out."""
     if averages_rows(protocol, column):
-        return {name: fmean(row) for name, row in group_objects(rows_of_states(states), column.name).items()}
+        grouped = group_objects(only_column(rows_of_states(states), column), column.name)
+        return {name: fmean(values) for name, values in grouped.items()}
     scores = {name: protocol.figures({name: state})[column.name] for name, state in states.items()}
     return {name: score for name, score in scores.items() if score is not None}
 

@@ -8,7 +8,7 @@ from math import inf
 
 from maskboard.scoring.analysis.attributes import Attributes, attribute_table_from_states
 from maskboard.scoring.analysis.failures import over_time, worst_frames
-from maskboard.scoring.analysis.means import sequence_scores
+from maskboard.scoring.analysis.means import only_column, sequence_scores
 from maskboard.scoring.contract.base import Benchmark
 from maskboard.scoring.contract.columns import Column, Rows, mean_or_none
 from maskboard.scoring.contract.states import States, states_of_rows
@@ -45,17 +45,14 @@ def break_down(
 ) -> AnalysisOut:
     """Break a result down for display. Whatever `rows` hold besides the shown columns is dropped."""
     objects = {name: protocol.shown_values(row) for name, row in rows.items()}
-    column, states = protocol.row_column_for(ranked_by), states_of_rows(rows)
-    order = protocol.ordering_column(ranked_by)
+    column, states = protocol.ordering_column(ranked_by), states_of_rows(rows)
     if by_sequence is None:
         by_sequence = sequence_scores(protocol, column, states)
     return AnalysisOut(
         interval=interval,
         objects=objects,
         sentences={name: sentences[name] for name in objects if name in sentences},
-        worst_objects=_worst_rows(
-            {name: {order.name: order.of_row(row)} for name, row in objects.items()}, order
-        ),
+        worst_objects=_worst_rows(only_column(objects, column), column),
         attributes=attribute_rows(states, protocol, attributes, rounded) if objects and attributes else None,
         stability=dict(stability),
         over_time=_over_time(by_frame, rounded) if by_frame else None,

@@ -27,7 +27,7 @@ class ScoreStyle:
 
     @property
     def row_column(self) -> Column:
-        """The column that orders sequences. It is the one that ranks, if rows have that."""
+        """The first column of a row. It is the one that ranks, if rows have that."""
         return self.protocol.row_column_for(self.ranked_by)
 
     @property

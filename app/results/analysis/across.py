@@ -35,7 +35,7 @@ from maskboard.app.web.long_tables import LongTable
 from maskboard.scoring.analysis import correlations
 from maskboard.scoring.analysis.dependencies import attribute_dependencies
 from maskboard.scoring.analysis.failures import hardest_sequences
-from maskboard.scoring.analysis.means import averages_rows, group_objects, sequence_scores
+from maskboard.scoring.analysis.means import averages_rows, group_objects, only_column, sequence_scores
 from maskboard.scoring.contract.base import Benchmark
 from maskboard.scoring.contract.columns import Column, Rows, mean_or_none
 from maskboard.scoring.contract.states import rows_of_states
@@ -97,7 +97,7 @@ class EntriesTogether(Recipe):
         hardest = []
         if ids := [evaluation_id for evaluation_id, _ in self.entries]:
             protocol = protocol_of(db, ids[0])
-            hardest = _hardest(db, protocol, protocol.column(self.column), ids)
+            hardest = _hardest(db, protocol, protocol.ordering_column(protocol.column(self.column)), ids)
         table = LongTable.of({row.pop("sequence"): row for row in hardest})
         return {"correlations": {"rows": correlated}, "hardest": table.to_json()}
 
@@ -144,7 +144,7 @@ def analyse_phase(db: Db, phase: Phase) -> PhaseAnalysis:
 
 
 def recipes_of(db: Db, phase: Phase) -> tuple[EntriesTogether, AttributeDependencies | None]:
-    column, digest = phase.protocol.row_column_for(phase.ranking_column), attributes_digest(db, phase.id)
+    column, digest = phase.protocol.ordering_column(phase.ranking_column), attributes_digest(db, phase.id)
     together = EntriesTogether(_best_entries(db, phase), column.name)
     return together, AttributeDependencies(phase.id, digest) if digest else None
 
@@ -180,7 +180,7 @@ def _hardest(
     for id_, states in stored_states(db, protocol, evaluation_ids, None, column):
         with unless_the_protocol_fails(id_):
             if averages_rows(protocol, column):
-                entries.append(rows_of_states(states))
+                entries.append(only_column(rows_of_states(states), column))
             else:
                 scores = sequence_scores(protocol, column, states)
                 entries.append({row_name(name, 1): {column.name: score} for name, score in scores.items()})

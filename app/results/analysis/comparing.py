@@ -45,6 +45,8 @@ class ResultPair(Recipe):
     The part `objects` needs `Sight.objects` for both. `overall` is absent if they cannot be compared.
     """
 
+    version = 2
+
     a_id: int
     b_id: int
     column: str

@@ -111,6 +111,8 @@ def attributes_with_digest(db: Db, phase_id: int, digest: str) -> Attributes | N
 class ResultBreakdown(Recipe):
     """Where one result fails. The part `frames` needs `Sight.frames`, and the others `Sight.objects`."""
 
+    version = 2
+
     evaluation_id: int
     column: str
     decimals: int | None
@@ -124,7 +126,7 @@ class ResultBreakdown(Recipe):
         column, by_sequence = protocol.column(self.column), {}
         rows = {name: rounded.row(row) for name, row in rows_of(db, self.evaluation_id).items()}
         with unless_the_protocol_fails(self.evaluation_id):
-            by_sequence = sequence_scores(protocol, protocol.row_column_for(column), states_of_rows(rows))
+            by_sequence = sequence_scores(protocol, protocol.ordering_column(column), states_of_rows(rows))
         found = break_down(
             protocol,
             column,

@@ -11,9 +11,12 @@ from playwright.sync_api import expect
 from maskboard.app.kit.derived import backlog
 from maskboard.app.organizing.settings.apply import apply_file
 from maskboard.scoring import synthetic
+from maskboard.scoring.analysis.means import group_objects
 from maskboard.scoring.analysis.overlay import Verdict
 from maskboard.scoring.protocols import protocol_of
 from maskboard.scoring.protocols.common.examples import example_instances, example_tracks
+from tests.support.clips import write_zip
+from tests.support.downloads import results_files, truth_files
 from tests.support.pages import page_of, serve, words
 from tests.support.samples import PHASE
 
@@ -24,6 +27,21 @@ def test_objects_are_ordered_by_j_and_f_where_that_ranks(name):
     j, f = (protocol.column(measure.column).name for measure in protocol.shown_measures)
     row = {"J&F-Mean": 0.5} if name == "semi-supervised" else {}
     assert protocol.ordering_column(protocol.ranked_by).of_row(row | {j: 0.25, f: 0.75}) == 0.5
+
+
+def test_sequences_go_by_j_and_f_on_lvos(site, tmp_path):
+    truth = {"path": str(write_zip(tmp_path / "truth.zip", truth_files("lvos"))), "set": "valid"}
+    site.apply(track={"protocol": "lvos"}, truth=truth)
+    sent = site.user("team-a").submit(write_zip(tmp_path / "results.zip", results_files("lvos")))
+    organizer, protocol = site.organizer(), protocol_of("lvos")
+    analysis = organizer.get(f"/submissions/{sent['id']}/analysis")
+    j, f = (group_objects(analysis["objects"], measure.column) for measure in protocol.shown_measures)
+    expected = {name: np.mean(j[name] + f[name]) for name in j}
+    assert expected != pytest.approx({name: np.mean(j[name]) for name in j})
+    assert {row["name"]: row["score"] for row in analysis["sequences"]} == pytest.approx(expected)
+    hardest = organizer.get(f"{PHASE}/analysis")["hardest_sequences"]
+    assert {row["sequence"]: row["mean"] for row in hardest} == pytest.approx(expected)
+    assert "Mean J&F" in words(organizer.browser.get(f"{PHASE}/analysis"))
 
 
 def test_a_team_sees_its_rank_and_only_the_global_scores_of_a_baseline(site):
