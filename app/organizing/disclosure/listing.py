@@ -20,8 +20,8 @@ from maskboard.app.organizing.disclosure.state import PhaseRecords
 from maskboard.app.submissions import answers
 from maskboard.app.web.prose import file_name, image_addresses, relative_path
 
-_CAPS = {"max_submissions": "attempts in all", "max_per_day": "attempts a day"}
-_INTERACTIVE_CAPS = {"max_interactions": "interactions", "seconds_per_object": "seconds for each object"}
+_CAPS = {"max_submissions": "attempt{s} in all", "max_per_day": "attempt{s} a day"}
+_INTERACTIVE_CAPS = {"max_interactions": "interaction{s}", "seconds_per_object": "second{s} for each object"}
 _WHO_MAY_ENTER = {  # the strictest first
     Registration.INVITE: "by invitation",
     Registration.APPROVAL: "open to every team that asks and is approved",
@@ -102,11 +102,12 @@ def _private_part(state: PhaseRecords) -> Iterator[Fact]:
         )
     names = {sequence["name"] for sequence in phase.truth.summary["sequences"]} if phase.truth else set()
     private, live = names & phase.private_part, names - phase.private_part
-    is_shown = state.ranked and (phase.scores != ScoreVisibility.HIDDEN or phase.is_past_reveal)
     sentence = f"These sequences would leave the private part of {name}, and count in its live scores"
     yield Divided(("private", phase.id), private if state.ranked else set(), live, sentence)
     sentence = f"These sequences would be private in {name}, but they were live, so are no longer secret"
-    yield Divided(("live", phase.id), live if is_shown else set(), private, sentence)
+    if phase.scores == ScoreVisibility.HIDDEN and not phase.is_past_reveal:
+        sentence += " if teams ever saw its scores"  # They may have been hidden only a moment ago.
+    yield Divided(("live", phase.id), live if state.ranked else set(), private, sentence)
 
 
 def _uploads_after_the_reveal(state: PhaseRecords) -> Iterator[Fact]:
@@ -150,7 +151,8 @@ def _caps(state: PhaseRecords) -> Iterator[Fact]:
     yield _registration(phase, name)
     for setting, unit in (_CAPS if phase.protocol.takes_uploads else _CAPS | _INTERACTIVE_CAPS).items():
         cap = getattr(phase, setting)
-        sentence = f"A team would have {f'{cap:.15g}' if cap else 'unlimited'} {unit} in {name}."
+        amount = f"{cap:.15g}" if cap else "unlimited"
+        sentence = f"A team would have {amount} {unit.format(s='' if cap == 1 else 's')} in {name}."
         yield _setting(phase, setting, cap or math.inf, sentence)
     extra = sum(grant.extra_attempts for _, grant in state.grants)
     sentence = f"The extra attempts that are granted in {name} would rise to {extra} in all."

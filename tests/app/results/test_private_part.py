@@ -242,6 +242,18 @@ def test_the_draw_that_a_page_asks_about_is_the_one_that_is_saved(site):
     assert f"no longer secret: {', '.join(private_part(site))}." in words(asked)
 
 
+def test_hiding_the_scores_first_does_not_make_live_sequences_secret_again(site):
+    site.apply()
+    organizer = site.organizer()
+    member(site, "A").submit()
+    change(organizer, scores="hidden").raise_for_status()
+    was_live = names_of(site)[0]
+    asked = change(organizer, private_sequences=[was_live])
+    assert asked.status_code == 409
+    (consequence,) = asked.json()["consequences"]
+    assert consequence.endswith(f"no longer secret if teams ever saw its scores: {was_live}.")
+
+
 def test_a_draw_keeps_each_group_in_both_parts(site, tmp_path):
     kinds = [{"seen"}] * 8 + [{"unseen"}, {"seen", "unseen"}]
     groups = {str(place): frozenset(kind) for place, kind in enumerate(kinds)}

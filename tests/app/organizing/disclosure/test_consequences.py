@@ -40,6 +40,15 @@ def test_a_file_without_the_keys_of_a_hidden_capped_phase(site, samples, tmp_pat
     assert (board(site)["hidden"], organizer.get(SETTINGS)["max_submissions"]) == (False, None)
 
 
+def test_a_cap_of_one_is_in_the_singular(site, samples, tmp_path):
+    track = {"protocol": "interactive"}
+    site.apply(track=track, seconds_per_object=0.5)
+    file = samples.challenge_file(tmp_path / "c.yaml", track=track, seconds_per_object=1)
+    assert refused(site.organizer(), "POST", f"{CHALLENGE}/file", files={"file": file.read_bytes()}) == [
+        "A team would have 1 second for each object in davis/main/dev."
+    ]
+
+
 def test_a_deadline_moved_past_the_reveal(site):
     site.apply(scores="hidden", closes_at=FUTURE, reveal_at=FUTURE)
     organizer = site.organizer()
