@@ -1,5 +1,6 @@
 """`maskboard demo`, as a process."""
 
+import hashlib
 import json
 import re
 import subprocess
@@ -36,6 +37,24 @@ def entries(deployment, phase):
         return api.get(f"/challenges/demo/tracks/{phase}/leaderboard").json()["entries"]
 
 
+def assert_the_overall_board_is_a_mean(deployment):
+    with deployment.api() as api:
+        board = api.get("/challenges/demo/overall/overall").json()["entries"]
+    assert [entry["rank"] for entry in board] == [1, 2, 3, 4, 5, 6]
+    for entry in board:
+        first, second = (part["score"] for part in entry["parts"].values())
+        assert entry["score"] == pytest.approx((first + second) / 2, abs=0.001)
+
+
+def assert_a_visitor_gets_only_the_open_file(deployment):
+    with httpx2.Client(base_url=deployment.url, trust_env=False) as visitor:
+        listed = visitor.get("/api/v1/challenges/demo/files").json()["items"]
+        files = {file["audience"]: file for file in listed}
+        download = visitor.get(files["everyone"]["url"]).content
+        assert hashlib.sha256(download).hexdigest() == files["everyone"]["sha256"]
+        assert visitor.get("/api/v1" + files["participants"]["url"]).status_code == 401
+
+
 def logs_in(deployment, name, password):
     with httpx2.Client(base_url=deployment.url, trust_env=False) as browser:
         csrf_token = re.search(r'name="csrf_token" value="(\w+)"', browser.get("/login").text)[1]
@@ -49,6 +68,8 @@ def test_the_demo_is_filled_and_does_what_it_prints(tmp_path):
         assert deployment.url in printed
         assert {phase: len(entries(deployment, phase)) for phase in PHASES} == PHASES
         assert entries(deployment, "semi-supervised/phases/last-year")[0]["live_rank"]
+        assert_the_overall_board_is_a_mean(deployment)
+        assert_a_visitor_gets_only_the_open_file(deployment)
         areas = [entry["scores"]["AUC"] for entry in entries(deployment, "interactive/phases/test-dev")]
         assert 1 > areas[0] > areas[1] > areas[2] > 0.1
         wait_until(lambda: len(entries(deployment, "youtube-vis/phases/valid")) == 3, 120, "instances")
