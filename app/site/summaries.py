@@ -63,7 +63,12 @@ class Summary:
         """The phases in order of opening. Those of different tracks with one title and dates go together."""
         stages: dict[object, list[Phase]] = {}
         earliest = datetime.min.replace(tzinfo=UTC)
-        for phase in sorted(self.challenge.phases, key=lambda p: (p.opens_at or earliest, p.position)):
+
+        def place(phase: Phase) -> tuple[datetime, bool, int]:
+            # Where phases open together, one that is over comes before those that go on.
+            return phase.opens_at or earliest, self.state_of(phase) != PhaseState.CLOSED, phase.position
+
+        for phase in sorted(self.challenge.phases, key=place):
             alike = (phase.title, phase.opens_at, self._deadline(phase), self.state_of(phase))
             stages.setdefault(alike, []).append(phase)
         return list(stages.values())

@@ -7,6 +7,7 @@ from maskboard.scoring.contract.scale import Scale
 class PartOut(BaseModel):
     title: str
     ranked_by: str
+    heading: str = Field(description="What pages call the score that ranks.")
     decimals: int | None
     scale: Scale
 

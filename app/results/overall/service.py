@@ -43,6 +43,7 @@ def overall_board(db: Db, viewer: Viewer, slug: str) -> OverallOut:
             key: PartOut(
                 title=f"{phase.track.title} / {phase.title}",
                 ranked_by=phase.ranking_column.name,
+                heading=phase.ranking_column.heading,
                 decimals=phase.decimals,
                 scale=phase.scale,
             )

@@ -70,7 +70,8 @@ def test_it_is_the_mean_of_the_parts_boards_and_hidden_while_one_is(site):
     csv = visitor.api.get(f"{url}/leaderboard.csv").content
     assert csv.decode().splitlines()[1].startswith(f"1,bob,{board['entries'][0]['score']},")
     assert "1 & bob & " in visitor.api.get(f"{url}/leaderboard.tex").text
-    assert "<bdi>bob" in visitor.browser.get(f"{url}/embed").text
+    embed = visitor.browser.get(f"{url}/embed").text
+    assert "<bdi>bob" in embed and "J&amp;F (rank)" in embed
     assert site_of(organizer).read("davis-site/overall-1-mean.csv") == csv
     assert yaml.safe_load(organizer.api.get(f"{DAVIS}/file").text)["overall"] == BOARDS
 

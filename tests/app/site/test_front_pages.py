@@ -82,6 +82,12 @@ def test_running_challenges_come_first(site):
     assert "More." not in page
 
 
+def test_the_timeline_starts_with_what_is_over(site):
+    site.apply(phases={"going": {}, "gone": {"closes_at": PAST}})
+    timeline = words(site.anonymous.browser.get(CHALLENGE)).partition("Timeline")[2]
+    assert timeline.index("Gone") < timeline.index("Going")
+
+
 def test_each_viewer_gets_their_own_next_step(site):
     site.apply(max_submissions=3)
     steps = {
