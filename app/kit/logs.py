@@ -1,6 +1,7 @@
 """One JSON object a line, on standard error, so that users' text cannot forge an entry."""
 
 import logging
+import warnings
 
 import structlog
 
@@ -27,4 +28,6 @@ def configure_logging(level: int = logging.INFO) -> None:
     )
     logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
     logging.captureWarnings(True)
+    # SQLAlchemy registers these classes before it has finished them, so a second thread may warn of one.
+    warnings.filterwarnings("ignore", r"Class Annotated\w+ will not make use of SQL compilation caching")
     logging.getLogger("maskboard").setLevel(level)

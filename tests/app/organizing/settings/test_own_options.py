@@ -174,6 +174,8 @@ def test_a_track_outlives_its_protocols_option(site, monkeypatch, later, cause):
 def test_a_browser_shows_the_options_of_the_chosen_protocol(site, deployment, browser):
     site.apply()
     organizer = site.organizer()
+    deployment.forks = False  # A forked server has found its protocols already.
+    deployment.settings["protocol_path"] = with_options.__file__
     page = page_of(browser, serve(site, deployment), organizer)
     page.goto(SETTINGS)
     expect(page.get_by_role("group")).to_have_count(1)

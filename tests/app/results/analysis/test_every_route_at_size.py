@@ -26,7 +26,7 @@ WHOLE_BY_DESIGN = {
         paths.SUBMISSION,
         f"{paths.SUBMISSION}/analysis",
     )
-}
+} | {f"{prefix}{paths.PHASE}/sample.zip" for prefix in (paths.API, "")}  # It has a mask for every frame.
 
 
 class LargeWorld(World):
