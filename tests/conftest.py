@@ -4,6 +4,7 @@ A test that uses `site` or `deployment` runs on Postgres, and on SQLite too if i
 With MASKBOARD_TEST_DATABASES=sqlite, all of them run on SQLite instead.
 """
 
+import logging
 import os
 from contextlib import ExitStack, closing
 
@@ -26,6 +27,12 @@ for _name in [name for name in os.environ if name.startswith(("MASKBOARD_", "AWS
     if not _name.startswith("MASKBOARD_TEST_"):
         del os.environ[_name]
 configure_logging()
+
+
+@pytest.fixture(autouse=True)
+def _log_everything():
+    """A command that an earlier test ran in this process may have made the log quieter."""
+    logging.getLogger("maskboard").setLevel(logging.INFO)
 
 
 @pytest.fixture(scope="session")

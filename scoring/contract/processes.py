@@ -36,7 +36,7 @@ def in_processes(
 ) -> Iterator[Iterator[tuple[Batch, Outcome]]]:
     """Yield each batch with its outcome, in order. Only what `work` returns comes back from a process.
 
-    `effort` is how many times longer `work` takes over a frame than J and F do.
+    `effort` is how many times longer `work` takes over a frame than the usual measures do.
     """
     cores = default_threads() if cores is None else cores
     pixels = sum(len(batch.frames) * batch.sequence.width * batch.sequence.height for batch in batches)

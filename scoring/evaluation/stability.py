@@ -16,7 +16,7 @@ from maskboard.scoring.protocols import require_stability
 from maskboard.scoring.submission.reading import open_runs
 from maskboard.scoring.truth.manifest import Manifest
 
-_EFFORT = 12  # T takes at least this many times as long as J and F.
+_EFFORT = 12  # It takes at least this many times as long as the usual measures.
 
 
 def temporal_stability(

@@ -2,11 +2,10 @@
 
 import csv
 import io
+import json
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-
-from bs4 import UnicodeDammit
 
 from maskboard.scoring.archives.signatures import kind_of
 
@@ -53,12 +52,12 @@ def read_sheet(content: bytes, names_rows: Callable[[str], bool], wanted: str) -
 def _text(content: bytes) -> str:
     if len(content) > MAX_FILE_BYTES:
         raise BadSheet("The file is larger than 1 MiB.")
-    decoded = UnicodeDammit(content, user_encodings=["utf-8"])
-    text = decoded.unicode_markup or ""
+    encoding = json.detect_encoding(content)  # UTF-8, or UTF-16 as a spreadsheet saves "Unicode text"
+    text = content.decode(encoding, errors="replace")
     if content.startswith(b"PK\3\4") or "\0" in text:
         raise BadSheet(f"The file is not CSV text: it is {kind_of(content)}. Save the sheet as CSV UTF-8.")
     # The older encodings cannot be told apart, and a wrong guess would misspell names.
-    if content and not (decoded.original_encoding or "").startswith("utf"):
+    if text != content.decode(encoding, errors="ignore"):
         raise BadSheet("The file is not in UTF-8, so its names could be misread. Save it as CSV UTF-8.")
     for line in map(str.strip, text.splitlines()):
         if cause := _INSTEAD_OF_DATA.get(line.strip('",;\t')):

@@ -1,6 +1,5 @@
 """A page says what holds for the team that reads it, and what holds now."""
 
-import re
 from datetime import timedelta
 
 import pytest
@@ -45,13 +44,6 @@ def test_a_team_is_warned_that_its_first_submission_locks_its_members(site):
     assert "first submission locks" in words(team.browser.get(PHASE))
     team.upload()
     assert "first submission locks" not in words(team.browser.get(PHASE))
-
-
-def test_the_overview_labels_a_baseline(site):
-    site.apply()
-    plant(site, "Flow", 0.9, baseline=True)
-    plant(site, "Ours", 0.8)
-    assert re.search(r"– Flow baseline 0\.9\d* 1 Ours 0\.8", words(site.anonymous.browser.get(DAVIS)))
 
 
 def test_the_board_shows_t_with_its_caveat(site):

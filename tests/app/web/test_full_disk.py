@@ -4,7 +4,6 @@ import click
 import pytest
 from sqlalchemy import event, text
 from sqlalchemy.exc import OperationalError
-from structlog.testing import capture_logs
 
 from maskboard.app.web.problems import as_app_error
 from maskboard.cli.backend import open_backend
@@ -30,7 +29,7 @@ def fill(engine):
             connection.execute(text(NO_ROOM))
 
 
-def test_a_team_a_worker_and_a_command_all_name_the_full_disk(make_site):
+def test_a_team_a_worker_and_a_command_all_name_the_full_disk(make_site, caplog):
     site = make_site(max_description_length=50_000)
     site.apply()
     team = site.user("team-a")
@@ -44,9 +43,9 @@ def test_a_team_a_worker_and_a_command_all_name_the_full_disk(make_site):
         with site.db() as db:
             db.execute(text("UPDATE submissions SET description = :long"), {"long": "x" * 50_000})
 
-    with capture_logs() as logged:
-        run_and_log_errors(write)
-    assert [line["event"] for line in logged] == ["storage_full"]
+    caplog.clear()
+    run_and_log_errors(write)
+    assert [record.msg["event"] for record in caplog.records] == ["storage_full"]
 
     with (
         pytest.raises(click.ClickException, match=r"is full|No space"),

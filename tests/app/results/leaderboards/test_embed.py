@@ -30,7 +30,9 @@ def test_only_the_embed_is_framed_and_only_the_boards_json_is_read(site):
             assert "<form" not in answer.text
         if headers.get("access-control-allow-origin"):
             readable.add(world.url(pattern))
-    assert (framed, readable) == ({EMBED}, set(JSON))
+    overall = "/challenges/davis/overall/prizes"
+    overall_json = (f"/api/v1{overall}", f"/api/v1{overall}/leaderboard.json", f"{overall}/leaderboard.json")
+    assert (framed, readable) == ({EMBED, f"{overall}/embed"}, {*JSON, *overall_json})
 
     top = words(site.anonymous.browser.get(f"{EMBED}?limit=1"))
     assert ("Ours" in top, "Theirs" in top, "All 2 entries" in top) == (True, False, True)
